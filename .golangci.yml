@@ -2,7 +2,7 @@ version: "2"
 
 run:
   timeout: 15m
-  build-tags: [release]
+  build-tags: [e2e, release]
 
 linters:
   default: standard

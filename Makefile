@@ -8,7 +8,7 @@ PACKAGES ?= ./...
 # Prints the path of a program, installing it first if need be.
 LOCATE := go run ./test/cmd/locate
 
-.PHONY: build up down demo test test-release bench lint dist
+.PHONY: build up down demo test e2e test-release bench lint dist
 
 build:
 	go build -ldflags '-X example.com/handover/internal/cli.version=$(VERSION)' -o bin/ ./cmd/...
@@ -26,6 +26,11 @@ demo:
 test:
 	opa=$$($(LOCATE) opa) && "$$opa" test rego
 	go test -count=1 -vet=off -parallel=6 -timeout=60m $(PACKAGES)
+
+# Moves under traffic: in a cluster of its own, or in the one that HANDOVER_E2E_KUBECONFIG names.
+E2E_CLUSTER := $(if $(HANDOVER_E2E_KUBECONFIG),,-exec 'go run example.com/handover/test/cmd/trafficcluster')
+e2e:
+	go test -count=1 -vet=off -tags=e2e -parallel=4 -timeout=120m -v $(E2E_CLUSTER) ./test/e2e $(E2E_FLAGS)
 
 # Builds a release of the last commit, and uses each part of it outside the checkout.
 test-release:

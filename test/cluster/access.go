@@ -54,12 +54,15 @@ func (c *Cluster) login(server, user string, groups ...string) (*Access, error) 
 
 func (c *Cluster) newAccess(server string, credentials *clientcmdapi.AuthInfo) (*Access, error) {
 	const name = "handover-local"
-	kubeconfig := clientcmdapi.Config{
+	return c.accessBy(clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: server, CertificateAuthorityData: c.CA.PEM}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: credentials},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
 		CurrentContext: name,
-	}
+	})
+}
+
+func (c *Cluster) accessBy(kubeconfig clientcmdapi.Config) (*Access, error) {
 	dir, err := os.MkdirTemp(c.Dir, "user-")
 	if err != nil {
 		return nil, err

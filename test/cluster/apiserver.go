@@ -21,10 +21,7 @@ func (c *Cluster) startAPIServer(ctx context.Context, etcdURL string, options Op
 	if err != nil {
 		return err
 	}
-	if c.CA, err = NewAuthority("local-cluster"); err != nil {
-		return err
-	}
-	if err := c.CA.WriteServingCertificate(c.pki("")); err != nil {
+	if err := c.makeAuthority(); err != nil {
 		return err
 	}
 	if c.Access, err = c.login("https://"+addresses[0], "admin", "system:masters"); err != nil {
@@ -62,6 +59,13 @@ func (c *Cluster) waitForAPIServer(ctx context.Context) error {
 	return c.apiServer.WaitUntil(ctx, "ready", func(ctx context.Context) error {
 		return c.Clientset.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
 	})
+}
+
+func (c *Cluster) makeAuthority() (err error) {
+	if c.CA, err = NewAuthority("local-cluster"); err != nil {
+		return err
+	}
+	return c.CA.WriteServingCertificate(c.pki(""))
 }
 
 func (c *Cluster) pki(file string) string { return filepath.Join(c.Dir, "pki", file) }

@@ -17,6 +17,7 @@ package cluster
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"slices"
 	"sync"
@@ -26,7 +27,8 @@ import (
 
 // Options change the control plane. The zero value suits most tests.
 type Options struct {
-	// Dir holds state, kubeconfigs and logs, and is kept. By default it is temporary, and Stop removes it.
+	// Dir holds state, kubeconfigs and logs, and is kept. By default it is temporary, and Stop removes it
+	// unless HANDOVER_KEEP_LOGS is set.
 	Dir string
 	// Fsync makes etcd write through to disk, as a benchmark may want.
 	Fsync bool
@@ -93,6 +95,10 @@ func (c *Cluster) makeDir() error {
 		return err
 	}
 	c.Dir = dir
+	if os.Getenv("HANDOVER_KEEP_LOGS") != "" {
+		fmt.Fprintln(os.Stderr, "logs are kept in", dir)
+		return nil
+	}
 	c.OnStop(func() { _ = os.RemoveAll(dir) })
 	return nil
 }

@@ -13,7 +13,6 @@ import (
 )
 
 // Main is the body of a TestMain: it starts a control plane, calls setup, runs the tests and exits.
-// With HANDOVER_KEEP_LOGS set, the cluster's directory outlives the run.
 func Main(m *testing.M, options Options, setup func(context.Context, *Cluster) error) {
 	code, err := runTests(m, options, setup)
 	if err != nil {
@@ -23,12 +22,6 @@ func Main(m *testing.M, options Options, setup func(context.Context, *Cluster) e
 }
 
 func runTests(m *testing.M, options Options, setup func(context.Context, *Cluster) error) (code int, err error) {
-	if os.Getenv("HANDOVER_KEEP_LOGS") != "" && options.Dir == "" {
-		if options.Dir, err = os.MkdirTemp("", "handover-cluster-"); err != nil {
-			return 1, err
-		}
-		fmt.Fprintln(os.Stderr, "logs are kept in", options.Dir)
-	}
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	c, err := Start(ctx, options)

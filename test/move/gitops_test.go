@@ -4,9 +4,7 @@ import (
 	"context"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -19,20 +17,6 @@ import (
 	"example.com/handover/internal/migrate/journal"
 	"example.com/handover/test/cluster"
 )
-
-var commandBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
-
-// follow runs one of the two blocks of commands in a folder's README, as written.
-func (s *scene) follow(folder string, block int) {
-	readme, err := os.ReadFile(filepath.Join(folder, "README.md"))
-	require.NoError(s, err)
-	shell := exec.CommandContext(s.Context(), "sh", "-exc", commandBlock.FindAllStringSubmatch(string(readme), -1)[block][1])
-	path := []string{filepath.Dir(cluster.Binary(s, "handover")), filepath.Dir(cluster.Program(s, "kubectl")), os.Getenv("PATH")}
-	shell.Dir, shell.Env = folder, append(os.Environ(),
-		"PATH="+strings.Join(path, string(os.PathListSeparator)), "KUBECONFIG="+s.Kubeconfig, "KUBECACHEDIR="+filepath.Join(s.Dir, "kubectl"), "KUBERC=off")
-	output, err := shell.CombinedOutput()
-	require.NoError(s, err, "%s:\n%s", folder, output)
-}
 
 func TestExportedFoldersReachTheSameEndAndRollBack(t *testing.T) {
 	eachWay(t, func(t *testing.T, way string) {
@@ -51,13 +35,13 @@ func TestExportedFoldersReachTheSameEndAndRollBack(t *testing.T) {
 		folders, err := filepath.Glob(filepath.Join(dir, "*"))
 		require.NoError(t, err)
 		for _, folder := range folders {
-			s.follow(folder, 0)
+			s.TakeStep(t, folder)
 		}
 		s.assertLeadsToNew()
 		assert.Contains(t, s.expect(1, "rollback").stderr, "made by commits")
 
 		for _, folder := range slices.Backward(folders) {
-			s.follow(folder, 1)
+			s.UndoStep(t, folder)
 			s.assertReaches(s.address, reachedAfterUndoing(s, filepath.Base(folder))...)
 		}
 		assert.Equal(t, journal.RolledBack, s.journal().Phase)

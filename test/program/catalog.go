@@ -26,6 +26,7 @@ func catalog() []source {
 	return []source{
 		kubernetes("kube-apiserver", "kubernetes-server", "--version"),
 		kubernetes("kube-controller-manager", "kubernetes-server", "--version"),
+		kubernetes("kube-proxy", "kubernetes-server", "--version"),
 		kubernetes("kubectl", "kubernetes-client", "version", "--client"),
 		{
 			name: "etcd", versionArgs: []string{"--version"}, minimum: "3.4.10", conda: "etcd=3.4.16",
@@ -51,6 +52,7 @@ func catalog() []source {
 			name: "coredns", versionArgs: []string{"-version"}, minimum: "1.8", conda: "coredns=1.8.4",
 			goPackage: "github.com/coredns/coredns@v1.15.0",
 		},
+		{name: "traefik", versionArgs: []string{"version"}, minimum: "3.1", conda: "traefik=3.7.1"},
 		{name: "opa", goPackage: "github.com/open-policy-agent/opa", modfile: "opa"},
 		{name: "gatekeeper", goPackage: "github.com/open-policy-agent/gatekeeper/v3", modfile: "gatekeeper"},
 		{name: "gator", goPackage: "github.com/open-policy-agent/gatekeeper/v3/cmd/gator", modfile: "gatekeeper"},

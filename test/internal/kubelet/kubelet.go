@@ -1,6 +1,6 @@
 // Package kubelet stands in for the scheduler and the kubelet by writing status only. It binds each Pod to
 // one Node, gives it an address that is only data, reports it ready, and finishes its deletion.
-// It writes a Pod's status once, so a test may change that afterwards.
+// It writes a Pod's status once, so a test may change that afterwards. Given a Runtime, it reports what that runs.
 package kubelet
 
 import (
@@ -18,12 +18,13 @@ import (
 )
 
 const (
-	nodeName = "local"
+	NodeName = "local"
 	workers  = 4
 )
 
 type kubelet struct {
 	client    kubernetes.Interface
+	runtime   Runtime
 	pods      cache.Store
 	queue     workqueue.TypedRateLimitingInterface[string]
 	addresses atomic.Uint32
@@ -31,10 +32,15 @@ type kubelet struct {
 
 // Start registers the Node and looks after Pods until stop is called.
 func Start(ctx context.Context, client kubernetes.Interface) (stop func(), err error) {
-	if _, err := client.CoreV1().Nodes().Create(ctx, node(), metav1.CreateOptions{}); err != nil {
+	return StartWith(ctx, client, "", nil)
+}
+
+// StartWith is Start for a Node that has an address and runs Pods.
+func StartWith(ctx context.Context, client kubernetes.Interface, address string, runtime Runtime) (stop func(), err error) {
+	if _, err := client.CoreV1().Nodes().Create(ctx, node(address), metav1.CreateOptions{}); err != nil {
 		return nil, err
 	}
-	k := &kubelet{client: client, queue: workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[string]())}
+	k := &kubelet{client: client, runtime: runtime, queue: workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[string]())}
 	enqueue := func(pod any) {
 		if key, err := cache.MetaNamespaceKeyFunc(pod); err == nil {
 			k.queue.Add(key)
@@ -85,15 +91,20 @@ func (k *kubelet) advance(ctx context.Context, key string) error {
 	pods := k.client.CoreV1().Pods(pod.Namespace)
 	switch {
 	case pod.DeletionTimestamp != nil:
+		if ended, err := k.ended(ctx, key, pod); !ended {
+			return err
+		}
 		return pods.Delete(ctx, pod.Name, metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: &metav1.Preconditions{UID: &pod.UID}})
 	case pod.Spec.NodeName == "":
 		return pods.Bind(ctx, &corev1.Binding{
 			ObjectMeta: metav1.ObjectMeta{Name: pod.Name, UID: pod.UID},
-			Target:     corev1.ObjectReference{Kind: "Node", Name: nodeName},
+			Target:     corev1.ObjectReference{Kind: "Node", Name: NodeName},
 		}, metav1.CreateOptions{})
+	case k.runs(pod):
+		return k.run(ctx, key, pod)
 	case pod.Status.PodIP == "":
 		pod = pod.DeepCopy()
-		setStarted(pod, k.nextAddress(), metav1.Now())
+		setStarted(pod, k.nextAddress(), true, metav1.Now())
 		_, err = pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 	}
 	return err

@@ -1,0 +1,54 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+)
+
+const (
+	bridge      = "pods0"
+	nodeAddress = "10.244.0.1"
+	podRange    = "10.244.0.0/24"
+	// serviceRange is the one that test/cluster gives the API server.
+	serviceRange = "10.96.0.0/16"
+)
+
+func findNetworkTools() error {
+	if err := os.Setenv("PATH", os.Getenv("PATH")+":/usr/sbin:/sbin"); err != nil {
+		return err
+	}
+	for _, tool := range []string{"ip", "nft"} {
+		if _, err := exec.LookPath(tool); err != nil {
+			return fmt.Errorf("%w; on Debian: apt-get install iproute2 nftables", err)
+		}
+	}
+	return nil
+}
+
+// buildNetwork makes a bridge with no port. What is sent to an address that nobody holds gets no answer.
+func buildNetwork(ctx context.Context) error {
+	for _, command := range []string{
+		"link set lo up",
+		"link add " + bridge + " type bridge",
+		"address add " + nodeAddress + "/24 dev " + bridge,
+		"link set " + bridge + " up",
+		"route add " + serviceRange + " dev " + bridge + " src " + nodeAddress,
+	} {
+		if err := ip(ctx, command); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func ip(ctx context.Context, command string) error {
+	if out, err := exec.CommandContext(ctx, "ip", strings.Fields(command)...).CombinedOutput(); err != nil {
+		return fmt.Errorf("ip %s: %w: %s", command, err, out)
+	}
+	return nil
+}

@@ -1,0 +1,42 @@
+//go:build e2e
+
+// Package e2e moves Services under traffic, and counts each caller's failed requests. It needs a cluster whose
+// Pods run, with Handover's chart installed: make e2e starts one. docs/traffic.md says how to use another.
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"testing"
+	"time"
+
+	"example.com/handover/test/cluster"
+)
+
+var c *cluster.Cluster
+
+var (
+	image  = flag.String("image", "example.com/testpod", "image of test/cmd/testpod")
+	domain = flag.String("domain", "ingress.test", "domain whose every name leads to the ingress controller, from here and from Pods")
+	class  = flag.String("class", "traefik", "IngressClass of that controller")
+
+	full   = flag.Bool("full", false, "also run the slow cases")
+	runs   = flag.Int("runs", 1, "moves and rollbacks for each column of the table")
+	linger = flag.Duration("linger", 35*time.Second, "how long to go on counting after a move or a rollback, while DNS caches expire")
+)
+
+func TestMain(m *testing.M) {
+	kubeconfig := os.Getenv("HANDOVER_E2E_KUBECONFIG")
+	if kubeconfig == "" {
+		fmt.Fprintln(os.Stderr, "HANDOVER_E2E_KUBECONFIG is not set: run make e2e")
+		os.Exit(1)
+	}
+	var err error
+	if c, err = cluster.Attach(kubeconfig); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	defer c.Stop()
+	m.Run()
+}

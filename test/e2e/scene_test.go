@@ -1,0 +1,130 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/handover/test/cluster"
+)
+
+// scene is a Service named auth with two pods, a namespace for it to move to, and one for its callers.
+type scene struct {
+	testing.TB
+	from, to, outside string
+	// host is the Ingress's, or empty if there is none.
+	host string
+}
+
+func emptyScene(tb testing.TB) *scene {
+	s := &scene{TB: tb, from: namespace(tb, "old"), to: namespace(tb, "new"), outside: namespace(tb, "callers")}
+	s.host = s.from + "." + *domain
+	return s
+}
+
+func newScene(tb testing.TB) *scene {
+	s := emptyScene(tb)
+	c.Apply(s, s.from, s.workload()+"---\n"+s.ingress())
+	s.awaitRollout(s.from)
+	return s
+}
+
+// namespace is deleted with the test, since its Pods would take processor time from the next.
+func namespace(tb testing.TB, prefix string) string {
+	name := c.Namespace(tb, "e2e-"+prefix)
+	tb.Cleanup(func() {
+		ctx := context.WithoutCancel(tb.Context())
+		assert.NoError(tb, c.Client.Delete(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}))
+	})
+	return name
+}
+
+func (s *scene) manifest(file, name string, args ...string) string {
+	text, err := os.ReadFile(filepath.Join("testdata", file))
+	require.NoError(s, err)
+	values := map[string]string{"IMAGE": *image, "CLASS": *class, "HOST": s.host, "NAME": name, "ARGS": `"` + strings.Join(args, `", "`) + `"`}
+	return os.Expand(string(text), func(key string) string { return values[key] })
+}
+
+// workload takes the flags of testpod serve.
+func (s *scene) workload(flags ...string) string {
+	return s.manifest("workload.yaml", "", append([]string{"serve"}, flags...)...)
+}
+
+func (s *scene) ingress() string { return s.manifest("ingress.yaml", "") }
+
+func (s *scene) write(dir string, files map[string]string) string {
+	for name, text := range files {
+		require.NoError(s, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
+		require.NoError(s, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+	return dir
+}
+
+// note dates an event, to be read beside the times of failed requests.
+func (s *scene) note(format string, args ...any) {
+	s.Helper()
+	s.Logf("%s %s", time.Now().Format("15:04:05.000"), fmt.Sprintf(format, args...))
+}
+
+func (s *scene) kubectl(args ...string) {
+	s.Helper()
+	require.NoError(s, c.Kubectl(s.Context(), "", args...).Err)
+}
+
+// gates are a move's flags. All its waits but the soak keep their defaults.
+func (s *scene) gates() []string {
+	flags := []string{"--to", s.to, "--soak=2s"}
+	if s.host != "" {
+		flags = append(flags, "--probe", "http://"+s.host+"/", "--probe-expect", "${to}")
+	}
+	return flags
+}
+
+// handover runs a verb of the CLI and requires its exit code.
+func (s *scene) handover(code int, verb string, more ...string) cluster.Result {
+	s.Helper()
+	flags := map[string][]string{"plan": s.gates(), "move": append(s.gates(), "--yes"), "rollback": {"--yes"}, "cleanup": {"--yes"}}[verb]
+	s.note("handover %s %v", verb, more)
+	got := c.Handover(s.Context(), "", slices.Concat([]string{verb, "auth", "--from", s.from}, flags, more)...)
+	require.Equal(s, code, got.ExitCode, "%s%s", got.Stderr, got.Stdout)
+	return got
+}
+
+// awaitRollout returns once only the Deployment's current pods are left.
+func (s *scene) awaitRollout(namespace string) {
+	s.Helper()
+	s.kubectl("rollout", "status", "deployment/auth", "--namespace", namespace, "--timeout", cluster.Patience.String())
+	s.awaitPods(namespace, 2)
+}
+
+func (s *scene) awaitPods(namespace string, count int) {
+	s.Helper()
+	cluster.Eventually(s, fmt.Sprintf("%s has %d pods", namespace, count), func(ctx context.Context) error {
+		var pods corev1.PodList
+		if err := c.Client.List(ctx, &pods, client.InNamespace(namespace)); err != nil || len(pods.Items) == count {
+			return err
+		}
+		return fmt.Errorf("it has %d", len(pods.Items))
+	})
+}
+
+func (s *scene) replacePods(namespace string) {
+	s.Helper()
+	s.note("replacing the pods")
+	s.kubectl("rollout", "restart", "deployment/auth", "--namespace", namespace)
+	s.awaitRollout(namespace)
+}

@@ -1,0 +1,111 @@
+// Package caller sends steady requests as five kinds of client do, and counts what becomes of them.
+package caller
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Kind is a way of finding and reaching a server.
+type Kind string
+
+const (
+	// Fresh looks the name up and connects for each request.
+	Fresh Kind = "fresh"
+	// KeepAlive pools its connections.
+	KeepAlive Kind = "keep-alive"
+	// Cached looks the name up every 30 s, as a JVM does.
+	Cached Kind = "cached"
+	// Pinned looks the name up once, as nginx does.
+	Pinned Kind = "pinned"
+	// Ingress comes from outside, through the ingress controller.
+	Ingress Kind = "ingress"
+)
+
+// Kinds lists every kind.
+func Kinds() []Kind { return []Kind{Fresh, KeepAlive, Cached, Pinned, Ingress} }
+
+// Timeout bounds a request, its lookup included.
+const Timeout = time.Second
+
+// Caller calls one URL. The server must answer with the name of its namespace.
+type Caller struct {
+	url    string
+	client *http.Client
+
+	mu    sync.Mutex
+	tally Tally
+}
+
+// New makes a caller that connects from the address source, or from any if that is nil.
+func New(kind Kind, url string, source net.IP) *Caller {
+	dialer := &net.Dialer{LocalAddr: &net.TCPAddr{IP: source}}
+	transport := &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: kind != KeepAlive}
+	if lifetime := map[Kind]time.Duration{Cached: 30 * time.Second, Pinned: forever}[kind]; lifetime > 0 {
+		transport.DialContext = (&lookupCache{lifetime: lifetime, lookup: net.DefaultResolver.LookupHost, now: time.Now, dialer: dialer}).dial
+	}
+	return &Caller{url: url, client: &http.Client{Transport: transport, Timeout: Timeout}}
+}
+
+// Run starts a request every interval, whether or not the last has ended, until ctx ends.
+func (c *Caller) Run(ctx context.Context, interval time.Duration) {
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			go c.Call(context.WithoutCancel(ctx))
+		}
+	}
+}
+
+// Call makes one request, counts it, and reports whether it was answered.
+func (c *Caller) Call(ctx context.Context) bool {
+	started := time.Now()
+	namespace, err := c.request(ctx)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err != nil {
+		c.tally.fail(started, causeOf(err))
+	} else {
+		c.tally.answer(namespace)
+	}
+	return err == nil
+}
+
+// Take returns what has been counted since the last Take.
+func (c *Caller) Take() Tally {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	taken := c.tally
+	c.tally = Tally{}
+	return taken
+}
+
+// request posts a body that can be read only once. Anything else, net/http would quietly send again.
+func (c *Caller) request(ctx context.Context) (namespace string, err error) {
+	const body = "hello"
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url, io.NopCloser(strings.NewReader(body)))
+	if err != nil {
+		return "", err
+	}
+	request.ContentLength = int64(len(body))
+	response, err := c.client.Do(request)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	if response.StatusCode != http.StatusOK {
+		return "", fmt.Errorf("status %d", response.StatusCode)
+	}
+	return string(answer), err
+}
