@@ -21,7 +21,6 @@ var (
 	domain = flag.String("domain", "ingress.test", "domain whose every name leads to the ingress controller, from here and from Pods")
 	class  = flag.String("class", "traefik", "IngressClass of that controller")
 
-	full   = flag.Bool("full", false, "also run the slow cases")
 	runs   = flag.Int("runs", 1, "moves and rollbacks for each column of the table")
 	linger = flag.Duration("linger", 35*time.Second, "how long to go on counting after a move or a rollback, while DNS caches expire")
 )

@@ -128,3 +128,12 @@ func (s *scene) replacePods(namespace string) {
 	s.kubectl("rollout", "restart", "deployment/auth", "--namespace", namespace)
 	s.awaitRollout(namespace)
 }
+
+// specs are those of the Service, the Deployment and the Ingress.
+func (s *scene) specs(namespace string) string {
+	s.Helper()
+	got := c.Kubectl(s.Context(), "", "get", "services,deployments,ingresses", "--namespace", namespace,
+		`--output=jsonpath={range .items[*]}{.kind}/{.metadata.name} {.spec}{"\n"}{end}`)
+	require.NoError(s, got.Err)
+	return got.Stdout
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -20,84 +19,25 @@ import (
 	"example.com/handover/internal/migrate"
 	"example.com/handover/internal/migrate/journal"
 	"example.com/handover/test/cluster"
+	"example.com/handover/test/internal/mortal"
 )
 
-type silent struct{}
-
-func (silent) Begin(string)   {}
-func (silent) Waiting(string) {}
-func (silent) Note(string)    {}
-func (silent) End(error)      {}
-
-// mortal runs verbs that die after a chosen write: it lands, and nothing more reaches the API server.
-type mortal struct {
+// mortalScene is a scene whose verbs die.
+type mortalScene struct {
 	*scene
-	way   string
-	proxy *cluster.Proxy
+	*mortal.CLI
+	way string
 }
 
-func newMortal(t *testing.T, way string) *mortal {
-	proxy, err := c.Proxy(c.Access)
-	require.NoError(t, err)
-	return &mortal{newScene(t), way, proxy}
+func newMortal(t *testing.T, way string) *mortalScene {
+	s := newScene(t)
+	settings := migrate.Settings{Service: "auth", From: s.from, To: s.to, Forward: way, Timeout: model.Duration(cluster.Patience)}
+	return &mortalScene{s, mortal.New(t, c, settings), way}
 }
 
-var moveOn = moveUntil("")
-
-func moveUntil(step string) func(context.Context, *migrate.Mover) error {
-	return func(ctx context.Context, m *migrate.Mover) error {
-		plan, err := m.Plan(ctx)
-		if err == nil {
-			_, err = m.Move(ctx, plan, step)
-		}
-		return err
-	}
-}
-
-func rollBack(ctx context.Context, m *migrate.Mover) error {
-	j, _, err := m.PlanRollback(ctx)
-	if err == nil {
-		_, err = m.Rollback(ctx, j)
-	}
-	return err
-}
-
-// dieAfter returns the last write, or "" if the verb ended with fewer.
-func (m *mortal) dieAfter(writes int, verb func(context.Context, *migrate.Mover) error) string {
-	ctx, die := context.WithCancel(m.Context())
-	defer die()
-	var count atomic.Int64
-	var last atomic.Pointer[string]
-	m.proxy.OnRequest(func(r cluster.Request) cluster.Action {
-		switch {
-		case last.Load() != nil:
-			return cluster.Cut
-		case r.IsWrite() && int(count.Add(1)) == writes:
-			last.Store(new(fmt.Sprintf("%s %s %s/%s", r.Verb, r.Resource, r.Namespace, r.Name)))
-			return cluster.CutAfter(die)
-		}
-		return cluster.Forward
-	})
-	// The term is so long that no renewal counts as a write.
-	err := verb(ctx, &migrate.Mover{
-		Settings: migrate.Settings{Service: "auth", From: m.from, To: m.to, Forward: m.way, Timeout: model.Duration(cluster.Patience)},
-		Client:   m.proxy.Client, Progress: silent{}, Now: time.Now, LockTerm: time.Hour, GateRetry: 50 * time.Millisecond,
-	})
-	if last.Load() == nil {
-		require.NoError(m, err)
-		return ""
-	}
-	// This stands in for waiting out the lock, which TestASecondRun does.
-	m.patch(get[corev1.ConfigMap](m.scene, m.from, journal.Name("auth")), `{"data":{"lock.json":null}}`)
-	return *last.Load()
-}
-
-// dieAfterEachWrite lets each run take the lock and make one more write. It returns the writes after
-// which the old address led nowhere.
-func (m *mortal) dieAfterEachWrite(verb func(context.Context, *migrate.Mover) error, end journal.Phase) (gaps []string) {
-	const mostWrites = 60
-	for range mostWrites {
-		write := m.dieAfter(2, verb)
+// gaps dies after each write, and returns those after which the old name or address led nowhere.
+func (m *mortalScene) gaps(verb mortal.Verb, end journal.Phase) (gaps []string) {
+	m.DieAfterEachWrite(verb, end, func(write string) {
 		m.Log("died after", write)
 		assert.True(m, m.ingress(m.from, "auth") != nil || m.ingress(m.to, "auth") != nil, "no Ingress after %s", write)
 		for _, target := range []string{m.nameIn(m.from), m.address} {
@@ -111,12 +51,8 @@ func (m *mortal) dieAfterEachWrite(verb func(context.Context, *migrate.Mover) er
 				gaps = append(gaps, target+" after "+write)
 			}
 		}
-		if m.journal().Phase == end {
-			return gaps
-		}
-	}
-	require.Fail(m, "the runs make no progress")
-	return nil
+	})
+	return gaps
 }
 
 func TestKilledAfterEveryWriteAndRunAgain(t *testing.T) {
@@ -127,9 +63,9 @@ func TestKilledAfterEveryWriteAndRunAgain(t *testing.T) {
 			onward = []string{m.address + " after patch services " + m.from + "/auth"}
 			back = []string{m.address + " after patch services " + m.to + "/auth-from-" + m.from}
 		}
-		assert.Equal(t, onward, m.dieAfterEachWrite(moveOn, journal.Moved))
+		assert.Equal(t, onward, m.gaps(mortal.Move, journal.Moved))
 		m.assertMoved()
-		assert.Equal(t, back, m.dieAfterEachWrite(rollBack, journal.RolledBack))
+		assert.Equal(t, back, m.gaps(mortal.RollBack, journal.RolledBack))
 		m.assertRolledBack()
 	})
 }
@@ -140,11 +76,11 @@ func TestKilledAfterEachWriteInTurnAndRolledBack(t *testing.T) {
 		whole := newMortal(t, way)
 		first := 1
 		if way == "alias" && !*full { // Until forward, the two ways take the same steps.
-			require.Empty(t, whole.dieAfter(0, moveUntil("switch-ingress")))
-			first = whole.proxy.Writes() - 1
+			require.Empty(t, whole.DieAfter(0, mortal.MoveUntil("switch-ingress")))
+			first = whole.Proxy.Writes() - 1
 		}
-		require.Empty(t, whole.dieAfter(0, moveOn))
-		last := whole.proxy.Writes()
+		require.Empty(t, whole.DieAfter(0, mortal.Move))
+		last := whole.Proxy.Writes()
 		require.Greater(t, last, 20)
 		const lanes = 2
 		for lane := range lanes {
@@ -162,8 +98,8 @@ func TestKilledAfterEachWriteInTurnAndRolledBack(t *testing.T) {
 					return err
 				}
 				for n := first + lane; n <= last && !t.Failed(); n += lanes {
-					t.Log("died after write", n, m.dieAfter(n, move))
-					require.Empty(t, m.dieAfter(0, rollBack))
+					t.Log("died after write", n, m.DieAfter(n, move))
+					require.Empty(t, m.DieAfter(0, mortal.RollBack))
 					m.assertRolledBack()
 					m.forgetTheMove()
 				}
@@ -172,7 +108,7 @@ func TestKilledAfterEachWriteInTurnAndRolledBack(t *testing.T) {
 	})
 }
 
-func (m *mortal) forgetTheMove() {
+func (m *mortalScene) forgetTheMove() {
 	require.NoError(m, m.Client.Delete(m.Context(), get[corev1.ConfigMap](m.scene, m.from, journal.Name("auth"))))
 	for _, list := range []client.ObjectList{&appsv1.ReplicaSetList{}, &corev1.PodList{}, &discoveryv1.EndpointSliceList{}} {
 		cluster.Eventually(m, "the garbage collector has emptied the new namespace", func(ctx context.Context) error {
@@ -218,7 +154,7 @@ func TestAnAddressThatIsTakenInTheGapIsReportedAtOnce(t *testing.T) {
 	t.Parallel()
 	m := newMortal(t, "alias")
 	for m.service(m.from, "auth").Spec.Type != corev1.ServiceTypeExternalName {
-		m.dieAfter(2, moveOn)
+		m.DieAfter(2, mortal.Move)
 	}
 	m.create(m.to, "{apiVersion: v1, kind: Service, metadata: {name: newcomer}, spec: {ports: [{port: 80}], clusterIP: "+m.address+"}}")
 

@@ -17,6 +17,7 @@ func serve(terminated context.Context, args []string) error {
 	flags := flag.NewFlagSet("serve", flag.ContinueOnError)
 	status := flags.Int("status", http.StatusOK, "status of every answer but the readiness probe's")
 	readiness := flags.Int("readiness", http.StatusOK, "status of the readiness probe's answer")
+	flags.String("version", "", "has no effect, but to tell two pod templates apart")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
