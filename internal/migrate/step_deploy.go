@@ -14,6 +14,7 @@ import (
 
 	"example.com/handover/internal/mark"
 	"example.com/handover/internal/migrate/gate"
+	"example.com/handover/internal/text"
 )
 
 func deployStep() step {
@@ -139,6 +140,7 @@ func (r *run) standDown(ctx context.Context, service *corev1.Service) error {
 	}
 	if why != "" {
 		r.notef("%s keeps its own pods, since %s. Callers that hold its name or address still reach them.", named(service), why)
+		r.noteOpenConnections(r.newDeployments())
 		return nil
 	}
 	if err := r.sendOn(ctx, r.backward()); err != nil {
@@ -150,15 +152,33 @@ func (r *run) standDown(ctx context.Context, service *corev1.Service) error {
 	if err := r.drain(ctx); err != nil {
 		return err
 	}
+	var running []*appsv1.Deployment
 	for _, like := range r.newDeployments() {
+		owned := true
 		err := edit(ctx, r, like, func(deployment *appsv1.Deployment) {
-			if r.owns(deployment) {
+			if owned = r.owns(deployment); owned {
 				deployment.Spec.Replicas = new(int32(0))
 			}
 		})
 		if client.IgnoreNotFound(err) != nil {
 			return err
 		}
+		if !owned {
+			running = append(running, like)
+		}
 	}
+	r.noteOpenConnections(running)
 	return nil
+}
+
+// noteOpenConnections names the way off pods that a rollback leaves running. No Service can move a connection.
+func (r *run) noteOpenConnections(running []*appsv1.Deployment) {
+	if len(running) == 0 {
+		return
+	}
+	restart := []string{"kubectl", "rollout", "restart", "--namespace", r.j.To, "deployment"}
+	for _, deployment := range running {
+		restart = append(restart, deployment.Name)
+	}
+	r.notef("Connections that are open to the new pods stay there until those end: %s", text.Command(restart...))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/test/cluster"
 	"example.com/handover/test/internal/caller"
@@ -33,10 +34,14 @@ func (s *scene) startCallers(name, namespace string) *callers {
 	}
 	c.Apply(s, s.outside, s.manifest("callers.yaml", name, args...))
 	s.kubectl("wait", "pod/"+name, "--namespace", s.outside, "--for=condition=Ready", "--timeout", cluster.Patience.String())
-	s.Cleanup(func() { // The namespace controller would take seconds longer.
-		assert.NoError(s, c.Client.Delete(context.WithoutCancel(s.Context()), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: s.outside, Name: name}}))
-	})
-	return &callers{s, name}
+	started := &callers{s, name}
+	s.Cleanup(started.stop) // The namespace controller would take seconds longer.
+	return started
+}
+
+func (p *callers) stop() {
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: p.outside, Name: p.name}}
+	assert.NoError(p, client.IgnoreNotFound(c.Client.Delete(context.WithoutCancel(p.Context()), pod)))
 }
 
 // take returns what the callers have counted since the last take, with every request sent before this one.

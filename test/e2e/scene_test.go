@@ -42,6 +42,14 @@ func newScene(tb testing.TB) *scene {
 	return s
 }
 
+func sceneWithoutIngress(tb testing.TB) *scene {
+	s := emptyScene(tb)
+	s.host = ""
+	c.Apply(s, s.from, s.workload())
+	s.awaitRollout(s.from)
+	return s
+}
+
 // namespace is deleted with the test, since its Pods would take processor time from the next.
 func namespace(tb testing.TB, prefix string) string {
 	name := c.Namespace(tb, "e2e-"+prefix)

@@ -3,9 +3,11 @@
 package e2e
 
 import (
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"example.com/handover/test/internal/caller"
 )
@@ -42,10 +44,7 @@ func TestAVersionThatAnswers500IsRolledBack(t *testing.T) {
 // Without an Ingress, the first switch is forward.
 func TestAVersionThatAnswers500InsideTheClusterIsRolledBack(t *testing.T) {
 	t.Parallel()
-	s := emptyScene(t)
-	s.host = ""
-	c.Apply(t, s.from, s.workload())
-	s.awaitRollout(s.from)
+	s := sceneWithoutIngress(t)
 	first := s.startCallers("first", s.from)
 	c.Apply(t, s.to, s.workload("-status=500"))
 
@@ -54,4 +53,23 @@ func TestAVersionThatAnswers500InsideTheClusterIsRolledBack(t *testing.T) {
 	first.take("the attempt")
 	first.take("kube-proxy catching up")
 	first.assertAnsweredBy(s.from, "after the rollback")
+}
+
+// A rollback stops no pod that a pipeline deployed, so it must say how to get open connections off them.
+func TestOpenConnectionsLeaveAnAdoptedVersionByThePrintedCommand(t *testing.T) {
+	t.Parallel()
+	s := sceneWithoutIngress(t)
+	first := s.startCallers("first", s.from)
+	c.Apply(t, s.to, s.workload())
+	s.handover(0, "move")
+	said := s.handover(0, "rollback").Stderr
+	first.assertNoFailure("the move and the rollback")
+	assert.NotContains(t, first.assertNoFailure("after the rollback")[caller.KeepAlive].Answers, s.from)
+
+	restart := regexp.MustCompile(`kubectl rollout restart .*`).FindString(said)
+	require.NotEmpty(t, restart, said)
+	c.Shell(t, t.TempDir(), restart)
+	s.awaitRollout(s.to)
+	first.assertNoFailure("the restart")
+	first.assertAnsweredBy(s.from, "after the restart")
 }

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,11 +25,11 @@ func startKubeProxy(ctx context.Context, c *cluster.Cluster, paths programs) err
 	if err != nil {
 		return err
 	}
-	process, err := c.Run(cluster.Command{Name: "kube-proxy", Path: paths.kubeProxy, Args: []string{
+	process, err := c.Run(cluster.Command{Name: "kube-proxy", Path: paths.kubeProxy, Args: append([]string{
 		"--kubeconfig=" + access.Kubeconfig, "--hostname-override=" + kubelet.NodeName, "--healthz-bind-address=" + health,
 		"--proxy-mode=nftables", "--cluster-cidr=" + podRange, "--v=2",
 		"--oom-score-adj=0", "--conntrack-max-per-core=0", "--conntrack-tcp-timeout-established=0", "--conntrack-tcp-timeout-close-wait=0",
-	}})
+	}, strings.Fields(os.Getenv("HANDOVER_KUBE_PROXY_FLAGS"))...)})
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,85 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+)
+
+// BenchmarkMove times a move without soak or drain. The old pods take 5 s of that to end.
+func BenchmarkMove(b *testing.B) {
+	for _, way := range []string{"alias", "bridge"} {
+		b.Run(way, func(b *testing.B) {
+			for b.Loop() {
+				b.StopTimer()
+				s := newScene(b)
+				first := s.startCallers("first", s.from)
+				b.StartTimer()
+				s.handover(0, "move", "--forward", way, "--soak=0s", "--drain=0s")
+				b.StopTimer()
+				first.stop()
+				b.StartTimer()
+			}
+		})
+	}
+}
+
+// BenchmarkForward repeats forward and its undo, to catch a gap that is too rare for a few whole moves to show.
+// Other Services keep changing, as in a large cluster, so kube-proxy may apply its rules at any moment.
+func BenchmarkForward(b *testing.B) {
+	for _, way := range []string{"alias", "bridge"} {
+		b.Run(way, func(b *testing.B) {
+			s := sceneWithoutIngress(b)
+			c.Apply(b, s.to, s.workload())
+			s.awaitRollout(s.to)
+			first := s.startCallers("first", s.from)
+			s.keepKubeProxyBusy()
+			phases := rand.New(rand.NewPCG(1, 1))
+			counts := map[string]float64{}
+			flip := func(verb string, flags ...string) {
+				time.Sleep(time.Duration(phases.Int64N(int64(time.Second))))
+				s.handover(0, verb, flags...)
+				time.Sleep(2 * time.Second) // kube-proxy applies the writes, and may take a second to mend a gap.
+				failed := 0
+				for _, tally := range first.take(verb) {
+					failed += tally.Failed()
+				}
+				counts[verb+"-failures"] += float64(failed)
+				counts[verb+"-gaps"] += float64(min(1, failed))
+			}
+			for b.Loop() {
+				flip("move", "--forward", way, "--until=forward")
+				flip("rollback")
+			}
+			for unit, count := range counts {
+				b.ReportMetric(count, unit)
+			}
+		})
+	}
+}
+
+func (s *scene) keepKubeProxyBusy() {
+	c.Apply(s, s.outside, "{apiVersion: v1, kind: Service, metadata: {name: busy}, spec: {ports: [{port: 1}]}}")
+	var changing sync.WaitGroup
+	s.Cleanup(changing.Wait)
+	changing.Go(func() {
+		for turn := 0; s.Context().Err() == nil; turn++ {
+			busy := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: s.outside, Name: "busy"}}
+			ports := fmt.Appendf(nil, `{"spec": {"ports": [{"port": %d}]}}`, 1+turn%2)
+			assert.NoError(s, c.Client.Patch(context.WithoutCancel(s.Context()), busy, client.RawPatch(types.MergePatchType, ports)))
+			time.Sleep(300 * time.Millisecond)
+		}
+	})
+}
