@@ -30,7 +30,7 @@ func stages() []stage {
 		return func(r *run, ctx context.Context) error { return r.soak(ctx, step) }
 	}
 	return []stage{
-		{stepDeploy, (*run).stageDeploy, []action{until((*run).deployed)}, nil},
+		{stepDeploy, (*run).stageDeploy, []action{until((*run).deployed), (*run).checkBeforeSwitch}, nil},
 		{stepOverlap, (*run).stageOverlap, []action{until((*run).overlapping), (*run).verifyOverlap, (*run).holdOldForDNS}, []action{(*run).settle}},
 		{stepSwitchIngress, (*run).stageSwitch, []action{until((*run).switched), (*run).settle, soak(stepSwitchIngress)},
 			[]action{until((*run).switchedBack), (*run).settle, (*run).holdNewForDNS}},

@@ -48,6 +48,10 @@ func (r *run) overlap(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// A controller may prefer the new Ingress at once, as Traefik does when its namespace sorts first.
+	if err := r.checkBeforeSwitch(ctx); err != nil {
+		return err
+	}
 	if err := r.holdException(ctx, r.onward(), r.hosts()); err != nil {
 		return err
 	}

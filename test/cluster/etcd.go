@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"net/http"
 	"path/filepath"
 	"strconv"
 
@@ -29,8 +28,5 @@ func (c *Cluster) startEtcd(ctx context.Context, options Options) (url string, e
 	if err != nil {
 		return "", err
 	}
-	return url, etcd.WaitUntil(ctx, "healthy", func(ctx context.Context) error {
-		_, err := Get(ctx, http.DefaultClient, url+"/health")
-		return err
-	})
+	return url, etcd.WaitUntil(ctx, "healthy", Answers(url+"/health"))
 }

@@ -83,10 +83,7 @@ func (c *Cluster) startReplica(ctx context.Context, pod *corev1.PodSpec, args []
 }
 
 // Ready fails unless the replica passes its readiness probe.
-func (r *Replica) Ready(ctx context.Context) error {
-	_, err := Get(ctx, http.DefaultClient, r.ReadyURL)
-	return err
-}
+func (r *Replica) Ready(ctx context.Context) error { return Answers(r.ReadyURL)(ctx) }
 
 // WaitReady waits until the replica is ready, as after Restart.
 func (r *Replica) WaitReady(ctx context.Context) error { return r.WaitUntil(ctx, "ready", r.Ready) }

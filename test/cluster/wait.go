@@ -47,6 +47,14 @@ func (p *Process) WaitUntil(ctx context.Context, what string, check func(context
 	return nil
 }
 
+// Answers is a check that url answers with status 200.
+func Answers(url string) func(context.Context) error {
+	return func(ctx context.Context) error {
+		_, err := Get(ctx, http.DefaultClient, url)
+		return err
+	}
+}
+
 // Get returns the body at url, and fails unless the status is 200.
 func Get(ctx context.Context, client *http.Client, url string) (string, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, http.NoBody)

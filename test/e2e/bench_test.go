@@ -15,7 +15,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
 )
 
 // BenchmarkMove times a move without soak or drain. The old pods take 5 s of that to end.
@@ -71,7 +70,7 @@ func BenchmarkForward(b *testing.B) {
 }
 
 func (s *scene) keepKubeProxyBusy() {
-	c.Apply(s, s.outside, "{apiVersion: v1, kind: Service, metadata: {name: busy}, spec: {ports: [{port: 1}]}}")
+	c.Apply(s, s.outside, `{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "busy"}, "spec": {"ports": [{"port": 1}]}}`)
 	var changing sync.WaitGroup
 	s.Cleanup(changing.Wait)
 	changing.Go(func() {

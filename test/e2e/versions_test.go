@@ -3,12 +3,16 @@
 package e2e
 
 import (
+	"context"
+	"errors"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"example.com/handover/test/cluster"
 	"example.com/handover/test/internal/caller"
 )
 
@@ -50,9 +54,37 @@ func TestAVersionThatAnswers500InsideTheClusterIsRolledBack(t *testing.T) {
 
 	stopped := s.handover(1, "move", "--gate-command", `kubectl get --raw "/api/v1/namespaces/$HANDOVER_TO/services/auth:http/proxy/"`)
 	assert.Contains(t, stopped.Stderr, "rolled back")
-	first.take("the attempt")
-	first.take("kube-proxy catching up")
+	assert.Positive(t, first.take("the attempt")[caller.Fresh].Failures["status 500"])
+	cluster.Eventually(t, "kube-proxy has caught up", func(context.Context) error {
+		if fresh := first.take("the end of the rollback")[caller.Fresh]; fresh.Failed() > 0 {
+			return errors.New(fresh.String())
+		}
+		return nil
+	})
 	first.assertAnsweredBy(s.from, "after the rollback")
+}
+
+func TestAProbeOfTheNewServiceKeepsAllTrafficFromAVersionThatAnswers500(t *testing.T) {
+	t.Parallel()
+	s := newScene(t)
+	first := s.startCallers("first", s.from)
+	c.Apply(t, s.to, s.workload("-status=500"))
+
+	probe := s.kubectlProxy() + "/api/v1/namespaces/" + s.to + "/services/auth:http/proxy/"
+	assert.Contains(t, s.handover(1, "move", "--probe", probe).Stderr, "a gate failed at overlap: probe "+probe+" answered 500")
+	first.assertAnsweredBy(s.from, "the whole attempt")
+}
+
+func (s *scene) kubectlProxy() (url string) {
+	addresses, err := c.FreeAddresses(1)
+	require.NoError(s, err)
+	_, port, _ := strings.Cut(addresses[0], ":")
+	proxy, err := c.Run(cluster.Command{Name: "kubectl-proxy", Path: cluster.Program(s, "kubectl"), Args: []string{"proxy", "--kubeconfig", c.Kubeconfig, "--port", port}})
+	require.NoError(s, err)
+	s.Cleanup(proxy.Kill)
+	url = "http://" + addresses[0]
+	require.NoError(s, proxy.WaitUntil(s.Context(), "answering", cluster.Answers(url+"/version")))
+	return url
 }
 
 // A rollback stops no pod that a pipeline deployed, so it must say how to get open connections off them.

@@ -50,6 +50,8 @@ func TestAVersionThatNeverGetsReadyTakesNoTraffic(t *testing.T) {
 func TestAVersionThatAnswers500IsRolledBack(t *testing.T) {
 	t.Parallel()
 	for step, newPodsAnswer := range map[string]func(*scene) bool{
+		// A probe of the new Service itself.
+		"overlap":        func(s *scene) bool { return s.ingress(s.to, "auth") == nil },
 		"switch-ingress": func(s *scene) bool { return s.ingress(s.from, "auth") == nil },
 		"observe": func(s *scene) bool {
 			found, _ := s.reaches(s.Context(), s.address)

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -33,7 +32,7 @@ func startKubeProxy(ctx context.Context, c *cluster.Cluster, paths programs) err
 	if err != nil {
 		return err
 	}
-	return process.WaitUntil(ctx, "healthy", answers("http://"+health+"/healthz"))
+	return process.WaitUntil(ctx, "healthy", cluster.Answers("http://"+health+"/healthz"))
 }
 
 // corefile has the timing of kubeadm's. Every name under ingress.test leads to Traefik.
@@ -91,12 +90,5 @@ func startTraefik(ctx context.Context, c *cluster.Cluster, paths programs) error
 	if err != nil {
 		return err
 	}
-	return process.WaitUntil(ctx, "healthy", answers("http://"+health+"/ping"))
-}
-
-func answers(url string) func(context.Context) error {
-	return func(ctx context.Context) error {
-		_, err := cluster.Get(ctx, http.DefaultClient, url)
-		return err
-	}
+	return process.WaitUntil(ctx, "healthy", cluster.Answers("http://"+health+"/ping"))
 }
