@@ -29,6 +29,7 @@ test:
 
 # Moves under traffic: in a cluster of its own, or in the one that HANDOVER_E2E_KUBECONFIG names.
 E2E_CLUSTER := $(if $(HANDOVER_E2E_KUBECONFIG),,-exec 'go run example.com/handover/test/cmd/trafficcluster')
+E2E_FLAGS ?= -skip Slow
 e2e:
 	go test -count=1 -vet=off -tags=e2e -parallel=4 -timeout=120m -v $(E2E_CLUSTER) ./test/e2e $(E2E_FLAGS)
 

@@ -127,7 +127,8 @@ func (r *run) chooseForward(plan *Plan, webhook presence) {
 		r.j.Forward, plan.Why = Alias, "a bridge needs Handover's webhook, and this user may not see whether it is installed"
 	}
 	if r.j.Forward == Alias {
-		plan.notef("An alias frees the old address for the time of one write. A caller that connects just then may be refused; a bridge has no such gap.")
+		plan.notef("An alias can fail requests: it frees the old address between two writes, and so does its rollback. If kube-proxy applies its rules just then, " +
+			"callers that hold the address fail until it next does, by default for a second. If this command dies just then, they fail until it is run again. A bridge has no such gap.")
 	}
 	if webhook == webhookAbsent {
 		plan.notef("Without the webhook, nothing refuses a step out of order, a stale pipeline run or the deletion of the old name, and no exception is recorded.")

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"testing"
-	"time"
 
 	"example.com/handover/test/cluster"
 )
@@ -21,8 +20,7 @@ var (
 	domain = flag.String("domain", "ingress.test", "domain whose every name leads to the ingress controller, from here and from Pods")
 	class  = flag.String("class", "traefik", "IngressClass of that controller")
 
-	runs   = flag.Int("runs", 1, "moves and rollbacks for each column of the table")
-	linger = flag.Duration("linger", 35*time.Second, "how long to go on counting after a move or a rollback, while DNS caches expire")
+	runs = flag.Int("runs", 1, "moves and rollbacks for each column of the table")
 )
 
 func TestMain(m *testing.M) {

@@ -14,6 +14,9 @@ import (
 	"example.com/handover/test/internal/caller"
 )
 
+// dnsExpiry outlasts the 30 s for which CoreDNS keeps an answer.
+const dnsExpiry = 35 * time.Second
+
 const (
 	duringMove     = "move"
 	duringRollback = "rollback"
@@ -49,15 +52,12 @@ func (s *scene) goByHandover(way string, record func(string, caller.Report)) {
 	count := func(stretch string, from *callers) {
 		report := from.take(stretch)
 		record(stretch, report)
-		if way == "alias" { // Its gap is no fault of a run. It touches only new connections to an address.
-			report = caller.Report{caller.Ingress: report[caller.Ingress]}
-		}
-		assertNoFailure(s, report, stretch)
+		assertNoFailure(s, sparedBy(way, report), stretch)
 	}
 	first := s.startCallers("first", s.from)
 	first.assertAnsweredBy(s.from, "at first")
 	s.handover(0, "move", "--forward", way)
-	time.Sleep(*linger)
+	time.Sleep(dnsExpiry)
 	count(duringMove, first)
 	first.assertAnsweredBy(s.to, "after the move")
 
@@ -70,11 +70,19 @@ func (s *scene) goByHandover(way string, record func(string, caller.Report)) {
 
 	s.handover(0, "rollback")
 	s.awaitPods(s.to, 0)
-	time.Sleep(*linger)
+	time.Sleep(dnsExpiry)
 	for i, stretch := range []string{duringRollback, laterCallers, newCallers} {
 		count(stretch, all[i])
 		all[i].assertAnsweredBy(s.from, "after the rollback")
 	}
+}
+
+// sparedBy keeps the callers that a way of forwarding must never fail. An alias's gap can hit any in the cluster.
+func sparedBy(way string, report caller.Report) caller.Report {
+	if way == "alias" {
+		return caller.Report{caller.Ingress: report[caller.Ingress]}
+	}
+	return report
 }
 
 // goByRecipe is also the control: it shows that the callers notice when a move breaks them.
@@ -82,7 +90,7 @@ func (s *scene) goByRecipe(record func(string, caller.Report)) {
 	first := s.startCallers("first", s.from)
 	first.assertAnsweredBy(s.from, "at first")
 	s.followRecipe("move")
-	time.Sleep(*linger)
+	time.Sleep(dnsExpiry)
 	moved := first.take(duringMove)
 	record(duringMove, moved)
 	assert.Positive(s, moved[caller.Pinned].Failed(), "the alias frees the address that this caller holds")
@@ -90,7 +98,7 @@ func (s *scene) goByRecipe(record func(string, caller.Report)) {
 	later := s.startCallers("later", s.from)
 	first.take("between the two")
 	s.followRecipe("rollback")
-	time.Sleep(*linger)
+	time.Sleep(dnsExpiry)
 	record(duringRollback, first.take(duringRollback))
 	record(laterCallers, later.take(laterCallers))
 }
