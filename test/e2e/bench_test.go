@@ -28,6 +28,7 @@ func BenchmarkMove(b *testing.B) {
 				b.StartTimer()
 				s.handover(0, "move", "--forward", way, "--soak=0s", "--drain=0s")
 				b.StopTimer()
+				assertNoFailure(s, sparedBy(way, first.take("the move")), "the move")
 				first.stop()
 				b.StartTimer()
 			}

@@ -10,6 +10,9 @@ import (
 	"os"
 	"testing"
 
+	"github.com/go-logr/logr"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
 	"example.com/handover/test/cluster"
 )
 
@@ -24,6 +27,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	log.SetLogger(logr.Discard())
 	kubeconfig := os.Getenv("HANDOVER_E2E_KUBECONFIG")
 	if kubeconfig == "" {
 		fmt.Fprintln(os.Stderr, "HANDOVER_E2E_KUBECONFIG is not set: run make e2e")
