@@ -40,6 +40,8 @@ func (e *export) notes(name string) (notes []string) {
 	case name == stepOverlap:
 		secretsOf(e.plan.ingresses)
 		notes = append(notes, "The exception is not among the manifests, where its expiry would go stale. Grant it just before the commit is synced. It ends by itself.")
+	case name == stageMirror:
+		notes = append(notes, "From this commit until its rollback, the new pods take a share of the old Service's connections.")
 	case name == stepForward && e.j.Forward == Alias:
 		notes = append(notes, "Callers that hold the old address fail from when the alias is applied until the Service that takes the address has endpoints.")
 	}

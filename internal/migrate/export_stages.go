@@ -13,7 +13,8 @@ import (
 	"example.com/handover/policy"
 )
 
-// stageMirror is the first half of a bridge. The selector may go only in a later commit.
+// stageMirror is the first half of a bridge. The selector may go only in a later commit,
+// and until then old and new pods share the traffic.
 const stageMirror = "mirror"
 
 // stage is one commit of an exported move. Its folder is the difference that change makes, and its
@@ -34,7 +35,7 @@ func stages() []stage {
 		{stepOverlap, (*run).stageOverlap, []action{until((*run).overlapping), (*run).verifyOverlap, (*run).holdOldForDNS}, []action{(*run).settle}},
 		{stepSwitchIngress, (*run).stageSwitch, []action{until((*run).switched), (*run).settle, soak(stepSwitchIngress)},
 			[]action{until((*run).switchedBack), (*run).settle, (*run).holdNewForDNS}},
-		{stageMirror, (*run).stageMirror, []action{until((*run).oldMirrored)}, nil},
+		{stageMirror, (*run).stageMirror, []action{until((*run).oldMirrored), soak(stageMirror)}, nil},
 		{stepForward, (*run).stageForward, []action{until((*run).forwarded), (*run).observe}, []action{until((*run).unforwarded)}},
 		{stepScaleDown, (*run).stageScaleDown, []action{until((*run).scaledDown), (*run).verifyAlone}, []action{until((*run).scaledBackUp)}},
 	}

@@ -29,13 +29,14 @@ func (r *run) readiness(ctx context.Context) gate.Result {
 	return gate.Result{}
 }
 
-// checkBeforeSwitch can only stop a switch. The old pods may be answering, so it proves nothing.
-func (r *run) checkBeforeSwitch(ctx context.Context) error {
-	var gates []gate.Gate
+func (r *run) checkBeforeSwitch(ctx context.Context) error { return r.watch(ctx, 0, r.plainProbes()) }
+
+// plainProbes can only stop a move. The old pods may be answering, so a pass proves nothing.
+func (r *run) plainProbes() (gates []gate.Gate) {
 	for _, probe := range r.Probes {
 		gates = append(gates, gate.Probe{URL: probe.URL}.Gate(gate.Via{}))
 	}
-	return r.watch(ctx, 0, gates)
+	return gates
 }
 
 // probes returns those that the new pods should answer by the end of a step.
@@ -76,6 +77,9 @@ func probesHost(probe gate.Probe, hosts []string) bool {
 // soak watches every gate after a switch.
 func (r *run) soak(ctx context.Context, step string) error {
 	gates := r.probes(step, gate.Via{})
+	if step == stageMirror {
+		gates = r.plainProbes()
+	}
 	for _, query := range r.Queries {
 		if len(query.Steps) == 0 || slices.Contains(query.Steps, step) {
 			query.Query = r.expand(query.Query)

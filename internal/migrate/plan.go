@@ -127,8 +127,9 @@ func (r *run) chooseForward(plan *Plan, webhook presence) {
 		r.j.Forward, plan.Why = Alias, "a bridge needs Handover's webhook, and this user may not see whether it is installed"
 	}
 	if r.j.Forward == Alias {
-		plan.notef("An alias can fail requests: it frees the old address between two writes, and so does its rollback. If kube-proxy applies its rules just then, " +
-			"callers that hold the address fail until it next does, by default for a second. If this command dies just then, they fail until it is run again. A bridge has no such gap.")
+		plan.notef("An alias can fail requests: the old address has no Service between two writes, and in a rollback it then has no endpoints for a moment. " +
+			"If kube-proxy applies its rules just then, callers that hold the address fail until it next does, by default for a second. " +
+			"If this command dies between the writes, they fail until it is run again. A bridge has no such gap.")
 	}
 	if webhook == webhookAbsent {
 		plan.notef("Without the webhook, nothing refuses a step out of order, a stale pipeline run or the deletion of the old name, and no exception is recorded.")

@@ -61,6 +61,7 @@ func (r *run) overlap(ctx context.Context) error {
 func (r *run) overlapping(ctx context.Context) (string, error) { return r.served(ctx, r.onward()) }
 
 // verifyOverlap probes the new Ingress where it can be told from the old: by header, or by address.
+// It also probes as callers do, since the new Ingress may have their traffic by now.
 func (r *run) verifyOverlap(ctx context.Context) error {
 	pairs, err := r.pairs(ctx, r.onward())
 	if err != nil || len(pairs) == 0 {
@@ -70,7 +71,7 @@ func (r *run) verifyOverlap(ctx context.Context) error {
 	if err := r.settle(ctx); err != nil {
 		return err
 	}
-	return r.watch(ctx, 0, r.steeredProbes(pairs))
+	return r.watch(ctx, 0, append(r.steeredProbes(pairs), r.plainProbes()...))
 }
 
 func (r *run) endOverlap(ctx context.Context) error {

@@ -28,7 +28,7 @@ func BenchmarkMove(b *testing.B) {
 				b.StartTimer()
 				s.handover(0, "move", "--forward", way, "--soak=0s", "--drain=0s")
 				b.StopTimer()
-				assertNoFailure(s, sparedBy(way, first.take("the move")), "the move")
+				first.assertSpared(way, "the move")
 				first.stop()
 				b.StartTimer()
 			}
@@ -53,7 +53,7 @@ func BenchmarkForward(b *testing.B) {
 				s.handover(0, verb, flags...)
 				time.Sleep(2 * time.Second) // kube-proxy applies the writes, and may take a second to mend a gap.
 				failed := 0
-				for _, tally := range first.take(verb) {
+				for _, tally := range first.assertSpared(way, verb) {
 					failed += tally.Failed()
 				}
 				counts[verb+"-failures"] += float64(failed)

@@ -66,16 +66,22 @@ func (p *callers) take(during string) caller.Report {
 // assertNoFailure is take for callers of which none may fail.
 func (p *callers) assertNoFailure(during string) caller.Report {
 	p.Helper()
-	report := p.take(during)
-	assertNoFailure(p.scene, report, during)
-	return report
+	return p.assertSpared("bridge", during)
 }
 
-func assertNoFailure(s *scene, report caller.Report, during string) {
-	s.Helper()
+// assertSpared is take for callers that a way of forwarding may fail no more than it is known to.
+func (p *callers) assertSpared(way, during string) caller.Report {
+	p.Helper()
+	const inTheGapsOfAnAlias = 100 // Five seconds' worth: a rollback has two gaps, each until kube-proxy's next batch.
+	report := p.take(during)
 	for kind, tally := range report {
-		assert.Zero(s, tally.Failed(), "%s, %s: %s", during, kind, tally)
+		allowed := 0
+		if way == "alias" && kind != caller.Ingress {
+			allowed = inTheGapsOfAnAlias
+		}
+		assert.LessOrEqual(p, tally.Failed(), allowed, "%s, %s: %s", during, kind, tally)
 	}
+	return report
 }
 
 // assertAnsweredBy checks every request since the last take.

@@ -3,8 +3,6 @@
 package e2e
 
 import (
-	"context"
-	"errors"
 	"regexp"
 	"strings"
 	"testing"
@@ -30,19 +28,26 @@ func TestAVersionThatNeverGetsReadyTakesNoTraffic(t *testing.T) {
 
 func TestAVersionThatAnswers500IsRolledBack(t *testing.T) {
 	t.Parallel()
-	s := newScene(t)
-	original, first := s.specs(s.from), s.startCallers("first", s.from)
-	c.Apply(t, s.to, s.workload("-status=500"))
+	for step, winner := range map[string]string{"overlap": newIngressWins, "switch-ingress": oldIngressWins} {
+		t.Run(step, func(t *testing.T) {
+			t.Parallel()
+			s := sceneWhere(t, winner)
+			original, first := s.specs(s.from), s.startCallers("first", s.from)
+			c.Apply(t, s.to, s.workload("-status=500"))
 
-	stopped := s.handover(1, "move")
-	assert.Contains(t, stopped.Stderr, "500")
-	assert.Contains(t, stopped.Stderr, "rolled back")
-	report := first.take("the attempt")
-	assert.Equal(t, map[string]int{"status 500": report[caller.Ingress].Failed()}, report[caller.Ingress].Failures)
-	delete(report, caller.Ingress)
-	assertNoFailure(s, report, "the attempt, which ends before forward")
-	first.assertAnsweredBy(s.from, "after the rollback")
-	assert.Equal(t, original, s.specs(s.from))
+			said := s.handover(1, "move").Stderr
+			assert.Contains(t, said, "answered 500, and must answer below 400\nThe move was rolled back.")
+			if *class == "traefik" {
+				assert.Contains(t, said, "a gate failed at "+step)
+			}
+			for kind, tally := range first.take("the attempt") {
+				assert.Equal(t, kind == caller.Ingress, tally.Failed() > 0, "%s: %s", kind, tally)
+				assert.Equal(t, tally.Failures["status 500"], tally.Failed(), "%s: %s", kind, tally)
+			}
+			first.assertAnsweredBy(s.from, "after the rollback")
+			assert.Equal(t, original, s.specs(s.from))
+		})
+	}
 }
 
 // Without an Ingress, the first switch is forward.
@@ -55,18 +60,14 @@ func TestAVersionThatAnswers500InsideTheClusterIsRolledBack(t *testing.T) {
 	stopped := s.handover(1, "move", "--gate-command", `kubectl get --raw "/api/v1/namespaces/$HANDOVER_TO/services/auth:http/proxy/"`)
 	assert.Contains(t, stopped.Stderr, "rolled back")
 	assert.Positive(t, first.take("the attempt")[caller.Fresh].Failures["status 500"])
-	cluster.Eventually(t, "kube-proxy has caught up", func(context.Context) error {
-		if fresh := first.take("the end of the rollback")[caller.Fresh]; fresh.Failed() > 0 {
-			return errors.New(fresh.String())
-		}
-		return nil
-	})
+	s.restartAsTold(stopped.Stderr)
+	first.take("the restart")
 	first.assertAnsweredBy(s.from, "after the rollback")
 }
 
 func TestAProbeOfTheNewServiceKeepsAllTrafficFromAVersionThatAnswers500(t *testing.T) {
 	t.Parallel()
-	s := newScene(t)
+	s := sceneWhere(t, newIngressWins)
 	first := s.startCallers("first", s.from)
 	c.Apply(t, s.to, s.workload("-status=500"))
 
@@ -96,12 +97,15 @@ func TestOpenConnectionsLeaveAnAdoptedVersionByThePrintedCommand(t *testing.T) {
 	s.handover(0, "move")
 	said := s.handover(0, "rollback").Stderr
 	first.assertNoFailure("the move and the rollback")
-	assert.NotContains(t, first.assertNoFailure("after the rollback")[caller.KeepAlive].Answers, s.from)
-
-	restart := regexp.MustCompile(`kubectl rollout restart .*`).FindString(said)
-	require.NotEmpty(t, restart, said)
-	c.Shell(t, t.TempDir(), restart)
-	s.awaitRollout(s.to)
+	s.restartAsTold(said)
 	first.assertNoFailure("the restart")
 	first.assertAnsweredBy(s.from, "after the restart")
+}
+
+func (s *scene) restartAsTold(said string) {
+	s.Helper()
+	restart := regexp.MustCompile(`kubectl rollout restart .*`).FindString(said)
+	require.NotEmpty(s, restart, said)
+	c.Shell(s, s.TempDir(), restart)
+	s.awaitRollout(s.to)
 }

@@ -36,7 +36,7 @@ func TestMoveAndRollBack(t *testing.T) {
 		for _, way := range ways {
 			t.Run(fmt.Sprint(way, "-", run), func(t *testing.T) {
 				t.Parallel()
-				s := newScene(t)
+				s := sceneWhere(t, []string{newIngressWins, oldIngressWins}[run%2])
 				record := func(stretch string, report caller.Report) { results.add(stretch, way, report) }
 				if way == "kubectl" {
 					s.goByRecipe(record)
@@ -49,16 +49,11 @@ func TestMoveAndRollBack(t *testing.T) {
 }
 
 func (s *scene) goByHandover(way string, record func(string, caller.Report)) {
-	count := func(stretch string, from *callers) {
-		report := from.take(stretch)
-		record(stretch, report)
-		assertNoFailure(s, sparedBy(way, report), stretch)
-	}
 	first := s.startCallers("first", s.from)
 	first.assertAnsweredBy(s.from, "at first")
 	s.handover(0, "move", "--forward", way)
 	time.Sleep(dnsExpiry)
-	count(duringMove, first)
+	record(duringMove, first.assertSpared(way, duringMove))
 	first.assertAnsweredBy(s.to, "after the move")
 
 	later, renamed := s.startCallers("later", s.from), s.startCallers("renamed", s.to)
@@ -72,17 +67,9 @@ func (s *scene) goByHandover(way string, record func(string, caller.Report)) {
 	s.awaitPods(s.to, 0)
 	time.Sleep(dnsExpiry)
 	for i, stretch := range []string{duringRollback, laterCallers, newCallers} {
-		count(stretch, all[i])
+		record(stretch, all[i].assertSpared(way, stretch))
 		all[i].assertAnsweredBy(s.from, "after the rollback")
 	}
-}
-
-// sparedBy keeps the callers that a way of forwarding must never fail. An alias's gap can hit any in the cluster.
-func sparedBy(way string, report caller.Report) caller.Report {
-	if way == "alias" {
-		return caller.Report{caller.Ingress: report[caller.Ingress]}
-	}
-	return report
 }
 
 // goByRecipe is also the control: it shows that the callers notice when a move breaks them.

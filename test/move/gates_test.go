@@ -77,6 +77,29 @@ func TestAVersionThatAnswers500IsRolledBack(t *testing.T) {
 	}
 }
 
+func TestAMoveThatStopsAtOverlapHasProbedIt(t *testing.T) {
+	t.Parallel()
+	s := newScene(t)
+	url := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		if s.ingress(s.to, "auth") != nil {
+			w.WriteHeader(http.StatusInternalServerError)
+		}
+	})
+	assert.Contains(t, s.expect(1, "move", "--until", "overlap", "--probe", url).stderr, "a gate failed at overlap: probe "+url+" answered 500")
+	s.assertRolledBack()
+}
+
+func TestAnExportIsGatedAtEachCommitThatMayMoveTraffic(t *testing.T) {
+	t.Parallel()
+	s, dir := newScene(t), t.TempDir()
+	failing := serve(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) })
+	s.expect(0, "plan", "--export", dir)
+	for i, step := range []string{"deploy", "overlap", "switch-ingress", "mirror", "forward"} {
+		s.TakeStep(t, filepath.Join(dir, fmt.Sprintf("%02d-%s", i+1, step)))
+		assert.Contains(t, s.expect(1, "status", "--wait", step, "--settle=0s", "--drain=0s", "--probe", failing).stderr, "answered 500", step)
+	}
+}
+
 func TestAnAnswerFromTheOldPodsPassesNoGate(t *testing.T) {
 	t.Parallel()
 	s := newScene(t)

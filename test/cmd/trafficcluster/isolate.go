@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"syscall"
 )
 
@@ -39,7 +38,6 @@ func isolate(ctx context.Context) error {
 	cmd.SysProcAttr.Cloneflags = syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET | syscall.CLONE_NEWNS
 	cmd.SysProcAttr.UidMappings = []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}}
 	cmd.SysProcAttr.GidMappings = []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}}
-	runtime.LockOSThread() // The child gets its signal when the thread that started it ends.
 	if err := cmd.Start(); err != nil {
 		return fmt.Errorf("cannot make namespaces; allow unprivileged user namespaces, or run as root: %w", err)
 	}

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"example.com/handover/test/cluster"
@@ -99,6 +100,7 @@ func installWebhook(ctx context.Context, c *cluster.Cluster, _ programs) error {
 
 // attached prepares a command that shares this process's terminal, and ends with it.
 func attached(ctx context.Context, path string, args ...string) *exec.Cmd {
+	runtime.LockOSThread() // The command gets its signal when the thread that started it ends.
 	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}

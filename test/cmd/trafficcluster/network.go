@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"strings"
@@ -32,6 +33,9 @@ func findNetworkTools() error {
 
 // buildNetwork makes a bridge with no port. What is sent to an address that nobody holds gets no answer.
 func buildNetwork(ctx context.Context) error {
+	if err := requireUnusedNetwork(); err != nil {
+		return err
+	}
 	for _, command := range []string{
 		"link set lo up",
 		"link add " + bridge + " type bridge",
@@ -44,6 +48,17 @@ func buildNetwork(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// requireUnusedNetwork guards the host: only in a new namespace is even loopback down.
+func requireUnusedNetwork() error {
+	interfaces, err := net.Interfaces()
+	for _, i := range interfaces {
+		if i.Flags&net.FlagUp != 0 {
+			return fmt.Errorf("%s is up, so this network namespace is in use: unset %s", i.Name, outerNetwork)
+		}
+	}
+	return err
 }
 
 func ip(ctx context.Context, command string) error {

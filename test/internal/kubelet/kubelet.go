@@ -46,14 +46,16 @@ func StartWith(ctx context.Context, client kubernetes.Interface, address string,
 			k.queue.Add(key)
 		}
 	}
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var informer cache.Controller
 	k.pods, informer = cache.NewInformerWithOptions(cache.InformerOptions{
 		ListerWatcher: cache.NewListWatchFromClient(client.CoreV1().RESTClient(), "pods", metav1.NamespaceAll, fields.Everything()),
 		ObjectType:    &corev1.Pod{},
-		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: enqueue, UpdateFunc: func(_, pod any) { enqueue(pod) }},
+		Handler: cache.ResourceEventHandlerFuncs{
+			AddFunc: enqueue, UpdateFunc: func(_, pod any) { enqueue(pod) }, DeleteFunc: func(pod any) { k.kill(ctx, pod) },
+		},
 	})
 
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
 	go informer.RunWithContext(ctx)
 	for range workers {

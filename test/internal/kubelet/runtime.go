@@ -51,4 +51,11 @@ func (k *kubelet) ended(ctx context.Context, key string, pod *corev1.Pod) (bool,
 	return ended, err
 }
 
+// kill ends a Pod that was deleted by force.
+func (k *kubelet) kill(ctx context.Context, deleted any) {
+	if pod, ok := deleted.(*corev1.Pod); ok && k.runs(pod) {
+		_, _ = k.runtime.Terminate(ctx, pod.UID, 0)
+	}
+}
+
 func (k *kubelet) runs(pod *corev1.Pod) bool { return k.runtime != nil && k.runtime.Runs(pod) }
