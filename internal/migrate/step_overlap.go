@@ -48,7 +48,7 @@ func (r *run) overlap(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// A controller may prefer the new Ingress at once, as Traefik does when its namespace sorts first.
+	// A controller may prefer the new Ingress at once, as Traefik sometimes does.
 	if err := r.checkBeforeSwitch(ctx); err != nil {
 		return err
 	}

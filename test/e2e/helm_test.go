@@ -11,7 +11,7 @@ import (
 
 func TestHelmUpgradesInTheTargetAndUninstallsTheOldRelease(t *testing.T) {
 	t.Parallel()
-	s := emptyScene(t, oldIngressWins)
+	s := emptyScene(t)
 	chart := s.write(t.TempDir(), map[string]string{
 		"Chart.yaml":              "{apiVersion: v2, name: auth, version: 1.0.0}",
 		"templates/workload.yaml": s.workload("-version={{ .Values.version }}"),

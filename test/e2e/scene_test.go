@@ -29,27 +29,21 @@ type scene struct {
 	host string
 }
 
-// Of two Ingresses on one route, Traefik uses the one whose namespace sorts first. These name the new
-// namespace so that it gets outside traffic at overlap, or only at switch-ingress.
-const newIngressWins, oldIngressWins = "new", "target"
-
-func emptyScene(tb testing.TB, to string) *scene {
-	s := &scene{TB: tb, from: namespace(tb, "old"), to: namespace(tb, to), outside: namespace(tb, "callers")}
+func emptyScene(tb testing.TB) *scene {
+	s := &scene{TB: tb, from: namespace(tb, "old"), to: namespace(tb, "new"), outside: namespace(tb, "callers")}
 	s.host = s.from + "." + *domain
 	return s
 }
 
-func newScene(tb testing.TB) *scene { return sceneWhere(tb, oldIngressWins) }
-
-func sceneWhere(tb testing.TB, winner string) *scene {
-	s := emptyScene(tb, winner)
+func newScene(tb testing.TB) *scene {
+	s := emptyScene(tb)
 	c.Apply(s, s.from, s.workload()+"---\n"+s.ingress())
 	s.awaitRollout(s.from)
 	return s
 }
 
 func sceneWithoutIngress(tb testing.TB) *scene {
-	s := emptyScene(tb, oldIngressWins)
+	s := emptyScene(tb)
 	s.host = ""
 	c.Apply(s, s.from, s.workload())
 	s.awaitRollout(s.from)

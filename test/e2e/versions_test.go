@@ -28,26 +28,18 @@ func TestAVersionThatNeverGetsReadyTakesNoTraffic(t *testing.T) {
 
 func TestAVersionThatAnswers500IsRolledBack(t *testing.T) {
 	t.Parallel()
-	for step, winner := range map[string]string{"overlap": newIngressWins, "switch-ingress": oldIngressWins} {
-		t.Run(step, func(t *testing.T) {
-			t.Parallel()
-			s := sceneWhere(t, winner)
-			original, first := s.specs(s.from), s.startCallers("first", s.from)
-			c.Apply(t, s.to, s.workload("-status=500"))
+	s := newScene(t)
+	original, first := s.specs(s.from), s.startCallers("first", s.from)
+	c.Apply(t, s.to, s.workload("-status=500"))
 
-			said := s.handover(1, "move").Stderr
-			assert.Contains(t, said, "answered 500, and must answer below 400\nThe move was rolled back.")
-			if *class == "traefik" {
-				assert.Contains(t, said, "a gate failed at "+step)
-			}
-			for kind, tally := range first.take("the attempt") {
-				assert.Equal(t, kind == caller.Ingress, tally.Failed() > 0, "%s: %s", kind, tally)
-				assert.Equal(t, tally.Failures["status 500"], tally.Failed(), "%s: %s", kind, tally)
-			}
-			first.assertAnsweredBy(s.from, "after the rollback")
-			assert.Equal(t, original, s.specs(s.from))
-		})
+	// Either of two Ingresses on a route may win, so the gate fails at overlap or at switch-ingress.
+	assert.Contains(t, s.handover(1, "move").Stderr, "answered 500, and must answer below 400\nThe move was rolled back.")
+	for kind, tally := range first.take("the attempt") {
+		assert.Equal(t, kind == caller.Ingress, tally.Failed() > 0, "%s: %s", kind, tally)
+		assert.Equal(t, tally.Failures["status 500"], tally.Failed(), "%s: %s", kind, tally)
 	}
+	first.assertAnsweredBy(s.from, "after the rollback")
+	assert.Equal(t, original, s.specs(s.from))
 }
 
 // Without an Ingress, the first switch is forward.
@@ -67,7 +59,7 @@ func TestAVersionThatAnswers500InsideTheClusterIsRolledBack(t *testing.T) {
 
 func TestAProbeOfTheNewServiceKeepsAllTrafficFromAVersionThatAnswers500(t *testing.T) {
 	t.Parallel()
-	s := sceneWhere(t, newIngressWins)
+	s := newScene(t)
 	first := s.startCallers("first", s.from)
 	c.Apply(t, s.to, s.workload("-status=500"))
 

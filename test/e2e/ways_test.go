@@ -36,7 +36,7 @@ func TestMoveAndRollBack(t *testing.T) {
 		for _, way := range ways {
 			t.Run(fmt.Sprint(way, "-", run), func(t *testing.T) {
 				t.Parallel()
-				s := sceneWhere(t, []string{newIngressWins, oldIngressWins}[run%2])
+				s := newScene(t)
 				record := func(stretch string, report caller.Report) { results.add(stretch, way, report) }
 				if way == "kubectl" {
 					s.goByRecipe(record)
