@@ -53,14 +53,14 @@ func TestSlowKilledAfterEachWriteInTurnAndRolledBack(t *testing.T) {
 	t.Parallel()
 	whole := newScene(t).mortal()
 	require.Empty(t, whole.DieAfter(0, mortal.Move))
+	require.Greater(t, whole.Proxy.Writes(), 20)
 	for n := 1; n <= whole.Proxy.Writes(); n++ {
 		t.Run(fmt.Sprint(n), func(t *testing.T) {
 			t.Parallel()
 			s := newScene(t)
 			original, callers := s.specs(s.from), s.startCallers("first", s.from)
-			write := s.mortal().DieAfter(n, mortal.Move)
-			require.NotEmpty(t, write, "the move made fewer writes")
-			s.lieDead(write)
+			// A write that meets a conflict is made twice, so this move may have fewer, and reach its end.
+			s.lieDead(s.mortal().DieAfter(n, mortal.Move))
 			s.handover(0, "rollback")
 			s.awaitPods(s.to, 0)
 			callers.assertNoFailure("the move and its rollback")
