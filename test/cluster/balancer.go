@@ -2,9 +2,10 @@ package cluster
 
 import (
 	"context"
-	"io"
 	"net"
 	"sync/atomic"
+
+	"example.com/handover/test/internal/relay"
 )
 
 // balancer stands in for a Service: each new connection goes to the next ready replica, and stays there.
@@ -48,20 +49,8 @@ func connect(caller net.Conn, replicas []*Replica, turn int) {
 	defer caller.Close()
 	for i := range replicas {
 		if replica := replicas[(turn+i)%len(replicas)]; replica.takesConnections(context.Background()) {
-			relay(caller, replica.address)
+			relay.To(replica.address, caller)
 			return
 		}
 	}
-}
-
-func relay(caller net.Conn, address string) {
-	server, err := net.Dial("tcp", address)
-	if err != nil {
-		return
-	}
-	go func() {
-		defer server.Close()
-		_, _ = io.Copy(server, caller)
-	}()
-	_, _ = io.Copy(caller, server)
 }

@@ -8,32 +8,12 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/handover/test/cluster"
-	"example.com/handover/test/internal/kubelet"
 )
-
-// startKubeProxy leaves its timing at the defaults. The zeros keep it from settings that belong to the host.
-func startKubeProxy(ctx context.Context, c *cluster.Cluster, paths programs) error {
-	const health = "127.0.0.1:10256"
-	access, err := c.Login("system:kube-proxy")
-	if err != nil {
-		return err
-	}
-	process, err := c.Run(cluster.Command{Name: "kube-proxy", Path: paths.kubeProxy, Args: append([]string{
-		"--kubeconfig=" + access.Kubeconfig, "--hostname-override=" + kubelet.NodeName, "--healthz-bind-address=" + health,
-		"--proxy-mode=nftables", "--cluster-cidr=" + podRange, "--v=2",
-		"--oom-score-adj=0", "--conntrack-max-per-core=0", "--conntrack-tcp-timeout-established=0", "--conntrack-tcp-timeout-close-wait=0",
-	}, strings.Fields(os.Getenv("HANDOVER_KUBE_PROXY_FLAGS"))...)})
-	if err != nil {
-		return err
-	}
-	return process.WaitUntil(ctx, "healthy", cluster.Answers("http://"+health+"/healthz"))
-}
 
 // corefile has the timing of kubeadm's. Every name under ingress.test leads to Traefik.
 const corefile = `cluster.local {
@@ -56,7 +36,7 @@ ingress.test {
 }
 `
 
-func startCoreDNS(ctx context.Context, c *cluster.Cluster, paths programs) error {
+func startCoreDNS(ctx context.Context, c *cluster.Cluster, s setup) error {
 	path := filepath.Join(c.Dir, "Corefile")
 	if err := os.WriteFile(path, fmt.Appendf(nil, corefile, nodeAddress, c.Kubeconfig), 0o600); err != nil {
 		return err
@@ -64,7 +44,7 @@ func startCoreDNS(ctx context.Context, c *cluster.Cluster, paths programs) error
 	if err := useClusterDNS(c.Dir); err != nil {
 		return err
 	}
-	process, err := c.Run(cluster.Command{Name: "coredns", Path: paths.coreDNS, Args: []string{"-conf", path}})
+	process, err := c.Run(cluster.Command{Name: "coredns", Path: s.paths["coredns"], Args: []string{"-conf", path}})
 	if err != nil {
 		return err
 	}
@@ -74,7 +54,7 @@ func startCoreDNS(ctx context.Context, c *cluster.Cluster, paths programs) error
 	})
 }
 
-func startTraefik(ctx context.Context, c *cluster.Cluster, paths programs) error {
+func startTraefik(ctx context.Context, c *cluster.Cluster, s setup) error {
 	const health = "127.0.0.1:8082"
 	err := c.Client.Create(ctx, &networkingv1.IngressClass{
 		ObjectMeta: metav1.ObjectMeta{Name: "traefik"}, Spec: networkingv1.IngressClassSpec{Controller: "traefik.io/ingress-controller"},
@@ -82,7 +62,7 @@ func startTraefik(ctx context.Context, c *cluster.Cluster, paths programs) error
 	if err != nil {
 		return err
 	}
-	process, err := c.Run(cluster.Command{Name: "traefik", Path: paths.traefik, Env: []string{"KUBECONFIG=" + c.Kubeconfig}, Args: []string{
+	process, err := c.Run(cluster.Command{Name: "traefik", Path: s.paths["traefik"], Env: []string{"KUBECONFIG=" + c.Kubeconfig}, Args: []string{
 		"--providers.kubernetesingress", "--providers.kubernetesingress.ingressendpoint.ip=" + nodeAddress,
 		"--entrypoints.web.address=" + nodeAddress + ":80", "--entrypoints.traefik.address=" + health, "--ping",
 		"--global.checknewversion=false", "--global.sendanonymoususage=false",

@@ -1,8 +1,8 @@
 //go:build linux
 
 // Command trafficcluster runs a command beside a cluster that carries traffic: the local control plane with the
-// webhook, kube-proxy, CoreDNS and Traefik, in a network namespace with no route out. Pods are plain processes.
-// The command finds the cluster in HANDOVER_E2E_KUBECONFIG.
+// webhook, CoreDNS, Traefik and kube-proxy or its stand-in, in a network namespace with no route out.
+// Pods are plain processes. The command finds the cluster in HANDOVER_E2E_KUBECONFIG.
 package main
 
 import (
@@ -36,14 +36,14 @@ func run(command []string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// Outside, this installs the programs. Inside, where nothing can be fetched, it finds them.
-	paths, err := prepare(ctx)
+	s, err := prepare(ctx)
 	if err != nil {
 		return err
 	}
 	if !isolated() {
 		return isolate(ctx)
 	}
-	c, err := start(ctx, paths)
+	c, err := start(ctx, s)
 	if err != nil {
 		return err
 	}
@@ -53,39 +53,48 @@ func run(command []string) error {
 	return cmd.Run()
 }
 
-type programs struct{ kubeProxy, coreDNS, traefik, testpod string }
+// setup is what a cluster is made from.
+type setup struct {
+	proxy proxy
+	// paths are those of programs, by name.
+	paths map[string]string
+}
 
-func prepare(ctx context.Context) (paths programs, err error) {
-	if err := findNetworkTools(); err != nil {
-		return paths, err
+func prepare(ctx context.Context) (s setup, err error) {
+	if s.proxy, err = chosenProxy(); err != nil {
+		return s, err
+	}
+	if err := findTools(s.proxy.tools); err != nil {
+		return s, err
 	}
 	if err := cluster.Prepare(ctx); err != nil {
-		return paths, err
+		return s, err
 	}
-	for name, path := range map[string]*string{"kube-proxy": &paths.kubeProxy, "coredns": &paths.coreDNS, "traefik": &paths.traefik} {
-		if *path, err = program.Find(ctx, name); err != nil {
-			return paths, err
+	s.paths = map[string]string{}
+	for _, name := range append([]string{"coredns", "traefik"}, s.proxy.programs...) {
+		if s.paths[name], err = program.Find(ctx, name); err != nil {
+			return s, err
 		}
 	}
 	if _, err := program.Build(ctx, "handover"); err != nil {
-		return paths, err
+		return s, err
 	}
-	paths.testpod, err = program.BuildPackage(ctx, "./test/cmd/testpod")
-	return paths, err
+	s.paths["testpod"], err = program.BuildPackage(ctx, "./test/cmd/testpod")
+	return s, err
 }
 
-func start(ctx context.Context, paths programs) (*cluster.Cluster, error) {
-	if err := buildNetwork(ctx); err != nil {
+func start(ctx context.Context, s setup) (*cluster.Cluster, error) {
+	if err := buildNetwork(ctx, s.proxy.network); err != nil {
 		return nil, err
 	}
 	c, err := cluster.Start(ctx, cluster.Options{NoKubelet: true})
 	if err != nil {
 		return nil, err
 	}
-	for _, step := range []func(context.Context, *cluster.Cluster, programs) error{
-		startPodRunner, startKubeProxy, startCoreDNS, startTraefik, installWebhook,
+	for _, step := range []func(context.Context, *cluster.Cluster, setup) error{
+		startPodRunner, s.proxy.start, startCoreDNS, startTraefik, installWebhook,
 	} {
-		if err := step(ctx, c, paths); err != nil {
+		if err := step(ctx, c, s); err != nil {
 			c.Stop()
 			return nil, err
 		}
@@ -93,7 +102,7 @@ func start(ctx context.Context, paths programs) (*cluster.Cluster, error) {
 	return c, nil
 }
 
-func installWebhook(ctx context.Context, c *cluster.Cluster, _ programs) error {
+func installWebhook(ctx context.Context, c *cluster.Cluster, _ setup) error {
 	_, err := c.InstallWebhook(ctx, cluster.WebhookOptions{Replicas: 2})
 	return err
 }

@@ -12,37 +12,29 @@ import (
 )
 
 const (
-	bridge      = "pods0"
 	nodeAddress = "10.244.0.1"
 	podRange    = "10.244.0.0/24"
 	// serviceRange is the one that test/cluster gives the API server.
 	serviceRange = "10.96.0.0/16"
 )
 
-func findNetworkTools() error {
+func findTools(packages map[string]string) error {
 	if err := os.Setenv("PATH", os.Getenv("PATH")+":/usr/sbin:/sbin"); err != nil {
 		return err
 	}
-	for _, tool := range []string{"ip", "nft"} {
+	for tool, debianPackage := range packages {
 		if _, err := exec.LookPath(tool); err != nil {
-			return fmt.Errorf("%w; on Debian: apt-get install iproute2 nftables", err)
+			return fmt.Errorf("%w; on Debian: apt-get install %s", err, debianPackage)
 		}
 	}
 	return nil
 }
 
-// buildNetwork makes a bridge with no port. What is sent to an address that nobody holds gets no answer.
-func buildNetwork(ctx context.Context) error {
+func buildNetwork(ctx context.Context, commands []string) error {
 	if err := requireUnusedNetwork(); err != nil {
 		return err
 	}
-	for _, command := range []string{
-		"link set lo up",
-		"link add " + bridge + " type bridge",
-		"address add " + nodeAddress + "/24 dev " + bridge,
-		"link set " + bridge + " up",
-		"route add " + serviceRange + " dev " + bridge + " src " + nodeAddress,
-	} {
+	for _, command := range append([]string{"link set lo up"}, commands...) {
 		if err := ip(ctx, command); err != nil {
 			return err
 		}

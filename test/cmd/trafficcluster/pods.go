@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-
 	"slices"
 	"strings"
 	"sync"
@@ -21,11 +20,12 @@ import (
 	"example.com/handover/test/internal/kubelet"
 )
 
-// podRunner stands in for the container runtime. A Pod whose image is named testpod gets an address on the
-// bridge and a process; any other is only reported ready. Nothing is mounted, limited or restarted.
+// podRunner stands in for the container runtime. A Pod whose image is named testpod gets an address
+// and a process; any other is only reported ready. Nothing is mounted, limited or restarted.
 type podRunner struct {
 	cluster *cluster.Cluster
 	testpod string
+	device  string
 	probes  *http.Client
 
 	mu      sync.Mutex
@@ -42,9 +42,9 @@ type runningPod struct {
 	killAt time.Time
 }
 
-func startPodRunner(ctx context.Context, c *cluster.Cluster, paths programs) error {
+func startPodRunner(ctx context.Context, c *cluster.Cluster, s setup) error {
 	runner := &podRunner{
-		cluster: c, testpod: paths.testpod, running: map[types.UID]*runningPod{},
+		cluster: c, testpod: s.paths["testpod"], device: s.proxy.device, running: map[types.UID]*runningPod{},
 		probes: &http.Client{Timeout: time.Second, Transport: &http.Transport{DisableKeepAlives: true}},
 	}
 	for host := 2; host < 255; host++ {
@@ -89,7 +89,7 @@ func (r *podRunner) start(ctx context.Context, pod *corev1.Pod) (*runningPod, er
 	}
 	address := r.free[0]
 	r.free = slices.Delete(r.free, 0, 1)
-	if err := ip(ctx, "address add "+address+"/32 dev "+bridge); err != nil {
+	if err := ip(ctx, "address add "+address+"/32 dev "+r.device); err != nil {
 		return nil, err
 	}
 	process, err := r.cluster.Run(cluster.Command{
@@ -117,7 +117,7 @@ func (r *podRunner) Terminate(ctx context.Context, uid types.UID, grace time.Dur
 	default:
 		return false, nil
 	}
-	if err := ip(ctx, "address delete "+running.address+"/32 dev "+bridge); err != nil {
+	if err := ip(ctx, "address delete "+running.address+"/32 dev "+r.device); err != nil {
 		return false, err
 	}
 	r.mu.Lock()

@@ -1,0 +1,57 @@
+package serviceproxy
+
+import (
+	"errors"
+	"math/rand/v2"
+	"net"
+	"sync/atomic"
+
+	"example.com/handover/test/internal/relay"
+)
+
+// listeners go by address, not by Service, so an address that changes hands within one batch never closes.
+type listeners map[string]*listener
+
+type listener struct {
+	net.Listener
+	endpoints atomic.Pointer[[]string]
+}
+
+// apply changes where new connections go, and leaves the open ones alone.
+func (open listeners) apply(wanted routes) error {
+	for address, l := range open {
+		if wanted[address] == nil {
+			_ = l.Close()
+			delete(open, address)
+		}
+	}
+	var failures []error
+	for address, endpoints := range wanted {
+		if l := open[address]; l != nil {
+			l.endpoints.Store(&endpoints)
+			continue
+		}
+		socket, err := net.Listen("tcp", address)
+		if err != nil {
+			failures = append(failures, err)
+			continue
+		}
+		l := &listener{Listener: socket}
+		l.endpoints.Store(&endpoints)
+		open[address] = l
+		go l.serve()
+	}
+	return errors.Join(failures...)
+}
+
+// serve tries one endpoint for each connection. A second try would hide a dead one, which kube-proxy does not.
+func (l *listener) serve() {
+	for {
+		caller, err := l.Accept()
+		if err != nil {
+			return
+		}
+		endpoints := *l.endpoints.Load()
+		go relay.To(endpoints[rand.IntN(len(endpoints))], caller)
+	}
+}
