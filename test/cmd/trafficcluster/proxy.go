@@ -4,9 +4,11 @@ package main
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"example.com/handover/test/cluster"
 	"example.com/handover/test/internal/kubelet"
@@ -54,12 +56,19 @@ func chosenProxy() (proxy, error) {
 	}
 }
 
+func proxyFlags() []string { return strings.Fields(os.Getenv("HANDOVER_KUBE_PROXY_FLAGS")) }
+
 func startStandIn(ctx context.Context, c *cluster.Cluster, _ setup) error {
+	flags := flag.NewFlagSet("the stand-in", flag.ContinueOnError)
+	minSyncPeriod := flags.Duration("iptables-min-sync-period", time.Second, "as kube-proxy's, in every mode")
+	if err := flags.Parse(proxyFlags()); err != nil {
+		return fmt.Errorf("HANDOVER_KUBE_PROXY_FLAGS: %w; only HANDOVER_PROXY=kube-proxy takes others", err)
+	}
 	access, err := c.Login("system:kube-proxy")
 	if err != nil {
 		return err
 	}
-	stop, err := serviceproxy.Start(ctx, access.Clientset)
+	stop, err := serviceproxy.Start(ctx, access.Clientset, *minSyncPeriod)
 	if err == nil {
 		c.OnStop(stop)
 	}
@@ -77,7 +86,7 @@ func startKubeProxy(ctx context.Context, c *cluster.Cluster, s setup) error {
 		"--kubeconfig=" + access.Kubeconfig, "--hostname-override=" + kubelet.NodeName, "--healthz-bind-address=" + health,
 		"--proxy-mode=nftables", "--cluster-cidr=" + podRange, "--v=2",
 		"--oom-score-adj=0", "--conntrack-max-per-core=0", "--conntrack-tcp-timeout-established=0", "--conntrack-tcp-timeout-close-wait=0",
-	}, strings.Fields(os.Getenv("HANDOVER_KUBE_PROXY_FLAGS"))...)})
+	}, proxyFlags()...)})
 	if err != nil {
 		return err
 	}

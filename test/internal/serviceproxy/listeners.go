@@ -2,6 +2,7 @@ package serviceproxy
 
 import (
 	"errors"
+	"log"
 	"math/rand/v2"
 	"net"
 	"sync/atomic"
@@ -48,8 +49,11 @@ func (open listeners) apply(wanted routes) error {
 func (l *listener) serve() {
 	for {
 		caller, err := l.Accept()
-		if err != nil {
+		if errors.Is(err, net.ErrClosed) {
 			return
+		}
+		if err != nil {
+			log.Panic("service proxy: ", err) // Else the move would be blamed for the requests that fail.
 		}
 		endpoints := *l.endpoints.Load()
 		go relay.To(endpoints[rand.IntN(len(endpoints))], caller)

@@ -2,7 +2,6 @@ package serviceproxy
 
 import (
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"syscall"
@@ -10,24 +9,32 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"example.com/handover/test/cluster"
 )
 
-func server(t *testing.T, name string) *httptest.Server {
+func server(t *testing.T, name string) (address string) {
 	s := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, name) }))
 	t.Cleanup(s.Close)
-	return s
+	return s.Listener.Addr().String()
+}
+
+// unusedAddress stays unused, though other tests listen meanwhile.
+func unusedAddress(t *testing.T) string {
+	owner := &cluster.Cluster{}
+	t.Cleanup(owner.Stop)
+	addresses, err := owner.FreeAddresses(1)
+	require.NoError(t, err)
+	return addresses[0]
 }
 
 // route gives a free address, and a way to say where it leads.
-func route(t *testing.T) (address string, leadTo func(...*httptest.Server)) {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, free.Close())
-	address, open := free.Addr().String(), listeners{}
-	leadTo = func(servers ...*httptest.Server) {
+func route(t *testing.T) (address string, leadTo func(...string)) {
+	address, open := unusedAddress(t), listeners{}
+	leadTo = func(endpoints ...string) {
 		wanted := routes{}
-		for _, s := range servers {
-			wanted[address] = append(wanted[address], s.Listener.Addr().String())
+		if len(endpoints) > 0 {
+			wanted[address] = endpoints
 		}
 		require.NoError(t, open.apply(wanted))
 	}
@@ -68,9 +75,7 @@ func TestAConnectionOutlivesItsRoute(t *testing.T) {
 
 func TestADeadEndpointFailsItsShare(t *testing.T) {
 	address, leadTo := route(t)
-	live, dead := server(t, "live"), server(t, "dead")
-	leadTo(live, dead)
-	dead.Close()
+	leadTo(server(t, "live"), unusedAddress(t))
 	seen := map[string]bool{}
 	for range 64 {
 		name, _ := get(&http.Transport{DisableKeepAlives: true}, address)
@@ -80,6 +85,6 @@ func TestADeadEndpointFailsItsShare(t *testing.T) {
 }
 
 func TestAnAddressInUseIsReported(t *testing.T) {
-	taken := server(t, "").Listener.Addr().String()
+	taken := server(t, "")
 	assert.ErrorIs(t, listeners{}.apply(routes{taken: {taken}}), syscall.EADDRINUSE)
 }

@@ -1,47 +1,57 @@
 // Package serviceproxy stands in for kube-proxy with plain TCP listeners, and so needs no kernel rules.
 // It keeps what a move depends on: the choice of endpoints, changes that apply in batches, and connections
-// that outlive their route. It knows no node ports, session affinity, topology or traffic policy.
+// that outlive their route. It knows no UDP, IPv6, node ports, session affinity, topology or traffic policy,
+// and it refuses a connection that kube-proxy would drop.
 package serviceproxy
 
 import (
 	"context"
+	"errors"
 	"log"
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 )
 
-// minSyncPeriod is kube-proxy's default.
-const minSyncPeriod = time.Second
+// proxied selects the objects that kube-proxy heeds.
+const proxied = "!service.kubernetes.io/service-proxy-name,!" + corev1.IsHeadlessService
 
-// Start listens on each Service's address until stop is called. Those addresses must be local.
-func Start(ctx context.Context, client kubernetes.Interface) (stop func(), err error) {
-	factory := informers.NewSharedInformerFactory(client, 0)
+// Start listens on each Service port that has endpoints, until stop is called. Service addresses must be local.
+func Start(ctx context.Context, client kubernetes.Interface, minSyncPeriod time.Duration) (stop func(), err error) {
+	factory := informers.NewSharedInformerFactoryWithOptions(client, 0,
+		informers.WithTweakListOptions(func(options *metav1.ListOptions) { options.LabelSelector = proxied }))
 	services, endpointSlices := factory.Core().V1().Services(), factory.Discovery().V1().EndpointSlices()
-	changed := make(chan struct{}, 1)
-	notify := func(any) {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
-	}
-	handler := cache.ResourceEventHandlerFuncs{AddFunc: notify, UpdateFunc: func(_, now any) { notify(now) }, DeleteFunc: notify}
+	changed := newChanges()
 	for _, informer := range []cache.SharedIndexInformer{services.Informer(), endpointSlices.Informer()} {
-		if _, err := informer.AddEventHandler(handler); err != nil {
+		if _, err := informer.AddEventHandler(changed); err != nil {
 			return nil, err
 		}
 	}
 
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	factory.Start(ctx.Done())
+	running, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	open := listeners{}
 	var syncing sync.WaitGroup
+	stop = func() {
+		cancel()
+		syncing.Wait()
+		factory.Shutdown()
+		_ = open.apply(nil)
+	}
+	factory.Start(running.Done())
+	starting, giveUp := context.WithTimeout(ctx, time.Minute)
+	defer giveUp()
+	if !cache.WaitForCacheSync(starting.Done(), services.Informer().HasSynced, endpointSlices.Informer().HasSynced) {
+		stop()
+		return nil, errors.New("the service proxy cannot list Services and EndpointSlices")
+	}
 	syncing.Go(func() {
-		inBatches(ctx, changed, func() {
+		changed.inBatches(running, minSyncPeriod, func() {
 			// A lister fails only on a selector.
 			allServices, _ := services.Lister().List(labels.Everything())
 			allSlices, _ := endpointSlices.Lister().List(labels.Everything())
@@ -50,27 +60,5 @@ func Start(ctx context.Context, client kubernetes.Interface) (stop func(), err e
 			}
 		})
 	})
-	return func() {
-		cancel()
-		syncing.Wait()
-		factory.Shutdown()
-		_ = open.apply(nil)
-	}, nil
-}
-
-// inBatches applies a change at once, and those that follow within minSyncPeriod together at its end.
-func inBatches(ctx context.Context, changed <-chan struct{}, apply func()) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-changed:
-			apply()
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(minSyncPeriod):
-		}
-	}
+	return stop, nil
 }
