@@ -1,5 +1,5 @@
 #!/bin/sh
-# The baseline: the known recipe, with plain kubectl. It waits as long as Handover does in the same runs.
+# The baseline: the known recipe, with plain kubectl. Fixed pauses stand for what a person would check.
 # Usage: recipe.sh move|rollback FROM TO, beside workload.yaml and ingress.yaml, with EXPIRES set.
 set -eu
 from=$2 to=$3
