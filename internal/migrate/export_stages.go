@@ -27,15 +27,13 @@ type stage struct {
 }
 
 func stages() []stage {
-	soak := func(step string) action {
-		return func(r *run, ctx context.Context) error { return r.soak(ctx, step) }
-	}
+	soakSwitch := func(r *run, ctx context.Context) error { return r.soak(ctx, stepSwitchIngress) }
 	return []stage{
 		{stepDeploy, (*run).stageDeploy, []action{until((*run).deployed), (*run).checkBeforeSwitch}, nil},
 		{stepOverlap, (*run).stageOverlap, []action{until((*run).overlapping), (*run).verifyOverlap, (*run).holdOldForDNS}, []action{(*run).settle}},
-		{stepSwitchIngress, (*run).stageSwitch, []action{until((*run).switched), (*run).settle, soak(stepSwitchIngress)},
+		{stepSwitchIngress, (*run).stageSwitch, []action{until((*run).switched), (*run).settle, soakSwitch},
 			[]action{until((*run).switchedBack), (*run).settle, (*run).holdNewForDNS}},
-		{stageMirror, (*run).stageMirror, []action{until((*run).oldMirrored), soak(stageMirror)}, nil},
+		{stageMirror, (*run).stageMirror, []action{until((*run).oldMirrored), (*run).soakMirror}, nil},
 		{stepForward, (*run).stageForward, []action{until((*run).forwarded), (*run).observe}, []action{until((*run).unforwarded)}},
 		{stepScaleDown, (*run).stageScaleDown, []action{until((*run).scaledDown), (*run).verifyAlone}, []action{until((*run).scaledBackUp)}},
 	}
@@ -43,6 +41,11 @@ func stages() []stage {
 
 func (r *run) oldMirrored(ctx context.Context) (string, error) {
 	return r.mirrored(ctx, r.service(r.j.From))
+}
+
+// soakMirror expects no particular answer, since old and new pods both give one.
+func (r *run) soakMirror(ctx context.Context) error {
+	return r.soakWith(ctx, stageMirror, r.plainProbes())
 }
 
 // scaledBackUp does not take a Deployment for ready while the commit has yet to reach it.

@@ -76,10 +76,11 @@ func probesHost(probe gate.Probe, hosts []string) bool {
 
 // soak watches every gate after a switch.
 func (r *run) soak(ctx context.Context, step string) error {
-	gates := r.probes(step, gate.Via{})
-	if step == stageMirror {
-		gates = r.plainProbes()
-	}
+	return r.soakWith(ctx, step, r.probes(step, gate.Via{}))
+}
+
+// soakWith watches these gates, and a step's queries and commands.
+func (r *run) soakWith(ctx context.Context, step string, gates []gate.Gate) error {
 	for _, query := range r.Queries {
 		if len(query.Steps) == 0 || slices.Contains(query.Steps, step) {
 			query.Query = r.expand(query.Query)
