@@ -66,18 +66,27 @@ func (p *callers) take(during string) caller.Report {
 // assertNoFailure is take for callers of which none may fail.
 func (p *callers) assertNoFailure(during string) caller.Report {
 	p.Helper()
-	return p.assertSpared("bridge", during)
+	return p.assertAtMost(0, during)
 }
 
 // assertSpared is take for callers that a way of forwarding may fail no more than it is known to.
 func (p *callers) assertSpared(way, during string) caller.Report {
 	p.Helper()
 	const inTheGapsOfAnAlias = 100 // Five seconds' worth: a rollback has two gaps, each until kube-proxy's next batch.
+	if way == "alias" {
+		return p.assertAtMost(inTheGapsOfAnAlias, during)
+	}
+	return p.assertNoFailure(during)
+}
+
+// assertAtMost bounds the failures of each caller inside the cluster. The ingress caller may have none.
+func (p *callers) assertAtMost(failures int, during string) caller.Report {
+	p.Helper()
 	report := p.take(during)
 	for kind, tally := range report {
 		allowed := 0
-		if way == "alias" && kind != caller.Ingress {
-			allowed = inTheGapsOfAnAlias
+		if kind != caller.Ingress {
+			allowed = failures
 		}
 		assert.LessOrEqual(p, tally.Failed(), allowed, "%s, %s: %s", during, kind, tally)
 	}
