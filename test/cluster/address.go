@@ -12,6 +12,9 @@ import (
 	"example.com/handover/test/program"
 )
 
+// ServiceRange holds the address of every Service.
+const ServiceRange = "10.96.0.0/16"
+
 const (
 	loopback = "127.0.0.1"
 	// These ports lie below the ephemeral range, so no outgoing connection takes one while its server restarts.

@@ -38,7 +38,7 @@ func (c *Cluster) startAPIServer(ctx context.Context, etcdURL string, options Op
 		"--authorization-mode=RBAC",
 		"--service-account-issuer=https://kubernetes.default.svc",
 		"--service-account-key-file=" + c.pki("tls.key"), "--service-account-signing-key-file=" + c.pki("tls.key"),
-		"--service-cluster-ip-range=10.96.0.0/16",
+		"--service-cluster-ip-range=" + ServiceRange,
 		"--allow-privileged", "--profiling=false",
 	}, options.APIServerFlags...)})
 	if err != nil {

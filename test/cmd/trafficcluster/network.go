@@ -14,8 +14,6 @@ import (
 const (
 	nodeAddress = "10.244.0.1"
 	podRange    = "10.244.0.0/24"
-	// serviceRange is the one that test/cluster gives the API server.
-	serviceRange = "10.96.0.0/16"
 )
 
 func findTools(packages map[string]string) error {

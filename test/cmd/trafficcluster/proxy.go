@@ -36,7 +36,7 @@ func chosenProxy() (proxy, error) {
 			tools: map[string]string{"ip": "iproute2"}, device: "lo", start: startStandIn,
 			network: []string{
 				"address add " + nodeAddress + "/32 dev lo",
-				"route add local " + serviceRange + " dev lo src " + nodeAddress,
+				"route add local " + cluster.ServiceRange + " dev lo src " + nodeAddress,
 			},
 		}, nil
 	case "kube-proxy":
@@ -48,7 +48,7 @@ func chosenProxy() (proxy, error) {
 				"link add " + bridge + " type bridge",
 				"address add " + nodeAddress + "/24 dev " + bridge,
 				"link set " + bridge + " up",
-				"route add " + serviceRange + " dev " + bridge + " src " + nodeAddress,
+				"route add " + cluster.ServiceRange + " dev " + bridge + " src " + nodeAddress,
 			},
 		}, nil
 	default:
