@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -21,7 +20,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"example.com/handover/internal/bridge"
 	"example.com/handover/internal/cli"
 	"example.com/handover/internal/migrate/journal"
 	"example.com/handover/policy"
@@ -203,63 +201,7 @@ func (s *scene) expect(code int, verb string, more ...string) result {
 	return got
 }
 
-func (s *scene) nameIn(namespace string) string { return "auth." + namespace + ".svc.cluster.local" }
-
-// reaches returns the namespaces of the ready endpoints that a name or an address leads to, as DNS
-// and kube-proxy would work it out. A pod that no longer exists shows as "dead".
-func (s *scene) reaches(ctx context.Context, target string) ([]string, error) {
-	for _, namespace := range []string{s.from, s.to} {
-		var services corev1.ServiceList
-		if err := s.Client.List(ctx, &services, client.InNamespace(namespace)); err != nil {
-			return nil, err
-		}
-		for _, service := range services.Items {
-			if target != service.Name+"."+namespace+".svc.cluster.local" && target != service.Spec.ClusterIP {
-				continue
-			}
-			if service.Spec.Type == corev1.ServiceTypeExternalName {
-				return s.reaches(ctx, service.Spec.ExternalName)
-			}
-			all, err := bridge.Slices(ctx, s.Client, &service)
-			return s.namespacesOf(ctx, all, service.Spec.Ports[0].Name), err
-		}
-	}
-	return nil, nil
-}
-
-func (s *scene) namespacesOf(ctx context.Context, all []discoveryv1.EndpointSlice, port string) (found []string) {
-	for _, slice := range all {
-		for _, endpoint := range slice.Endpoints {
-			if !bridge.Serves(&slice, port) || !*endpoint.Conditions.Ready {
-				continue
-			}
-			pod := client.ObjectKey{Namespace: endpoint.TargetRef.Namespace, Name: endpoint.TargetRef.Name}
-			if s.Client.Get(ctx, pod, &corev1.Pod{}) != nil {
-				pod.Namespace = "dead"
-			}
-			found = append(found, pod.Namespace)
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(found)))
-}
-
-func (s *scene) eventuallyReaches(target string, namespaces ...string) {
-	s.Helper()
-	cluster.Eventually(s, fmt.Sprintf("%s leads to %v", target, namespaces), func(ctx context.Context) error {
-		found, err := s.reaches(ctx, target)
-		if err == nil && !slices.Equal(found, namespaces) {
-			err = fmt.Errorf("it leads to %v", found)
-		}
-		return err
-	})
-}
-
-func (s *scene) assertReaches(target string, namespaces ...string) {
-	s.Helper()
-	found, err := s.reaches(s.Context(), target)
-	require.NoError(s, err)
-	assert.Equal(s, namespaces, found, "where %s leads", target)
-}
+func (s *scene) nameIn(namespace string) string { return serviceName("auth", namespace) }
 
 // snapshot maps Kind/name to what its owner wrote.
 type snapshot map[string]string
