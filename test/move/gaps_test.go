@@ -2,19 +2,18 @@ package move
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/client-go/tools/cache"
-	watchtools "k8s.io/client-go/tools/watch"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/handover/test/cluster"
 )
 
 // outside stands for the callers of the Ingress.
@@ -28,11 +27,13 @@ func TestABridgeLeavesNoGapAtAnyRevision(t *testing.T) {
 	s.assertMoved()
 
 	all := slices.Concat(old, []string{s.nameIn(s.to), s.service(s.to, "auth").Spec.ClusterIP})
-	assert.Empty(t, s.unansweredDuring(all, func() { s.expect(0, "rollback") }), "rollback")
+	assert.Empty(t, s.unansweredDuring(all, func() {
+		s.expect(0, "rollback")
+		s.waitForNoPods(s.to)
+	}), "rollback")
 	s.assertRolledBack()
 }
 
-// This and the next are also the controls: they show that a gap is seen, however short.
 func TestAnAliasLeavesAGapOnlyAtTheOldAddress(t *testing.T) {
 	t.Parallel()
 	s := newScene(t)
@@ -50,6 +51,44 @@ func TestTheRecipeBreaksTheOldAddressAndTheIngress(t *testing.T) {
 		s.patch(s.service(s.from, "auth"), `{"spec":{"type":"ExternalName","externalName":"`+s.nameIn(s.to)+`"}}`)
 	})
 	assert.ElementsMatch(t, []string{outside, s.address}, slices.Collect(maps.Keys(gaps)))
+}
+
+// The control: each of these gaps is over before act returns, and opens by a write to one kind of object.
+func TestAPassingGapIsSeen(t *testing.T) {
+	t.Parallel()
+	for name, act := range map[string]func(*scene){
+		"a slice that outlives its pod": func(s *scene) {
+			require.NoError(s, s.Client.DeleteAllOf(s.Context(), &corev1.Pod{}, client.InNamespace(s.from), client.GracePeriodSeconds(0)))
+		},
+		"no slice": func(s *scene) {
+			require.NoError(s, s.Client.DeleteAllOf(s.Context(), &discoveryv1.EndpointSlice{}, client.InNamespace(s.from)))
+		},
+		"no Ingress": func(s *scene) {
+			require.NoError(s, s.Client.Delete(s.Context(), s.ingress(s.from, "auth")))
+			s.create(s.from, ingressOf("auth", s.host, "/=auth"))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newScene(t)
+			assert.Contains(t, s.unansweredDuring([]string{outside}, func() {
+				act(s)
+				s.eventuallyReaches(s.address, s.from)
+			}), outside)
+		})
+	}
+}
+
+func (s *scene) waitForNoPods(namespace string) {
+	s.Helper()
+	cluster.Eventually(s, "the pods of "+namespace+" are gone", func(ctx context.Context) error {
+		var pods corev1.PodList
+		err := s.Client.List(ctx, &pods, client.InNamespace(namespace))
+		if err == nil && len(pods.Items) > 0 {
+			err = fmt.Errorf("%d remain", len(pods.Items))
+		}
+		return err
+	})
 }
 
 // unansweredDuring returns, for each target, the revisions at which a request to it would have failed. It sees
@@ -74,59 +113,4 @@ func (s *scene) unansweredDuring(targets []string, act func()) map[string][]stri
 		}
 	}
 	return gaps
-}
-
-// revisionsDuring returns each revision at which an object that routes changed, and the one at which act had ended.
-func (s *scene) revisionsDuring(act func()) (revisions []string) {
-	s.Helper()
-	ctx, stop := context.WithCancel(s.Context())
-	defer stop()
-	var mu sync.Mutex
-	var watching sync.WaitGroup
-	start := s.revision()
-	for resource, group := range map[string]cache.Getter{
-		"pods": s.Clientset.CoreV1().RESTClient(), "services": s.Clientset.CoreV1().RESTClient(),
-		"endpointslices": s.Clientset.DiscoveryV1().RESTClient(), "ingresses": s.Clientset.NetworkingV1().RESTClient(),
-	} {
-		for _, namespace := range []string{s.from, s.to} {
-			watch, err := watchtools.NewRetryWatcherWithContext(ctx, start, cache.NewListWatchFromClient(group, resource, namespace, fields.Everything()))
-			require.NoError(s, err)
-			watching.Go(func() {
-				for event := range watch.ResultChan() {
-					object, ok := event.Object.(client.Object)
-					if !ok {
-						assert.Error(s, ctx.Err(), "the watch of %s failed: %v", resource, event.Object)
-						return
-					}
-					mu.Lock()
-					revisions = append(revisions, object.GetResourceVersion())
-					mu.Unlock()
-				}
-			})
-		}
-	}
-	act()
-	end := s.revision()
-	stop()
-	watching.Wait()
-	return append(revisions, end)
-}
-
-// revision is the cluster's latest. One etcd holds every kind, so it is good for them all.
-func (s *scene) revision() string {
-	s.Helper()
-	var list corev1.ServiceList
-	require.NoError(s, s.Client.List(s.Context(), &list, client.InNamespace(s.from), client.Limit(1)))
-	return list.ResourceVersion
-}
-
-// pastReader lists objects as they were at a revision, which the API server keeps for five minutes.
-type pastReader struct {
-	client.Reader
-	revision string
-}
-
-func (p pastReader) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
-	exact := &metav1.ListOptions{ResourceVersion: p.revision, ResourceVersionMatch: metav1.ResourceVersionMatchExact}
-	return p.Reader.List(ctx, list, append(options, &client.ListOptions{Raw: exact})...)
 }
