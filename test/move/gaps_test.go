@@ -1,8 +1,6 @@
 package move
 
 import (
-	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"testing"
@@ -12,8 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"example.com/handover/test/cluster"
 )
 
 // outside stands for the callers of the Ingress.
@@ -29,7 +25,7 @@ func TestABridgeLeavesNoGapAtAnyRevision(t *testing.T) {
 	all := slices.Concat(old, []string{s.nameIn(s.to), s.service(s.to, "auth").Spec.ClusterIP})
 	assert.Empty(t, s.unansweredDuring(all, func() {
 		s.expect(0, "rollback")
-		s.waitForNoPods(s.to)
+		s.eventuallyNone(s.to, &corev1.PodList{})
 	}), "rollback")
 	s.assertRolledBack()
 }
@@ -77,18 +73,6 @@ func TestAPassingGapIsSeen(t *testing.T) {
 			}), outside)
 		})
 	}
-}
-
-func (s *scene) waitForNoPods(namespace string) {
-	s.Helper()
-	cluster.Eventually(s, "the pods of "+namespace+" are gone", func(ctx context.Context) error {
-		var pods corev1.PodList
-		err := s.Client.List(ctx, &pods, client.InNamespace(namespace))
-		if err == nil && len(pods.Items) > 0 {
-			err = fmt.Errorf("%d remain", len(pods.Items))
-		}
-		return err
-	})
 }
 
 // unansweredDuring returns, for each target, the revisions at which a request to it would have failed. It sees

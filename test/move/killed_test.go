@@ -13,7 +13,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/migrate"
@@ -111,12 +110,7 @@ func TestKilledAfterEachWriteInTurnAndRolledBack(t *testing.T) {
 func (m *mortalScene) forgetTheMove() {
 	require.NoError(m, m.Client.Delete(m.Context(), get[corev1.ConfigMap](m.scene, m.from, journal.Name("auth"))))
 	for _, list := range []client.ObjectList{&appsv1.ReplicaSetList{}, &corev1.PodList{}, &discoveryv1.EndpointSliceList{}} {
-		cluster.Eventually(m, "the garbage collector has emptied the new namespace", func(ctx context.Context) error {
-			if err := m.Client.List(ctx, list, client.InNamespace(m.to)); err != nil || meta.LenList(list) == 0 {
-				return err
-			}
-			return fmt.Errorf("a %T has %d items", list, meta.LenList(list))
-		})
+		m.eventuallyNone(m.to, list)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
@@ -151,6 +152,17 @@ func (s *scene) ingress(namespace, name string) *networkingv1.Ingress {
 func (s *scene) patch(object client.Object, patch string) {
 	s.Helper()
 	require.NoError(s, s.Client.Patch(s.Context(), object, client.RawPatch(types.MergePatchType, []byte(patch))))
+}
+
+// eventuallyNone waits for a namespace to hold nothing of the list's kind.
+func (s *scene) eventuallyNone(namespace string, list client.ObjectList) {
+	s.Helper()
+	cluster.Eventually(s, fmt.Sprintf("the %T of %s is empty", list, namespace), func(ctx context.Context) error {
+		if err := s.Client.List(ctx, list, client.InNamespace(namespace)); err != nil || meta.LenList(list) == 0 {
+			return err
+		}
+		return fmt.Errorf("%d remain", meta.LenList(list))
+	})
 }
 
 func (s *scene) journal() *journal.Journal {

@@ -106,7 +106,7 @@ func TestARollbackLeavesACopyThatABareReplicaSetUses(t *testing.T) {
 	s.start("{apiVersion: v1, kind: ConfigMap, metadata: {name: common}}\n" + strings.Replace(workloadOf("auth", "example.com/auth:1"), "name: main,", uses, 1))
 	s.expect(0, "move", "--until", "deploy")
 	s.create(s.to, strings.NewReplacer("name: main,", uses, "Deployment", "ReplicaSet").Replace(workloadOf("shop", "example.com/shop:1")))
-	s.eventuallyReaches("shop."+s.to+".svc.cluster.local", s.to)
+	s.eventuallyReaches(serviceName("shop", s.to), s.to)
 	assert.Contains(t, s.expect(0, "rollback").stderr, "ConfigMap "+s.to+"/common stays: Pod "+s.to+"/shop-")
 }
 
