@@ -83,6 +83,7 @@ func TestDefaultSettingsAreThePolicysOwn(t *testing.T) {
 	t.Parallel()
 	want := policy.DefaultSettings()
 	want.SameControllerClasses, want.DedicatedLoadBalancerClasses = [][]string{}, []string{}
+	want.SameDataPlane, want.Controllers = [][]string{}, map[string]string{}
 	assert.Equal(t, want, settingsOf(t, ""))
 }
 

@@ -18,15 +18,8 @@ helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" | 
 {{- range $rule, $mode := $settings.rules }}
 {{- $_ := set $settings.rules $rule ($mode | default "off") }}
 {{- end }}
-{{- if not $settings.controllers }}
-{{- /* An older CLI refuses a setting that it does not know. */}}
-{{- $_ := unset $settings "controllers" }}
-{{- end }}
 {{- /* Fails on a pattern that would keep the replicas from starting. */}}
 {{- $_ := mustRegexMatch ($settings.exceptionReasonPattern | default "") "" }}
-{{- range list "exceptionRequiresHosts" "exceptionReasonPattern" }}
-{{- if not (get $settings .) }}{{ $_ := unset $settings . }}{{ end }}
-{{- end }}
 {{- toYaml $settings }}
 {{- end }}
 
