@@ -31,6 +31,16 @@ type Exception struct {
 	Peers []string `json:"peers,omitempty"`
 	// Paths are sorted entries: host/path, /path on any host, or a whole host. Nil means any.
 	Paths []string `json:"paths,omitempty"`
+	// Grants is set where there are several, each with its own end. The fields above then sum up the active ones.
+	Grants []Exception `json:"grants,omitempty"`
+}
+
+// Each returns the exception's grants, which for most is the exception itself.
+func (e Exception) Each() []Exception {
+	if len(e.Grants) > 0 {
+		return e.Grants
+	}
+	return []Exception{e}
 }
 
 // Exception returns what the Namespace's exception amounts to at the instant now.

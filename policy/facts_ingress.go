@@ -3,7 +3,6 @@ package policy
 import (
 	"fmt"
 	"slices"
-	"strings"
 )
 
 const (
@@ -44,9 +43,7 @@ func (x *Index) IngressFacts(settings Settings, namespace Namespace, ingress, pr
 	}
 	// One namespace more than the exception lists is enough to find any that it does not cover.
 	search := x.routes.newSearch(ingress.Namespace)
-	if peers := namespace.typed.Peers; peers != nil {
-		search.namespaces += strings.Count(*peers, ",") + 1
-	}
+	search.namespaces += namespace.mostPeers()
 	if previous == nil {
 		search.skip = ingress.Ref
 	}

@@ -11,6 +11,8 @@ const (
 	AnnotationHosts   = LabelException + "-hosts"
 	AnnotationPaths   = LabelException + "-paths"
 	AnnotationPeers   = LabelException + "-peers"
+	// AnnotationFurtherGrants holds, as a JSON list, the grants that stand beside the one in the keys above.
+	AnnotationFurtherGrants = LabelException + "-further-grants"
 )
 
 // LabelClosed puts a Namespace under the rule namespace-closed when it is "true".

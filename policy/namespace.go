@@ -3,6 +3,7 @@ package policy
 import (
 	"maps"
 	"reflect"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -26,6 +27,8 @@ type typedException struct {
 	Hosts   *string `json:"hosts"`
 	Paths   *string `json:"paths"`
 	Peers   *string `json:"peers"`
+	// Further is kept without the label too, so that the rules see a write that would bring it into force.
+	Further *string `json:"further,omitempty"`
 }
 
 // NewNamespace returns a Namespace's contact, exception and labels.
@@ -41,7 +44,18 @@ func NewNamespace(object *corev1.Namespace) Namespace {
 			Peers:   lookup(object.Annotations, AnnotationPeers),
 		}
 	}
+	namespace.typed.Further = lookup(object.Annotations, AnnotationFurtherGrants)
 	return namespace
+}
+
+// mostPeers is no less than the number of peers that the exception's grants list.
+func (n Namespace) mostPeers() (most int) {
+	for _, list := range []*string{n.typed.Peers, n.typed.Further} {
+		if list != nil {
+			most += strings.Count(*list, ",") + 1
+		}
+	}
+	return most
 }
 
 // Labelled reports whether the Namespace wears the exception label, whatever that amounts to.

@@ -54,7 +54,9 @@ func newExceptionListCommand(a *app) *cobra.Command {
 		}
 		rows := [][]string{exceptionHeader()}
 		for _, held := range all {
-			rows = append(rows, exceptionRow(held, now))
+			for _, grant := range held.Each() {
+				rows = append(rows, exceptionRow(exception.Held{Namespace: held.Namespace, Exception: grant}, now))
+			}
 		}
 		return text.Table(a.Out, rows)
 	}

@@ -24,6 +24,7 @@ func newGrantCommand(a *app) *cobra.Command {
 		Short: "Give a namespace an exception, in place of any that it has",
 		Long: `Lets the namespace hold routes that another namespace holds, until the exception expires.
 It takes the verb grant on exceptions.policy.example.com, bound cluster-wide.
+A grant that a move made for itself stays, with its own end.
 
 --dry-run needs no cluster. It prints the manifest, to send to an approver or to commit.`,
 		Example: `  handover exception grant authentication --for 2h --reason OPS-1234 --host auth.example.com --peer default`,
@@ -105,17 +106,24 @@ func (a *app) grant(ctx context.Context, namespace string, terms exception.Terms
 	if err != nil {
 		return err
 	}
-	var replaced exception.Terms
-	var wasActive bool
+	var others []exception.Terms
+	now := a.now()
 	_, err = exception.Edit(ctx, c, namespace, func(ns *corev1.Namespace) {
-		replaced, wasActive = exception.Active(ns, a.now())
-		terms.WriteTo(ns)
+		exception.EditGrants(ns, now, func(grants []exception.Terms) []exception.Terms {
+			others = slices.DeleteFunc(grants, func(grant exception.Terms) bool { return grant.Ended(now) })
+			ofMoves := slices.DeleteFunc(slices.Clone(others), func(grant exception.Terms) bool { return grant.Move() == "" })
+			return append([]exception.Terms{terms}, ofMoves...)
+		})
 	})
 	if err != nil {
 		return exceptionWriteError(namespace, err)
 	}
-	if wasActive && !terms.Covers(replaced) {
-		a.progressf("Note: this replaces an exception that covered more: %s, for %q.", termsText(replaced), replaced.Reason)
+	for _, other := range others {
+		if other.Move() != "" {
+			a.progressf("Note: a move's grant stays beside this one: %s, for %q. Only revoke ends it early.", termsText(other), other.Reason)
+		} else if !terms.Covers(other) {
+			a.progressf("Note: this replaces an exception that covered more: %s, for %q.", termsText(other), other.Reason)
+		}
 	}
 	if out.isJSON() {
 		return a.printJSON(exception.Held{Namespace: namespace, Exception: policy.Exception{

@@ -142,7 +142,7 @@ guards:
         - name: annotations
           expression: >-
             request.resource.resource == 'namespaces'
-            ? ['expires', 'reason', 'hosts', 'peers'].map(term, variables.label + '-' + term)
+            ? ['expires', 'reason', 'hosts', 'paths', 'peers', 'further-grants'].map(term, variables.label + '-' + term)
             : variables.claimKeys
       validations:
         - expression: >-

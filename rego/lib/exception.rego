@@ -3,6 +3,7 @@
 package lib.exception
 
 import data.lib.exception_demands
+import data.lib.exception_grants
 import data.lib.exception_paths
 import data.lib.text
 
@@ -13,19 +14,28 @@ label := "policy.example.com/allow-duplicate-ingress"
 # METADATA
 # description: |
 #   What the exception amounts to at the instant now. namespace.exception holds label, expires, reason,
-#   hosts, paths and peers as typed, each null when absent. In the result, a null list means any.
+#   hosts, paths and peers as typed, each null when absent, and further if that annotation is present.
+#   In the result, a null list means any.
 state(namespace, now, settings) := {"status": "none"} if {
 	namespace.exception.label in {null, "false"}
-} else := object.union(_terms(namespace.exception), _standing(namespace.exception, now, settings))
+} else := object.union(exception_grants.summary(grants), {"grants": grants}) if {
+	is_string(namespace.exception.further)
+	grants := array.concat([_grant(namespace.exception, now, settings)], _further(namespace.exception, now, settings))
+} else := _grant(namespace.exception, now, settings)
 
 # METADATA
 # description: Whether the exception lets its namespace overlap with peer on the route, {host, path}.
 covers(current, route, peer) if {
-	current.status == "active"
-	lists(current.hosts, route.host)
-	exception_paths.names(current.paths, route)
-	lists(current.peers, peer)
+	some grant in exception_grants.each(current)
+	_grant_covers(grant, route, peer)
 }
+
+# METADATA
+# description: Of the grants that cover the overlap, the one that ends last.
+covering(current, route, peer) := exception_grants.last([grant |
+	some grant in exception_grants.each(current)
+	_grant_covers(grant, route, peer)
+])
 
 # METADATA
 # scope: document
@@ -33,6 +43,22 @@ covers(current, route, peer) if {
 lists(null, _) := true
 
 lists(items, item) if item in items
+
+_grant_covers(grant, route, peer) if {
+	grant.status == "active"
+	lists(grant.hosts, route.host)
+	exception_paths.names(grant.paths, route)
+	lists(grant.peers, peer)
+}
+
+_grant(typed, now, settings) := object.union(_terms(typed), _standing(typed, now, settings))
+
+_further(typed, now, settings) := [_grant(entry, now, settings) | some entry in entries] if {
+	entries := exception_grants.parse(typed.further, typed.label)
+} else := [{"status": "invalid", "problem": sprintf(
+	"its annotation %s is not a JSON list of at most %d grants",
+	[exception_grants.annotation, exception_grants.most],
+)}]
 
 _terms(typed) := {
 	"reason": _trimmed(typed.reason),

@@ -2,6 +2,7 @@
 # description: "The rule exception-forbidden: only a granter may make an exception cover more."
 package lib.exception_forbidden
 
+import data.lib.exception_grants
 import data.lib.exception_paths
 import data.lib.finding
 
@@ -9,11 +10,9 @@ import data.lib.finding
 # description: requester is the authenticated user's name, and whether they may grant on this namespace.
 findings(write, requester) := {finding.violation("exception-forbidden", problem, remedy)} if {
 	not requester.mayGrant
-	write.changed
-	_may_come_into_force(write.after)
 	problem := sprintf(
 		"%s may not %s the exception on namespace %s.",
-		[requester.name, _widening(write.before, write.after), write.namespace],
+		[requester.name, _change(write.before, write.after), write.namespace],
 	)
 	remedy := [
 		"That takes the verb grant on exceptions.policy.example.com, bound cluster-wide.",
@@ -28,9 +27,27 @@ _may_come_into_force(state) if state.status == "active"
 
 _may_come_into_force(state) if state.dormant
 
-_widening(before, after) := "open" if {
+# Undefined where each grant stays, or lies within one that was active.
+_change(before, after) := "open" if {
 	before.status != "active"
-} else := "extend" if {
+	count(_incoming(before, after)) > 0
+} else := "add a grant to" if {
+	before.status == "active"
+	count(exception_grants.each(after)) > count(exception_grants.each(before))
+} else := min({widenings[0] |
+	held := exception_grants.active(exception_grants.each(before))
+	some grant in _incoming(before, after)
+	widenings := [_widening(earlier, grant) | some earlier in held]
+	count(widenings) == count(held)
+})
+
+_incoming(before, after) := [grant |
+	some grant in exception_grants.each(after)
+	_may_come_into_force(grant)
+	not grant in exception_grants.each(before)
+]
+
+_widening(before, after) := "extend" if {
 	after.left > before.left
 } else := "add hosts to" if {
 	_wider(before.hosts, after.hosts)

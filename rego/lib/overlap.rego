@@ -46,10 +46,10 @@ owner(rival) := "its owner" if {
 } else := sprintf("its owner (%s)", [text.brief(trim_space(rival.contact))])
 
 _verdict(clash, writer) := finding.excepted(clash.rule, clash.problem, [notice]) if {
-	exception.covers(writer.exception, clash.route, clash.rival.namespace)
+	grant := exception.covering(writer.exception, clash.route, clash.rival.namespace)
 	notice := sprintf(
 		"Admitted by the exception on namespace %s, which ends in %s (%s).",
-		[writer.namespace, text.duration(writer.exception.left), writer.exception.expires],
+		[writer.namespace, text.duration(grant.left), grant.expires],
 	)
 } else := finding.violation(clash.rule, clash.problem, array.concat(_why_not(clash, writer), clash.remedy))
 

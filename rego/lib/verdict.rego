@@ -65,7 +65,7 @@ _of_kind("Namespace", facts, settings) := {"findings": finding.under_modes(found
 		"namespace": facts.namespace.name,
 		"before": before,
 		"after": after,
-		"changed": facts.previous.exception != facts.namespace.exception,
+		"typed": {"before": facts.previous.exception, "after": facts.namespace.exception},
 	}
 	found := exception_invalid.findings(write, settings) | exception_forbidden.findings(write, facts.requester)
 }

@@ -115,6 +115,7 @@ func testWhichWritesWait(t *testing.T) {
 		{"add paths", patch(namespace("excepted"), annotation(policy.AnnotationPaths, `"/pay"`)), exceptions},
 		{"add empty hosts", patch(namespace("excepted"), annotation(policy.AnnotationHosts, `""`)), exceptions},
 		{"add peers", patch(namespace("excepted"), annotation(policy.AnnotationPeers, `"b"`)), exceptions},
+		{"add a grant", patch(namespace("excepted"), annotation(policy.AnnotationFurtherGrants, `"[]"`)), exceptions},
 		{"leave it as it is", patch(namespace("excepted"), label("team", `"b"`)), failsOpen},
 		{"revoke it", patch(namespace("excepted"), label(policy.LabelException, "null")), failsOpen},
 		{"revoke it through finalize", finalize(namespace("excepted")), failsOpen},

@@ -115,16 +115,6 @@ func TestALapsedExceptionIsGrantedAgainOpenly(t *testing.T) {
 	s.assertMoved()
 }
 
-func TestAnExceptionThatWasWidenedIsPutBack(t *testing.T) {
-	t.Parallel()
-	s := newScene(t)
-	theirs := exception.Terms{Expires: time.Now().Add(3 * time.Hour).UTC().Truncate(time.Second), Reason: "OPS-2", Hosts: []string{"other.example.com"}, Peers: []string{"other"}}
-	require.NoError(t, exception.Grant(t.Context(), s.Client, s.to, theirs))
-	s.expect(0, "move")
-	after, _ := s.exceptionOn(s.to)
-	assert.Equal(t, theirs, after)
-}
-
 func TestWhatAPipelineDeployedIsAdopted(t *testing.T) {
 	oneWay(t, "bridge", func(t *testing.T, way string) {
 		s := shopScene(t)

@@ -40,7 +40,7 @@ oldObject.?status.?conditions.orValue([]).exists(c, c.type == 'policy.example.co
 {{/* The Namespace will be labelled, with an exception other than the one it had. */}}
 {{- define "handover.cel.writesException" -}}
 {{- $label := "policy.example.com/allow-duplicate-ingress" -}}
-{{- $terms := list (print $label "-expires") (print $label "-reason") (print $label "-hosts") (print $label "-paths") (print $label "-peers") -}}
+{{- $terms := list (print $label "-expires") (print $label "-reason") (print $label "-hosts") (print $label "-paths") (print $label "-peers") (print $label "-further-grants") -}}
 request.operation != 'DELETE' && object.metadata.?labels[?'{{ $label }}'].hasValue() && (
   request.operation == 'CREATE' ||
   object.metadata.?labels[?'{{ $label }}'] != oldObject.metadata.?labels[?'{{ $label }}'] ||

@@ -54,6 +54,9 @@ func digest(namespace *corev1.Namespace) string {
 	if paths, present := namespace.Annotations[policy.AnnotationPaths]; present {
 		typed = fmt.Appendf(typed, " %q", paths)
 	}
+	if grants, present := namespace.Annotations[policy.AnnotationFurtherGrants]; present {
+		typed = fmt.Appendf(typed, " further %q", grants)
+	}
 	return fmt.Sprintf("%.16x", sha256.Sum256(typed))
 }
 

@@ -19,11 +19,8 @@ import (
 	"example.com/handover/policy"
 )
 
-const (
-	reasonPrefix = "handover move "
-	// leastLeft is how much of someone else's exception is enough to create a route under it.
-	leastLeft = 2 * time.Second
-)
+// leastLeft is how much of a grant is enough to create a route under it.
+const leastLeft = 2 * time.Second
 
 // need is the narrowest exception under which a namespace may take some routes.
 type need struct {
@@ -37,7 +34,7 @@ func needOf(s *stage.State, d stage.Direction, routes []policy.Route) need {
 	from, to := s.Ends(d)
 	span := max(time.Hour, 2*time.Duration(s.Timeout+s.Soak)).Round(time.Minute)
 	n := need{namespace: to, span: min(span, s.LongestException-s.LongestException/20)} // The webhook's clock may be behind.
-	n.terms = exception.Terms{Expires: s.Now.Add(n.span), Peers: []string{from}, Reason: reasonPrefix + s.ID() + " to " + s.Journal.To}
+	n.terms = exception.Terms{Expires: s.Now.Add(n.span), Peers: []string{from}, Reason: exception.MoveReason + s.ID() + " to " + s.Journal.To}
 	if d == stage.Backward {
 		n.terms.Reason += ", rollback"
 	}
@@ -66,7 +63,7 @@ func Command(s *stage.State, d stage.Direction, routes []policy.Route) string {
 	return needOf(s, d, routes).command()
 }
 
-// Hold uses the exception of the namespace that takes the routes, or grants one for those routes alone.
+// Hold uses the exception of the namespace that takes the routes, or adds a grant for those routes alone.
 func Hold(s *stage.State, d stage.Direction, routes []policy.Route) stage.Edit {
 	from, to := s.Ends(d)
 	edit := stage.Edit{
@@ -96,23 +93,25 @@ func hold(ctx context.Context, r *stage.Runner, d stage.Direction, routes []poli
 	if dryRun {
 		c = client.NewDryRunClient(c)
 	}
-	enough := n.terms
-	enough.Expires = r.Now().Add(leastLeft)
-
-	var covered bool
+	var covered, added bool
 	err := r.Retry(ctx, func() error {
-		_, err := exception.Edit(ctx, c, n.namespace, func(namespace *corev1.Namespace) {
-			held, active := exception.Active(namespace, r.Now())
-			covered = active && held.Covers(enough)
-			join(namespace, s.ID(), held, active, covered)
+		return editGrants(ctx, c, n.namespace, r.Now(), func(namespace *corev1.Namespace, grants []exception.Terms) []exception.Terms {
+			enough := n.terms
+			enough.Expires = r.Now().Add(leastLeft)
+			covered = exception.Covered(grants, enough)
+			grants = leaveMerged(namespace, grants, s.ID(), r.Now())
+			// Another move's grant will not do, since that move ends it.
+			added = !slices.ContainsFunc(grants, func(grant exception.Terms) bool {
+				return grant.Covers(enough) && !grant.Merged() && (grant.Move() == "" || grant.Move() == s.ID())
+			})
+			if added {
+				return exception.With(grants, n.terms, r.Now())
+			}
+			return grants
 		})
-		if err == nil && !covered {
-			_, err = exception.Widen(ctx, c, n.namespace, n.terms, r.Now())
-		}
-		return err
 	})
 	switch {
-	case err == nil && !covered && !dryRun:
+	case err == nil && added && !dryRun:
 		r.Notef("Granted an exception on namespace %s until %s, for overlaps with %s.", n.namespace, n.terms.Expires.Format(time.RFC3339), n.terms.Peers[0])
 		if !n.exact {
 			r.Notef("The routes are too many to list, so the exception covers whole hosts.")
@@ -126,6 +125,13 @@ func hold(ctx context.Context, r *stage.Runner, d stage.Direction, routes []poli
 	return fmt.Errorf("granting an exception on namespace %s: %w", n.namespace, err)
 }
 
+func editGrants(ctx context.Context, c client.Client, name string, now time.Time, change func(*corev1.Namespace, []exception.Terms) []exception.Terms) error {
+	_, err := exception.Edit(ctx, c, name, func(namespace *corev1.Namespace) {
+		exception.EditGrants(namespace, now, func(grants []exception.Terms) []exception.Terms { return change(namespace, grants) })
+	})
+	return err
+}
+
 // refused is no error where nothing would ask for the exception.
 func refused(ctx context.Context, r *stage.Runner, n need, cause error) error {
 	if exception.LacksTicket(cause) {
@@ -137,13 +143,14 @@ func refused(ctx context.Context, r *stage.Runner, n need, cause error) error {
 	return fmt.Errorf("namespace %s needs an exception, and granting it was refused: %w\nAsk an approver to run: %s", n.namespace, cause, n.command())
 }
 
-// Release ends what moves granted on a namespace, if this is the last of them. What a person granted stays.
+// Release ends the move's own grants on a namespace. Those of people and of other moves stay.
 func Release(namespace string) stage.Edit {
 	return stage.Edit{Live: func(ctx context.Context, r *stage.Runner) error {
 		id := r.Look(ctx).ID()
 		err := r.Retry(ctx, func() error {
-			_, err := exception.Edit(ctx, r.Client, namespace, func(stored *corev1.Namespace) { leave(stored, id, r.Now()) })
-			return err
+			return editGrants(ctx, r.Client, namespace, r.Now(), func(stored *corev1.Namespace, grants []exception.Terms) []exception.Terms {
+				return slices.DeleteFunc(leaveMerged(stored, grants, id, r.Now()), func(grant exception.Terms) bool { return grant.Move() == id })
+			})
 		})
 		if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
 			return nil // It ends by itself.

@@ -77,7 +77,7 @@ func checkGrant(ctx context.Context, m *move) []Finding {
 }
 
 func tryGrant(ctx context.Context, m *move, name string, terms exception.Terms) error {
-	_, err := exception.Widen(ctx, m.Client, name, terms, m.Now, client.DryRunAll)
+	err := exception.Ensure(ctx, m.Client, name, terms, m.Now, client.DryRunAll)
 	if apierrors.IsNotFound(err) {
 		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
 		terms.WriteTo(namespace)

@@ -18,17 +18,25 @@ var rules = sync.OnceValues(func() (*policy.Engine, error) {
 	return policy.NewEngine(context.Background(), settings)
 })
 
-// Active returns the terms of the namespace's exception, if it holds at now.
-// One that the rules cannot evaluate does not hold.
+// Active returns the terms of the namespace's exception, summed up over its grants, if it holds at now.
 func Active(ns *corev1.Namespace, now time.Time) (Terms, bool) {
+	held := read(ns, now)
+	return TermsOf(held), held.Status == policy.ExceptionActive
+}
+
+// read takes an exception that the rules cannot evaluate for invalid.
+func read(ns *corev1.Namespace, now time.Time) policy.Exception {
 	namespace := policy.NewNamespace(ns)
 	if !namespace.Labelled() {
-		return Terms{}, false
+		return policy.Exception{Status: policy.ExceptionNone}
 	}
 	engine, err := rules()
 	if err != nil {
-		return Terms{}, false
+		return policy.Exception{Status: policy.ExceptionInvalid}
 	}
 	held, err := engine.Exception(context.Background(), namespace, now)
-	return TermsOf(held), err == nil && held.Status == policy.ExceptionActive
+	if err != nil {
+		return policy.Exception{Status: policy.ExceptionInvalid}
+	}
+	return held
 }

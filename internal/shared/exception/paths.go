@@ -95,16 +95,6 @@ func (t Terms) coversRoutes(other Terms) bool {
 	})
 }
 
-// unionOfPaths ties each path to its hosts first, so that neither side's paths open on the other's hosts.
-func unionOfPaths(a, b Terms) []string {
-	entries := sortedSet(slices.Concat(a.routes(), b.routes()))
-	if len(a.Paths)+len(b.Paths) == 0 || slices.Contains(entries, "") {
-		return nil
-	}
-	entries, _ = fit(entries)
-	return entries
-}
-
 func fit(entries []string) (fitted []string, exact bool) {
 	size, sizes := 0, map[string]int{}
 	for _, entry := range entries {

@@ -2,7 +2,6 @@ package exception
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -27,13 +26,18 @@ func namespaceWith(terms Terms) *corev1.Namespace {
 // admitted asks the rules which of the routes, all held by another namespace, the terms let in.
 func admitted(t *testing.T, terms Terms, routes ...policy.Route) []policy.Route {
 	t.Helper()
+	return admittedBy(t, namespaceWith(terms), noon, routes)
+}
+
+func admittedBy(t *testing.T, namespace *corev1.Namespace, now time.Time, routes []policy.Route) []policy.Route {
+	t.Helper()
 	engine, err := rules()
 	require.NoError(t, err)
 	index := policy.NewIndex()
 	index.SetIngress(&policy.Ingress{Ref: policy.Ref{Namespace: "old", Name: "web"}, Routes: routes})
 	written := &policy.Ingress{Ref: policy.Ref{Namespace: "new", Name: "web"}, Routes: routes}
-	facts := index.IngressFacts(policy.DefaultSettings(), policy.NewNamespace(namespaceWith(terms)), written, nil)
-	verdict, err := engine.Judge(t.Context(), facts, noon)
+	facts := index.IngressFacts(policy.DefaultSettings(), policy.NewNamespace(namespace), written, nil)
+	verdict, err := engine.Judge(t.Context(), facts, now)
 	require.NoError(t, err)
 	var let []policy.Route
 	for _, finding := range verdict.With(policy.EffectExcepted) {
@@ -77,7 +81,7 @@ func TestATypedPathIsReadAsTheRulesReadIt(t *testing.T) {
 	}
 }
 
-func TestAUnionAdmitsWhatEitherSideDidAndNoMore(t *testing.T) {
+func TestTwoGrantsAdmitWhatEachDoesUntilItsOwnEnd(t *testing.T) {
 	var routes []policy.Route
 	for _, host := range []string{"a.io", "b.io", ""} {
 		routes = append(routes, exact(host, "/web"), exact(host, "/pay"))
@@ -85,6 +89,7 @@ func TestAUnionAdmitsWhatEitherSideDidAndNoMore(t *testing.T) {
 	all := []Terms{
 		{},
 		{Hosts: []string{"a.io"}},
+		{Hosts: []string{"b.io"}, Peers: []string{"other"}},
 		{Paths: []string{"/web"}},
 		{Paths: []string{"_/pay", "a.io/web"}},
 		{Hosts: []string{"b.io"}, Paths: []string{"/pay"}},
@@ -100,12 +105,20 @@ func TestAUnionAdmitsWhatEitherSideDidAndNoMore(t *testing.T) {
 			for _, route := range append(append([]policy.Route{}, lets[i]...), lets[j]...) {
 				either[route] = true
 			}
-			both := a.union(b)
-			got := admitted(t, both, routes...)
+			both := namespaceWith(a)
+			second := b
+			second.Expires, second.Reason = noon.Add(2*time.Hour), "OPS-2"
+			EditGrants(both, noon, func(grants []Terms) []Terms { return With(grants, second, noon) })
+			got := admittedBy(t, both, noon, routes)
 			assert.Len(t, got, len(either), "%v and %v", a, b)
 			assert.Subset(t, either, got)
-			assert.True(t, both.Covers(a) && both.Covers(b), "%v and %v", a, b)
-			assert.Equal(t, len(either) == len(lets[i]), a.Covers(b), "%v covers %v", a, b)
+			assert.ElementsMatch(t, lets[j], admittedBy(t, both, noon.Add(time.Hour), routes), "%v has ended, and %v has not", a, b)
+			assert.Empty(t, admittedBy(t, both, second.Expires, routes))
+			summary, _ := Active(both, noon)
+			assert.True(t, summary.Covers(a) && summary.Covers(second), "%v sums up %v and %v", summary, a, b)
+			if a.Peers == nil && b.Peers == nil {
+				assert.Equal(t, len(either) == len(lets[i]), a.Covers(b), "%v covers %v", a, b)
+			}
 		}
 	}
 }
@@ -131,8 +144,10 @@ func TestManyRoutesFitInAnAnnotation(t *testing.T) {
 
 	a, _ := PathsOf(routes(2000, 40, 26))
 	b, _ := PathsOf(routes(2000, 40, 27))
-	both := Terms{Paths: a}.union(Terms{Paths: b})
-	assert.LessOrEqual(t, len(strings.Join(both.Paths, ",")), MaxPathsSize)
-	assert.True(t, both.Covers(Terms{Paths: append(a, b...)}))
-	assert.NoError(t, apivalidation.ValidateAnnotationsSize(namespaceWith(both).Annotations))
+	both := namespaceWith(Terms{Paths: a})
+	EditGrants(both, noon, func(grants []Terms) []Terms {
+		return With(grants, Terms{Expires: noon.Add(time.Hour), Reason: "OPS-2", Paths: b}, noon)
+	})
+	assert.Contains(t, both.Annotations, policy.AnnotationFurtherGrants)
+	assert.NoError(t, apivalidation.ValidateAnnotationsSize(both.Annotations))
 }

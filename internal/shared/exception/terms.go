@@ -11,7 +11,7 @@ import (
 	"example.com/handover/policy"
 )
 
-// Terms are what an exception allows. A route must be allowed by each list, and an empty list allows any.
+// Terms are what one grant allows. A route must be allowed by each list, and an empty list allows any.
 type Terms struct {
 	Expires time.Time `json:"expires"`
 	Reason  string    `json:"reason"`
@@ -42,7 +42,7 @@ func (t Terms) WriteTo(ns *corev1.Namespace) {
 // Remove takes the exception off ns, in memory.
 func Remove(ns *corev1.Namespace) {
 	delete(ns.Labels, policy.LabelException)
-	for _, key := range []string{policy.AnnotationExpires, policy.AnnotationReason, policy.AnnotationHosts, policy.AnnotationPaths, policy.AnnotationPeers} {
+	for _, key := range []string{policy.AnnotationExpires, policy.AnnotationReason, policy.AnnotationHosts, policy.AnnotationPaths, policy.AnnotationPeers, policy.AnnotationFurtherGrants} {
 		delete(ns.Annotations, key)
 	}
 }
@@ -52,24 +52,6 @@ func (t Terms) Covers(other Terms) bool {
 	return !t.Expires.Before(other.Expires.Truncate(time.Second)) && t.coversRoutes(other) && includes(t.Peers, other.Peers)
 }
 
-func (t Terms) union(other Terms) Terms {
-	both := Terms{Expires: t.Expires, Reason: t.Reason, Hosts: merge(t.Hosts, other.Hosts), Peers: merge(t.Peers, other.Peers), Paths: unionOfPaths(t, other)}
-	if other.Expires.After(t.Expires) {
-		both.Expires = other.Expires
-	}
-	if !slices.Contains(strings.Split(t.Reason, "; "), other.Reason) {
-		both.Reason += "; " + other.Reason
-	}
-	return both
-}
-
 func includes(all, some []string) bool {
 	return len(all) == 0 || len(some) > 0 && !slices.ContainsFunc(some, func(s string) bool { return !slices.Contains(all, s) })
-}
-
-func merge(a, b []string) []string {
-	if len(a) == 0 || len(b) == 0 {
-		return nil
-	}
-	return sortedSet(slices.Concat(a, b))
 }

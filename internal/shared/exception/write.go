@@ -19,18 +19,17 @@ func Grant(ctx context.Context, c client.Client, namespace string, terms Terms, 
 	return err
 }
 
-// Widen makes the namespace's exception cover terms as well as all that it covers at now.
-// It reports whether it had to write.
-func Widen(ctx context.Context, c client.Client, namespace string, terms Terms, now time.Time, options ...client.PatchOption) (bool, error) {
-	return Edit(ctx, c, namespace, func(ns *corev1.Namespace) {
-		held, ok := Active(ns, now)
-		switch {
-		case !ok:
-			terms.WriteTo(ns)
-		case !held.Covers(terms):
-			held.union(terms).WriteTo(ns)
-		}
+// Ensure adds a grant of terms to the namespace's exception, unless one there covers them.
+func Ensure(ctx context.Context, c client.Client, namespace string, terms Terms, now time.Time, options ...client.PatchOption) error {
+	_, err := Edit(ctx, c, namespace, func(ns *corev1.Namespace) {
+		EditGrants(ns, now, func(grants []Terms) []Terms {
+			if Covered(grants, terms) {
+				return grants
+			}
+			return With(grants, terms, now)
+		})
 	}, options...)
+	return err
 }
 
 // Revoke removes the namespace's exception and reports whether there was one.

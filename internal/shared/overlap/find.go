@@ -58,8 +58,11 @@ func (f Finder) sides(ctx context.Context, holder Holder, uses Uses, now time.Ti
 	}
 	// A label that was left behind tells what it covered, even where there are no records.
 	coveredOnce := map[string]bool{}
-	if verdict.Exception.Status == policy.ExceptionExpired && verdict.Exception.Expires.Unix() > 0 { // the rules' clock has limits
-		last, err := f.Engine.Judge(ctx, facts, verdict.Exception.Expires.Add(-time.Nanosecond))
+	for _, grant := range verdict.Exception.Each() {
+		if grant.Status != policy.ExceptionExpired || grant.Expires.Unix() <= 0 { // the rules' clock has limits
+			continue
+		}
+		last, err := f.Engine.Judge(ctx, facts, grant.Expires.Add(-time.Nanosecond))
 		if err != nil {
 			return nil, err
 		}

@@ -3,6 +3,7 @@
 package lib.inventory.namespace
 
 import data.lib.exception
+import data.lib.exception_grants
 import data.lib.inventory.review
 
 # METADATA
@@ -40,7 +41,11 @@ stored_as(name) := input.review.namespaceObject if {
 	found := data.inventory.cluster.v1.Namespace[name]
 } else := {}
 
-_fact(name, stored) := {"name": name, "exception": _typed(stored)}
+_fact(name, stored) := {"name": name, "exception": object.union(_typed(stored), _further(stored))}
+
+_further(stored) := {"further": stored.metadata.annotations[exception_grants.annotation]} if {
+	stored.metadata.annotations[exception_grants.annotation]
+} else := {}
 
 _terms := {"expires", "reason", "hosts", "paths", "peers"}
 
