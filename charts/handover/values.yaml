@@ -125,6 +125,10 @@ networkPolicy:
 roles:
   # Create the ClusterRoles for a granter, an auditor, a planner and a mover. The chart binds nobody to them.
   create: true
+  # Keep granters and movers to Handover's own keys on a Namespace, with a ValidatingAdmissionPolicy.
+  confined: true
+  # Other labels and annotations that their writes may change, such as those that a mutating webhook sets.
+  allowedKeys: []
 
 serviceMonitor:
   # Create a ServiceMonitor for the Prometheus Operator.

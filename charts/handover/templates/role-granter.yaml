@@ -14,6 +14,24 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list, patch]
+  # This allows nothing. It marks the holder for the policy handover-roles, which keeps them to Handover's keys.
+  - apiGroups: [policy.example.com]
+    resources: [namespaces]
+    verbs: [patch-confined]
+  # What an exception let in, and whether its holder still serves, for revoke.
+  - apiGroups: [policy.example.com]
+    resources: [exceptionrecords]
+    verbs: [list]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses, ingressclasses]
+    verbs: [list]
+  {{- include "handover.readsGatewayAPI" "list" | nindent 2 }}
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [get]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [list]
   # The webhook's settings, so that list agrees with it.
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [clusterrolebindings]

@@ -54,6 +54,10 @@ rules:
   - apiGroups: [""]
     resources: [pods, namespaces]
     verbs: [create]
+  # This allows nothing. It marks the holder for the policy handover-roles, so that those Namespaces are bare.
+  - apiGroups: [policy.example.com]
+    resources: [namespaces]
+    verbs: [create-confined]
   {{- end }}
   # Whether the webhook is installed, and its settings.
   - apiGroups: [admissionregistration.k8s.io]
