@@ -97,7 +97,7 @@ func TestAnOverlapThatOutlivesItsExceptionCanStillBeEditedAndDeleted(t *testing.
 	second := ingress(b, "web", host+"/")
 	second.Finalizers = []string{"example.com/load-balancer"}
 	cached(t, second)
-	_, err := exception.Revoke(t.Context(), c.Client, b)
+	_, err := exception.Edit(t.Context(), c.Client, b, exception.Remove)
 	require.NoError(t, err)
 
 	solver := ingress(b, "cm-acme-http-solver", host+"/.well-known/acme-challenge/token")

@@ -126,7 +126,7 @@ func TestAGrantAndARevocationCountAtOnce(t *testing.T) {
 		grant(t, b, time.Hour)
 		require.NoError(t, c.Client.Delete(t.Context(), create(t, ingress(b, "web", host+"/"))))
 
-		_, err := exception.Revoke(t.Context(), c.Client, b)
+		_, err := exception.Edit(t.Context(), c.Client, b, exception.Remove)
 		require.NoError(t, err)
 		require.Contains(t, denial(t, c.Client.Create(t.Context(), ingress(b, "web", host+"/"))), "duplicate-ingress: ")
 	}

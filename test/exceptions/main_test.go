@@ -4,6 +4,7 @@ package exceptions_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"testing"
 
@@ -35,7 +36,7 @@ func TestMain(m *testing.M) {
 		auditBefore = c.Handover(ctx, "", "audit", "-o", "json")
 		checkBefore = c.Handover(ctx, ingress("kube-public", "old.example.com"), "check", "--cluster", "-f", "-")
 
-		err := installOpenReports(ctx)
+		err := errors.Join(installOpenReports(ctx), c.InstallGatewayAPI(ctx, "httproutes"))
 		if err != nil {
 			return err
 		}

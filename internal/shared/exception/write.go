@@ -32,11 +32,6 @@ func Ensure(ctx context.Context, c client.Client, namespace string, terms Terms,
 	return err
 }
 
-// Revoke removes the namespace's exception and reports whether there was one.
-func Revoke(ctx context.Context, c client.Client, namespace string, options ...client.PatchOption) (bool, error) {
-	return Edit(ctx, c, namespace, Remove, options...)
-}
-
 // Edit applies change to the namespace as it is now, and reports whether that changed it.
 // Use it to grant or revoke on a condition: change may look first, and may be called more than once.
 func Edit(ctx context.Context, c client.Client, namespace string, change func(*corev1.Namespace), options ...client.PatchOption) (bool, error) {

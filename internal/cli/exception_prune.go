@@ -10,38 +10,6 @@ import (
 	"example.com/handover/policy"
 )
 
-func newRevokeCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "revoke NAMESPACE",
-		Short: "End a namespace's exception now",
-		Long:  "Removes the exception's label and annotations. Ingresses that it let in stay, and audit reports them.",
-		Args:  arguments("NAMESPACE"),
-	}
-	out := addOutputFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		c, err := a.connect(cmd.Context())
-		if err != nil {
-			return err
-		}
-		revoked, err := exception.Revoke(cmd.Context(), c, args[0])
-		switch {
-		case err != nil:
-			return exceptionWriteError(args[0], err)
-		case out.isJSON():
-			return a.printJSON(struct {
-				Namespace string `json:"namespace"`
-				Revoked   bool   `json:"revoked"`
-			}{args[0], revoked})
-		case revoked:
-			a.printf("Revoked the exception on namespace %s.\n", args[0])
-		default:
-			a.printf("Namespace %s has no exception.\n", args[0])
-		}
-		return nil
-	}
-	return cmd
-}
-
 func newPruneCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "prune",
