@@ -24,6 +24,8 @@ func stored() []client.Object {
 		excepted("active", 3*time.Hour), excepted("lapsed", -time.Minute), excepted("far", 72*time.Hour), labelled("bare"),
 		annotated(excepted("one-host", 3*time.Hour), policy.AnnotationHosts, "shop.test"),
 		annotated(excepted("one-peer", 3*time.Hour), policy.AnnotationPeers, "other"),
+		annotated(annotated(excepted("two-grants", 3*time.Hour), policy.AnnotationHosts, "shop.test"), policy.AnnotationFurtherGrants,
+			`[{"expires": "`+time.Now().Add(3*time.Hour).Format(time.RFC3339)+`", "reason": "TICKET-2", "paths": ["auth.test/"]}]`),
 
 		ingress("holder/auth", "public", "auth.test/"),
 		ingress("holder/shop", "public", "shop.test/cart"),
@@ -94,6 +96,8 @@ func corpus() []example {
 		{"a host that it does not", ingress("one-host/new", "public", "auth.test/"), duplicate},
 		{"a peer that the exception lists", ingress("one-peer/new", "public", "shop.test/blog"), "warned: duplicate-ingress"},
 		{"a peer that it does not", ingress("one-peer/new", "public", "auth.test/"), duplicate},
+		{"a further grant", ingress("two-grants/new", "public", "auth.test/"), "warned: duplicate-ingress"},
+		{"granting what cannot be read", annotated(excepted("granted", time.Hour), policy.AnnotationFurtherGrants, "["), "denied: exception-invalid"},
 		{"granting", excepted("granted", time.Hour), admitted},
 		{"granting with no expiry", labelled("granted"), "denied: exception-invalid"},
 		{"granting for too long", excepted("granted", 48*time.Hour), "denied: exception-invalid"},
