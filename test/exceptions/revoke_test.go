@@ -185,9 +185,9 @@ func TestWithoutRecordsTheExceptionShowsWhatItLetIn(t *testing.T) {
 	grant(t, holder, time.Hour)
 	for namespace, want := range map[string]int{holder: 0, taker: 1} {
 		require.NoError(t, c.Client.DeleteAllOf(t.Context(), &v1alpha1.ExceptionRecord{}, client.MatchingLabels{v1alpha1.LabelNamespace: namespace}))
-		report, err := letin.Find(t.Context(), c.Client, policy.DefaultSettings(), namespaceNamed(t, namespace), time.Now().Add(2*time.Hour))
-		require.NoError(t, err)
-		assert.Len(t, report.Objects, want, namespace)
+		listed := handover(t, granter, "exception", "revoke", namespace)
+		assert.Equal(t, want, strings.Count(listed, "kubectl delete"), listed)
+		assert.NotContains(t, listed, "--withdraw", "a second run would find nothing")
 	}
 }
 

@@ -1,7 +1,9 @@
 package move
 
 import (
+	"context"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -10,6 +12,7 @@ import (
 
 	"example.com/handover/internal/shared/exception"
 	"example.com/handover/policy"
+	"example.com/handover/test/cluster"
 )
 
 // opens reports whether the new namespace's exception, as it is stored, lets it take a route from peer after the delay.
@@ -54,13 +57,18 @@ func TestAPersonsGrantAndAMovesEachKeepTheirOwnEnd(t *testing.T) {
 	assert.Equal(t, theirs, s.namespace(s.to).Annotations)
 }
 
-func TestAMoveBringsNoRevokedGrantBack(t *testing.T) {
+func TestAMoveKeepsItsRouteAndBringsNoRevokedGrantBack(t *testing.T) {
 	t.Parallel()
 	s := newScene(t)
 	s.grantByHand("3h")
 	s.expect(0, "move", "--until", "overlap")
-	revoked := s.run("", "exception", "revoke", s.to)
-	require.Zero(t, revoked.code, "%s", revoked)
+	cluster.Eventually(t, "the move's route is listed, and stays", func(context.Context) error {
+		if got := s.run("", "exception", "revoke", s.to, "--withdraw"); got.code != 1 || !strings.Contains(got.stdout, "It stays: it is part of a move") {
+			return fmt.Errorf("%s", got)
+		}
+		return nil
+	})
+	assert.NotNil(t, s.ingress(s.to, "auth"))
 	s.assertNoException()
 	s.expect(0, "move")
 	s.assertMoved()

@@ -50,7 +50,8 @@ func read(ctx context.Context, c client.Reader, settings policy.Settings, namesp
 		uses: overlap.Uses{}, metadata: map[overlap.ID]*metav1.ObjectMeta{}, backends: map[client.ObjectKey]backend{},
 	}
 	err = kube.Each(ctx, c, &v1alpha1.ExceptionRecordList{}, func(record *v1alpha1.ExceptionRecord) error {
-		s.recorded = true
+		// The record of the revocation alone does not show that the webhook saw what came before it.
+		s.recorded = s.recorded || record.Spec.Action == v1alpha1.Granted || record.Spec.Action == v1alpha1.Used
 		s.uses.Add(record)
 		return nil
 	}, client.MatchingLabels{v1alpha1.LabelNamespace: namespace.Name})
