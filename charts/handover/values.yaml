@@ -45,8 +45,8 @@ policy:
     namespace-closed: enforce
 
 records:
-  # How long ExceptionRecords are kept.
-  retention: 2160h
+  # How long ExceptionRecords are kept. The default is 400 days, which covers a yearly review.
+  retention: 9600h
 
 webhook:
   # Run the webhook. Turn it off where Gatekeeper alone enforces the rules.

@@ -49,7 +49,7 @@ func run(ctx context.Context, args []string) error {
 	flags.StringVar(&options.HealthAddress, "health-address", ":8081", "the `address` of /healthz and /readyz")
 	flags.StringVar(&options.ProfileAddress, "profile-address", "", "the `address` of /debug/pprof; off by default")
 	flags.DurationVar(&options.ShutdownDelay, "shutdown-delay", 5*time.Second, "how long to go on answering after SIGTERM")
-	flags.DurationVar(&options.RecordRetention, "record-retention", 90*24*time.Hour, "how long ExceptionRecords are kept; 0 is for ever")
+	flags.DurationVar(&options.RecordRetention, "record-retention", 400*24*time.Hour, "how long ExceptionRecords are kept; 0 is for ever")
 	flags.BoolVar(&options.OpenReports, "open-reports", false, "keep a Report of openreports.io in each namespace that has a finding")
 	flags.Func("namespace-budget", "how much of the cache one namespace may fill, as a `quantity` (default 64Mi)", func(text string) error {
 		budget, err := resource.ParseQuantity(text)
