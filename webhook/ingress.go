@@ -41,7 +41,7 @@ func (r *replica) decideIngress(ctx context.Context, request admission.Request) 
 	decided.Findings = append(decided.Findings, verdict.Findings...)
 	decided.Omitted = verdict.Omitted
 	if !verdict.Denied() {
-		if decided.record, err = r.records.Use(ctx, request.AdmissionRequest, ingress, previous, verdict); err != nil {
+		if decided.record, err = r.records.Use(ctx, request.AdmissionRequest, verdict); err != nil {
 			release()
 			return decision{}, noVerdictYet(err)
 		}

@@ -10,8 +10,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
-	"example.com/handover/internal/admission/record"
 	"example.com/handover/internal/shared/kube"
+	"example.com/handover/internal/shared/overlap"
 )
 
 // lead stands for election, and stands again after losing it, until the context ends.
@@ -41,7 +41,8 @@ func (r *replica) runControllers(ctx context.Context) error {
 	registry := prometheus.NewRegistry()
 	r.metrics.leader.Store(registry)
 	defer r.metrics.leader.Store(nil)
-	if err := record.AddMonitor(controllers, r.cache.Index, r.engine, r.Settings, r.RecordRetention, registry, r.events); err != nil {
+	finder := overlap.Finder{Index: r.cache.Index, Engine: r.engine, Settings: r.Settings}
+	if err := r.records.AddMonitor(controllers, finder, r.RecordRetention, registry); err != nil {
 		return err
 	}
 	if err := r.addReports(controllers); err != nil {

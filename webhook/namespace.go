@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	"example.com/handover/internal/admission/record"
 	"example.com/handover/policy"
 )
 
@@ -53,13 +54,16 @@ func (r *replica) recordException(ctx context.Context, request admission.Request
 	if err != nil {
 		return "", err
 	}
+	change := record.NamespaceChange{Old: before, Written: after, Before: earlier, After: written}
 	// Any tenant may write an exception that covers nothing, and could fill the cluster with records of that.
 	if inert(earlier) && inert(written) {
-		if granter, err := r.mayGrant(ctx, request.UserInfo, cmp.Or(after, before).Name); err != nil || !granter {
+		granter, err := r.mayGrant(ctx, request.UserInfo, cmp.Or(after, before).Name)
+		if err != nil {
 			return "", err
 		}
+		change.ShortLived = !granter
 	}
-	return r.records.NamespaceWrite(ctx, request.AdmissionRequest, before, after, earlier, written)
+	return r.records.NamespaceWrite(ctx, request.AdmissionRequest, change)
 }
 
 func inert(exception policy.Exception) bool {

@@ -87,7 +87,7 @@ func ruleNames(findings []policy.Finding) string {
 
 // raiseEvents repeats the warnings as Events, because Argo CD and most controllers hide warnings.
 func (r *replica) raiseEvents(request admission.Request, decided decision) {
-	if len(decided.Findings) == 0 && decided.record == "" {
+	if len(decided.Findings) == 0 {
 		return
 	}
 	subject := &corev1.ObjectReference{
@@ -96,10 +96,6 @@ func (r *replica) raiseEvents(request admission.Request, decided decision) {
 	}
 	if subject.Kind == kindNamespace {
 		subject.Namespace = subject.Name // where its tenants can read it
-		if decided.record != "" {
-			r.events.Eventf(subject, corev1.EventTypeNormal, "ExceptionChanged",
-				"%s wrote the exception; see ExceptionRecord %s.", request.UserInfo.Username, decided.record)
-		}
 	}
 	for _, finding := range decided.Findings[:min(len(decided.Findings), warningsShown)] {
 		reason := "PolicyWarning"

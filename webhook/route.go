@@ -100,7 +100,7 @@ func (r *replica) judgeRouteClaims(ctx context.Context, request admission.Reques
 	if err != nil || verdict.Denied() {
 		return verdict, "", err
 	}
-	if record, err = r.records.UseByRoute(ctx, request.AdmissionRequest, w.route, w.previous, verdict); err != nil {
+	if record, err = r.records.Use(ctx, request.AdmissionRequest, verdict); err != nil {
 		release()
 		return policy.Verdict{}, "", noVerdictYet(err)
 	}

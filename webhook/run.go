@@ -53,7 +53,7 @@ type replica struct {
 	booksOpen, stopping atomic.Bool
 }
 
-// Run serves admission reviews at /validate, /validate-routes and /validate-closed until the context ends and the shutdown delay has passed.
+// Run serves admission reviews at /validate and /validate-closed until the context ends and the shutdown delay has passed.
 // Call it once in a process: its metrics stay in controller-runtime's registry.
 func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err := options.validate(); err != nil {
@@ -76,6 +76,9 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	broadcaster := clientrecord.NewBroadcaster(clientrecord.WithContext(needed))
 	broadcaster.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: r.api.CoreV1().Events("")})
 	r.events = broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "handover"})
+	if r.records, err = record.NewRecorder(r.config, r.events, r.Log); err != nil {
+		return err
+	}
 	background.Go(func() { r.cache.Run(needed) })
 	background.Go(func() { r.routes.Run(needed, r.Log) })
 	background.Go(func() { r.aliases.Run(needed, r.Log) })
@@ -122,7 +125,6 @@ func newReplica(ctx context.Context, config *rest.Config, options Options) (*rep
 	}
 	r.custom, r.gateways = custom, informer.NewGatewayAPI(config, api.Discovery().RESTClient(), cache.Index)
 	r.gatewayBook = newGatewayBook(leases, cache.Ingresses, r.gateways)
-	r.records = record.NewRecorder(custom, r.Log, r.now)
 	r.metrics = newMetrics(cache.Fresh)
 	return r, nil
 }

@@ -20,6 +20,8 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	runtimewebhook "sigs.k8s.io/controller-runtime/pkg/webhook"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"example.com/handover/internal/admission/record"
 )
 
 // newServer returns a manager that serves admission, metrics and health. It takes no part in
@@ -40,7 +42,12 @@ func (r *replica) newServer() (manager.Manager, error) {
 		return nil, err
 	}
 	reviews := limitLargeBodies(&admission.Webhook{
-		Handler: admission.HandlerFunc(r.review),
+		Handler: admission.HandlerFunc(func(ctx context.Context, request admission.Request) admission.Response {
+			if record.IsProbe(request) {
+				return record.AnswerProbe(ctx)
+			}
+			return r.review(ctx, request)
+		}),
 		// The default formats every request's fields, for a logger that review does not use.
 		LogConstructor: func(base logr.Logger, _ *admission.Request) logr.Logger { return base },
 	})
@@ -52,10 +59,9 @@ func (r *replica) newServer() (manager.Manager, error) {
 		// The server cancels its requests as it stops, and a review that has begun must end.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(request.Context()), reviewTimeout(request))
 		defer cancel()
-		reviews.ServeHTTP(w, request.WithContext(ctx))
+		reviews.ServeHTTP(w, request.WithContext(record.WithCaller(ctx, request)))
 	})
 	server.GetWebhookServer().Register("/validate", handler)
-	server.GetWebhookServer().Register("/validate-routes", handler)
 	server.GetWebhookServer().Register("/validate-closed", askingClosed(handler))
 	return server, errors.Join(
 		runtimemetrics.Registry.Register(r.metrics),

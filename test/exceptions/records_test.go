@@ -46,14 +46,15 @@ func TestARecordSurvivesAReplicaKilledRightAfterAnswering(t *testing.T) {
 	handover(t, granter, "exception", "revoke", brief)
 	grant(t, taker, time.Hour)
 	c.Apply(t, taker, ingress(taker, host))
+	kubectl(t, "delete", "ingress", "web", "-n", taker)
 	replica.Kill()
 	assert.Equal(t, []string{"granted by granter: admitted", "used by admin: admitted"}, records(t, taker))
 
 	replica.Proxy.OnRequest(nil)
 	require.NoError(t, replica.Restart())
 	require.NoError(t, replica.WaitReady(t.Context()))
+	// Nothing is left of that Ingress or of the brief grant, yet each is known to have been stored.
 	awaitRecords(t, taker, "granted by granter: observed", "used by admin: observed")
-	// Nothing is left of this grant in the cluster, yet it is known to have landed.
 	awaitRecords(t, brief, "granted by granter: observed", "revoked by granter: observed")
 }
 
@@ -79,7 +80,7 @@ func TestAPatchThatTheAPIServerRetriesIsOneEntry(t *testing.T) {
 	})
 	require.NoError(t, patch(granter, fmt.Sprintf(`{"labels": {%q: "true"}, "annotations": {%q: %q, %q: "OPS-1"}}`,
 		policy.LabelException, policy.AnnotationExpires, time.Now().Add(time.Hour).Format(time.RFC3339), policy.AnnotationReason)))
-	awaitRecords(t, name, "granted by granter: superseded", "granted by granter: observed")
+	awaitRecords(t, name, "granted by granter: observed")
 	assert.Len(t, historyOf(runAudit(t), name), 1)
 }
 
@@ -185,7 +186,7 @@ func TestOldRecordsAreSettledAndThenPruned(t *testing.T) {
 		require.NoError(t, c.Client.Create(t.Context(), record))
 		return record
 	}
-	const retention = 2160 * time.Hour
+	const retention = 9600 * time.Hour
 	create(retention - time.Hour)
 	due := create(retention - 2*time.Second)
 	awaitRecords(t, name, "used by deployer: unconfirmed")
@@ -205,6 +206,7 @@ func TestATenantsOwnWritesAreNeitherPiledUpNorTakenForTheGranters(t *testing.T) 
 	require.NoError(t, exception.Grant(t.Context(), granter.Client, name, terms))
 	terms.Reason = "approved at the top"
 	require.NoError(t, exception.Grant(t.Context(), tenant.Client, name, terms))
+	awaitRecords(t, name, "granted by granter: observed", "changed by "+name+": observed")
 	assert.Regexp(t, name+` +active \(.*\) +granter \(reason by \S+\)`, c.Handover(t.Context(), "", "audit").Stdout)
 	handover(t, granter, "exception", "revoke", name)
 }

@@ -48,14 +48,16 @@ func namespaceNamed(t *testing.T, name string) *corev1.Namespace {
 	return namespace
 }
 
-// records returns "action by user: phase" for each of a namespace's records, oldest first.
+// records returns "action by user: phase" for each of a namespace's records that is meant to last, oldest first.
 func records(t *testing.T, namespace string) []string {
 	t.Helper()
 	var list v1alpha1.ExceptionRecordList
 	require.NoError(t, c.Client.List(t.Context(), &list, client.MatchingLabels{v1alpha1.LabelNamespace: namespace}))
 	var lines []string
 	for _, record := range list.Items {
-		lines = append(lines, fmt.Sprintf("%s by %s: %s", record.Spec.Action, record.Spec.User.Name, record.Status.Phase))
+		if !record.ShortLived() {
+			lines = append(lines, fmt.Sprintf("%s by %s: %s", record.Spec.Action, record.Spec.User.Name, record.Status.Phase))
+		}
 	}
 	return lines
 }

@@ -87,6 +87,42 @@ spec:
                   expires:
                     format: date-time
                     type: string
+                  grants:
+                    description: Grants is set where there were several, each with
+                      its own end. The other fields then sum up the active ones.
+                    items:
+                      description: Grant is one set of terms.
+                      properties:
+                        expires:
+                          format: date-time
+                          type: string
+                        hosts:
+                          description: Hosts is absent if any will do.
+                          items:
+                            type: string
+                          type: array
+                        paths:
+                          description: Paths is absent if any will do.
+                          items:
+                            type: string
+                          type: array
+                        peers:
+                          description: Peers is absent if any will do.
+                          items:
+                            type: string
+                          type: array
+                        problem:
+                          description: Problem says why it was invalid.
+                          type: string
+                        reason:
+                          type: string
+                        status:
+                          description: Status is active, expired or invalid.
+                          type: string
+                      required:
+                      - status
+                      type: object
+                    type: array
                   hosts:
                     description: Hosts is absent if any will do.
                     items:
@@ -117,7 +153,8 @@ spec:
                 description: Namespace is the one that carries the exception.
                 type: string
               object:
-                description: Object is the Namespace or Ingress that was written.
+                description: Object is the Namespace, Ingress or object of Gateway
+                  API that was written.
                 properties:
                   baseResourceVersion:
                     description: BaseResourceVersion is the version that the write
@@ -178,6 +215,42 @@ spec:
                   expires:
                     format: date-time
                     type: string
+                  grants:
+                    description: Grants is set where there were several, each with
+                      its own end. The other fields then sum up the active ones.
+                    items:
+                      description: Grant is one set of terms.
+                      properties:
+                        expires:
+                          format: date-time
+                          type: string
+                        hosts:
+                          description: Hosts is absent if any will do.
+                          items:
+                            type: string
+                          type: array
+                        paths:
+                          description: Paths is absent if any will do.
+                          items:
+                            type: string
+                          type: array
+                        peers:
+                          description: Peers is absent if any will do.
+                          items:
+                            type: string
+                          type: array
+                        problem:
+                          description: Problem says why it was invalid.
+                          type: string
+                        reason:
+                          type: string
+                        status:
+                          description: Status is active, expired or invalid.
+                          type: string
+                      required:
+                      - status
+                      type: object
+                    type: array
                   hosts:
                     description: Hosts is absent if any will do.
                     items:
@@ -213,7 +286,7 @@ spec:
                   keep whole.
                 type: boolean
               user:
-                description: User is whom the API server authenticated.
+                description: User is whom the review named.
                 properties:
                   groups:
                     items:
@@ -241,11 +314,13 @@ spec:
             properties:
               phase:
                 description: |-
-                  Phase is what is known of whether the write landed: admitted until more is known; observed once the write was seen;
-                  superseded for an attempt that another record stands for; unconfirmed if the write was never seen.
+                  Phase is what is known of the write: admitted until more is known; observed once it was seen stored; disputed if
+                  it was stored and several users claim it; unconfirmed if its outcome could not be learnt; superseded for an attempt
+                  that another record stands for. Only observed and disputed records are evidence.
                 enum:
                 - admitted
                 - observed
+                - disputed
                 - superseded
                 - unconfirmed
                 type: string

@@ -11,12 +11,8 @@ httproutes, grpcroutes, tlsroutes, tcproutes, udproutes
   verbs: [{{ . }}]
 {{- end }}
 
-{{/*
-Routes have a path of their own. During an upgrade a replica that predates them answers 404 there, which
-failurePolicy Ignore admits; at /validate it would refuse the review.
-*/}}
 {{- define "handover.routeWebhooks" -}}
-{{- $fields := include "handover.webhookFields" . | replace "path: /validate," "path: /validate-routes," }}
+{{- $fields := include "handover.webhookFields" . }}
 {{- $rules := (include "handover.settings" . | fromYaml).rules }}
 {{- $modes := list (get $rules "duplicate-route" | default "warn") (get $rules "route-takeover" | default "warn") -}}
 - name: moving-routes.handover.policy.example.com

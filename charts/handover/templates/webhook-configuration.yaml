@@ -117,4 +117,18 @@ webhooks:
       - name: not-cleanup-by-kubernetes
         expression: |-
           !({{ include "handover.cel.byController" . | indent 10 | trim }})
+
+  # By this dry run a replica learns which connections are the API server's. The API server keeps connections for
+  # each clientConfig, so every webhook that leaves records must have the same one.
+  - name: probes.handover.policy.example.com
+    {{- include "handover.webhookFields" . | nindent 4 }}
+    failurePolicy: Ignore
+    rules:
+      - apiGroups: [policy.example.com]
+        apiVersions: ["*"]
+        resources: [exceptionrecords]
+        operations: [CREATE]
+    matchConditions:
+      - name: is-a-probe
+        expression: object.metadata.?name.orValue('') == 'connection-probe'
 {{- end }}

@@ -19,6 +19,8 @@ const (
 	longestList = 100
 	// largestList is the most bytes of text in one list.
 	largestList = 4096
+	// largestGrants is the same for all of an exception's grants.
+	largestGrants = 64 << 10
 )
 
 // stored returns nil for no exception.
@@ -26,11 +28,19 @@ func stored(exception policy.Exception, digest string) *v1alpha1.Exception {
 	if exception.Status == "" || exception.Status == policy.ExceptionNone {
 		return nil
 	}
-	out := &v1alpha1.Exception{
-		Status: exception.Status, Problem: exception.Problem, Reason: exception.Reason,
-		Hosts: slices.Clone(exception.Hosts), Peers: slices.Clone(exception.Peers), Paths: slices.Clone(exception.Paths), Digest: digest,
+	out := &v1alpha1.Exception{Grant: storedGrant(exception), Digest: digest}
+	for _, grant := range exception.Grants {
+		out.Grants = append(out.Grants, storedGrant(grant))
 	}
-	if expires := exception.Expires.UTC(); !expires.IsZero() && expires.Year() > 0 && expires.Year() <= 9999 {
+	return out
+}
+
+func storedGrant(grant policy.Exception) v1alpha1.Grant {
+	out := v1alpha1.Grant{
+		Status: grant.Status, Problem: grant.Problem, Reason: grant.Reason,
+		Hosts: slices.Clone(grant.Hosts), Peers: slices.Clone(grant.Peers), Paths: slices.Clone(grant.Paths),
+	}
+	if expires := grant.Expires.UTC(); !expires.IsZero() && expires.Year() > 0 && expires.Year() <= 9999 {
 		out.Expires = new(metav1.NewMicroTime(expires))
 	}
 	return out
@@ -60,13 +70,6 @@ func digest(namespace *corev1.Namespace) string {
 	return fmt.Sprintf("%.16x", sha256.Sum256(typed))
 }
 
-func digestOf(exception *v1alpha1.Exception) string {
-	if exception == nil {
-		return ""
-	}
-	return exception.Digest
-}
-
 func truncate(spec *v1alpha1.Spec) {
 	cut := func(text *string) (size int) {
 		if short := brief(*text); short != *text {
@@ -74,18 +77,25 @@ func truncate(spec *v1alpha1.Spec) {
 		}
 		return len(*text)
 	}
-	for _, exception := range []*v1alpha1.Exception{spec.Exception, spec.Previous} {
-		if exception == nil {
-			continue
+	cutGrant := func(grant *v1alpha1.Grant) (size int) {
+		for _, list := range []*[]string{&grant.Hosts, &grant.Peers, &grant.Paths} {
+			*list = first(*list, largestList, &spec.Truncated, cut)
+			size += len(strings.Join(*list, ""))
 		}
-		cut(&exception.Reason)
-		for _, list := range []*[]string{&exception.Hosts, &exception.Peers, &exception.Paths} {
-			*list = first(*list, &spec.Truncated, cut)
+		return size + cut(&grant.Reason)
+	}
+	for _, exception := range []*v1alpha1.Exception{spec.Exception, spec.Previous} {
+		if exception != nil {
+			cutGrant(&exception.Grant)
+			exception.Grants = first(exception.Grants, largestGrants, &spec.Truncated, cutGrant)
 		}
 	}
-	spec.Overlaps = first(spec.Overlaps, &spec.Truncated, func(overlap *v1alpha1.Overlap) int {
+	spec.Overlaps = first(spec.Overlaps, largestList, &spec.Truncated, func(overlap *v1alpha1.Overlap) int {
 		return cut(&overlap.Class) + cut(&overlap.Host) + cut(&overlap.Path)
 	})
+	cut(&spec.User.Name)
+	cut(&spec.User.UID)
+	spec.User.Groups = first(slices.Clone(spec.User.Groups), largestList, new(bool), cut)
 }
 
 func brief(text string) string {
@@ -96,10 +106,10 @@ func brief(text string) string {
 }
 
 // first returns as much of a list as fits, with each item cut.
-func first[T any](list []T, truncated *bool, cut func(*T) (size int)) []T {
+func first[T any](list []T, largest int, truncated *bool, cut func(*T) (size int)) []T {
 	size := 0
 	for i := range list {
-		if size += cut(&list[i]); i == longestList || size > largestList {
+		if size += cut(&list[i]); i == longestList || size > largest {
 			*truncated = true
 			return list[:i]
 		}

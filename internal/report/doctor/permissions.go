@@ -25,7 +25,7 @@ func needs(own string) []need {
 		{"patch", "", "services/status", ""},
 		{"create", "authorization.k8s.io", "subjectaccessreviews", ""},
 		{"create", "", "events", ""},
-		{"list watch create delete", policy.Group, "exceptionrecords", ""},
+		{"list watch create patch delete", policy.Group, "exceptionrecords", ""},
 		{"get create update", "coordination.k8s.io", "leases", own},
 	}
 }

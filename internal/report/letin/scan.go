@@ -51,7 +51,7 @@ func read(ctx context.Context, c client.Reader, settings policy.Settings, namesp
 	}
 	err = kube.Each(ctx, c, &v1alpha1.ExceptionRecordList{}, func(record *v1alpha1.ExceptionRecord) error {
 		// The record of the revocation alone does not show that the webhook saw what came before it.
-		s.recorded = s.recorded || record.Spec.Action == v1alpha1.Granted || record.Spec.Action == v1alpha1.Used
+		s.recorded = s.recorded || record.Counts() && (record.Spec.Action == v1alpha1.Granted || record.Spec.Action == v1alpha1.Used)
 		s.uses.Add(record)
 		return nil
 	}, client.MatchingLabels{v1alpha1.LabelNamespace: namespace.Name})

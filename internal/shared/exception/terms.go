@@ -26,6 +26,9 @@ func TermsOf(e policy.Exception) Terms {
 	return Terms{Expires: e.Expires, Reason: e.Reason, Hosts: e.Hosts, Peers: e.Peers, Paths: e.Paths}
 }
 
+// ScopeOf returns what an exception lets in, without its end.
+func ScopeOf(e policy.Exception) Terms { return Terms{Hosts: e.Hosts, Peers: e.Peers, Paths: e.Paths} }
+
 // WriteTo puts the terms on ns, in memory, in place of any exception that it has.
 func (t Terms) WriteTo(ns *corev1.Namespace) {
 	Remove(ns)

@@ -46,9 +46,9 @@ func (o Overlap) Message() string {
 // Uses holds what each Holder was let in with, according to the records.
 type Uses map[ID][]*v1alpha1.Spec
 
-// Add takes note of a record, if it is of a use that may have landed.
+// Add takes note of a record, if it is of a use that was stored.
 func (u Uses) Add(record *v1alpha1.ExceptionRecord) {
-	if record.Spec.Action == v1alpha1.Used && record.Status.Phase != v1alpha1.Superseded {
+	if record.Spec.Action == v1alpha1.Used && record.Counts() {
 		id := ID{record.Spec.Object.Kind, policy.Ref{Namespace: record.Spec.Namespace, Name: record.Spec.Object.Name}}
 		u[id] = append(u[id], &record.Spec)
 	}

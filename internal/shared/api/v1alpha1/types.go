@@ -15,8 +15,14 @@ import (
 	"example.com/handover/policy"
 )
 
-// LabelNamespace repeats spec.namespace, so that one namespace's records can be selected.
-const LabelNamespace = policy.Group + "/exception-namespace"
+const (
+	// LabelNamespace repeats spec.namespace, so that one namespace's records can be selected.
+	LabelNamespace = policy.Group + "/exception-namespace"
+	// LabelWrite is a digest of the version that the write would store.
+	LabelWrite = policy.Group + "/write"
+	// AnnotationShortLived marks the record of a write that is not worth keeping.
+	AnnotationShortLived = policy.Group + "/short-lived"
+)
 
 // GroupVersion is that of an ExceptionRecord.
 func GroupVersion() schema.GroupVersion {
@@ -49,6 +55,24 @@ type ExceptionRecord struct {
 
 	Spec   Spec   `json:"spec"`
 	Status Status `json:"status"`
+}
+
+// Counts reports whether the record is evidence: it is tied to a write that was stored.
+func (r *ExceptionRecord) Counts() bool {
+	return r.Status.Phase == Disputed || r.Status.Phase == Observed && !r.ShortLived()
+}
+
+// ShortLived reports whether the record is deleted soon. One that is disputed stays, beside its rivals.
+func (r *ExceptionRecord) ShortLived() bool {
+	return r.Annotations[AnnotationShortLived] != "" && r.Status.Phase != Disputed
+}
+
+// Write is the same for the records that claim the same write.
+func (r *ExceptionRecord) Write() string {
+	if result := r.Labels[LabelWrite]; result != "" {
+		return r.Spec.Object.BaseResourceVersion + "/" + result
+	}
+	return r.Name
 }
 
 // ExceptionRecordList is a list of records.
@@ -96,14 +120,14 @@ type Spec struct {
 	Truncated bool `json:"truncated,omitempty"`
 }
 
-// User is whom the API server authenticated.
+// User is whom the review named.
 type User struct {
 	Name   string   `json:"name"`
 	UID    string   `json:"uid,omitempty"`
 	Groups []string `json:"groups,omitempty"`
 }
 
-// Object is the Namespace or Ingress that was written.
+// Object is the Namespace, Ingress or object of Gateway API that was written.
 type Object struct {
 	Kind string    `json:"kind"`
 	Name string    `json:"name"`
@@ -114,6 +138,15 @@ type Object struct {
 
 // Exception is what an exception amounted to at the record's time.
 type Exception struct {
+	Grant `json:",inline"`
+	// Grants is set where there were several, each with its own end. The other fields then sum up the active ones.
+	Grants []Grant `json:"grants,omitempty"`
+	// Digest identifies the label and annotations as they were typed.
+	Digest string `json:"digest,omitempty"`
+}
+
+// Grant is one set of terms.
+type Grant struct {
 	// Status is active, expired or invalid.
 	Status policy.ExceptionStatus `json:"status"`
 	// Problem says why it was invalid.
@@ -126,8 +159,6 @@ type Exception struct {
 	Peers []string `json:"peers,omitempty"`
 	// Paths is absent if any will do.
 	Paths []string `json:"paths,omitempty"`
-	// Digest identifies the label and annotations as they were typed.
-	Digest string `json:"digest,omitempty"`
 }
 
 // Overlap is a route that got in beside another namespace's.
@@ -139,10 +170,11 @@ type Overlap struct {
 	With  policy.Ref  `json:"with"`
 }
 
-// Phase is what is known of whether the write landed: admitted until more is known; observed once the write was seen;
-// superseded for an attempt that another record stands for; unconfirmed if the write was never seen.
+// Phase is what is known of the write: admitted until more is known; observed once it was seen stored; disputed if
+// it was stored and several users claim it; unconfirmed if its outcome could not be learnt; superseded for an attempt
+// that another record stands for. Only observed and disputed records are evidence.
 //
-// +kubebuilder:validation:Enum=admitted;observed;superseded;unconfirmed
+// +kubebuilder:validation:Enum=admitted;observed;disputed;superseded;unconfirmed
 // +kubebuilder:validation:XValidation:rule="oldSelf == 'admitted' || self == oldSelf",message="only the phase admitted can change"
 type Phase string
 
@@ -150,9 +182,11 @@ type Phase string
 const (
 	Admitted Phase = "admitted"
 	Observed Phase = "observed"
-	// Superseded is an attempt at a write that another record stands for.
+	// Disputed is a stored write for which another record names another user.
+	Disputed Phase = "disputed"
+	// Superseded is an attempt that another record stands for. Release 0.1.0 kept those.
 	Superseded Phase = "superseded"
-	// Unconfirmed is a write that was never seen: refused further on, or undone at once.
+	// Unconfirmed is a write that may or may not have been stored.
 	Unconfirmed Phase = "unconfirmed"
 )
 
