@@ -9,10 +9,13 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/report/audit"
 	"example.com/handover/internal/report/page"
+	"example.com/handover/internal/shared/kube"
 	"example.com/handover/internal/shared/manifest"
 	"example.com/handover/internal/shared/text"
 	"example.com/handover/policy"
@@ -32,7 +35,7 @@ func newAuditCommand(a *app) *cobra.Command {
 		Short: "Report exceptions, their history, and what breaks the rules now",
 		Long: `Reports who opened which exception, why and for how long, what got in under it, and what is still
 there: duplicates, loops, dangling aliases, unfinished moves and workloads in default. It also lists
-moves, with the blockers that each accepted.
+moves, with the blockers that each accepted, and flags each use by one of the exception's granters.
 
 It reads the whole cluster, with or without the webhook, or else the files given with -f and -k.
 For a cluster, -n keeps only what involves that namespace. It exits 1 if it finds a violation or
@@ -90,6 +93,7 @@ func (c *auditCommand) ofFiles(ctx context.Context) error {
 		return err
 	}
 	report.Errors = input.Problems
+	report.About.Offline, report.About.RulesFrom = true, c.rulesFrom(false)
 	if !slices.ContainsFunc(input.Objects, manifest.Object.IsJudged) && len(report.Findings)+len(report.History)+len(report.Errors) == 0 {
 		c.noteNothingJudged(input)
 	}
@@ -124,7 +128,31 @@ func (c *auditCommand) ofCluster(ctx context.Context) error {
 	if only != "" {
 		report.Narrow(only)
 	}
+	if err := c.describeCluster(ctx, cluster, &report.About); err != nil {
+		return err
+	}
 	return c.finish(report, "the cluster at "+config.Host)
+}
+
+// describeCluster leaves out what is not installed, or may not be read.
+func (c *auditCommand) describeCluster(ctx context.Context, cluster client.Client, about *audit.About) (err error) {
+	_, unread := kube.InstalledSettings(ctx, cluster)
+	about.RunBy, about.RulesFrom = kube.User(ctx, cluster), c.rulesFrom(unread == nil)
+	about.Retention, err = kube.InstalledRetention(ctx, cluster)
+	if client.IgnoreNotFound(err) != nil && !apierrors.IsForbidden(err) {
+		return fmt.Errorf("reading the webhook's settings: %w", err)
+	}
+	return nil
+}
+
+func (c *auditCommand) rulesFrom(installed bool) string {
+	switch {
+	case c.settings.file != "":
+		return "the file " + c.settings.file
+	case installed:
+		return "the cluster's settings"
+	}
+	return "the defaults, which may not be the cluster's"
 }
 
 func (c *auditCommand) run(ctx context.Context, inventory *audit.Inventory, settings policy.Settings) (audit.Report, error) {

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,15 +20,15 @@ func (a *app) printAudit(report audit.Report) error {
 	// The reason, which may be long, stays last.
 	exceptions := [][]string{slices.Insert(exceptionHeader(), 2, "GRANTED BY")}
 	for _, e := range report.Exceptions {
-		exceptions = append(exceptions, slices.Insert(exceptionRow(e.Held, report.Time), 2, cmp.Or(grantedBy(e), "(no record)")))
+		exceptions = append(exceptions, slices.Insert(exceptionRow(e.Held, report.Time), 2, cmp.Or(e.Attribution(), "(no record)")))
 	}
 	history := [][]string{{"TIME", "NAMESPACE", "ACTION", "USER", "DETAIL"}}
 	for _, entry := range report.History {
 		action := string(entry.Action)
-		if entry.Phase != v1alpha1.Observed {
-			action += " (" + string(entry.Phase) + ")"
+		if entry.SelfGranted {
+			action += " (self-granted)"
 		}
-		history = append(history, []string{stamp(entry.Time), entry.Namespace, action, entry.User, entryDetail(entry)})
+		history = append(history, []string{stamp(entry.Time), entry.Namespace, action, entry.By(), entryDetail(entry)})
 	}
 	totals := [][]string{{"NAMESPACE", "OPEN FOR", "GRANTS", "USES"}}
 	for _, total := range report.Totals {
@@ -51,7 +52,12 @@ func (a *app) printAudit(report audit.Report) error {
 			return err
 		}
 	}
-	return nil
+	a.printf("\nAbout this audit:\n")
+	var about [][]string
+	for _, fact := range report.About.Facts() {
+		about = append(about, []string{fact.Name, fact.Value})
+	}
+	return text.Table(a.Out, about)
 }
 
 func moveRows(moves []audit.Move) [][]string {
@@ -70,16 +76,23 @@ func moveText(m audit.Move) string {
 }
 
 func entryDetail(entry audit.Entry) string {
-	e := entry.Exception
-	switch {
-	case entry.Action == v1alpha1.Used:
+	if entry.Action == v1alpha1.Used {
 		return entry.Object + ": " + overlapsText(entry.Overlaps)
-	case entry.Action == v1alpha1.Revoked, entry.Action == v1alpha1.NamespaceDeleted:
-		return fmt.Sprintf("was %s: %s", e.Status, e.Reason)
-	case e.Status == policy.ExceptionInvalid:
-		return "invalid: " + e.Problem
 	}
-	return termsText(exception.TermsOf(e)) + ": " + e.Reason
+	var grants []string
+	for _, e := range entry.Exception.Each() {
+		switch {
+		case entry.Removes():
+			grants = append(grants, fmt.Sprintf("was %s: %s", e.Status, e.Reason))
+		case !entry.Wrote(e):
+			grants = append(grants, "still "+string(e.Status)+": "+e.Reason)
+		case e.Status == policy.ExceptionInvalid:
+			grants = append(grants, "invalid: "+e.Problem)
+		default:
+			grants = append(grants, termsText(exception.TermsOf(e))+": "+e.Reason)
+		}
+	}
+	return strings.Join(append(entry.Widenings(), grants...), "; ")
 }
 
 func overlapsText(overlaps []v1alpha1.Overlap) string {
@@ -95,29 +108,38 @@ type csvRow struct {
 	section, time, namespace, object, kind, state, user string
 	terms                                               policy.Exception
 	totals                                              [3]string
-	message, accepted                                   string
+	message, accepted, granters, selfGranted            string
 }
 
 func auditCSV(report audit.Report) [][]string {
 	rows := [][]string{{
 		"section", "time", "namespace", "object", "type", "state", "user",
-		"expires", "hosts", "peers", "reason", "open_seconds", "grants", "uses", "message", "paths", "accepted",
+		"expires", "hosts", "peers", "reason", "open_seconds", "grants", "uses", "message", "paths", "accepted", "granters", "self_granted",
 	}}
 	add := func(r csvRow) {
 		rows = append(rows, []string{
 			r.section, cmp.Or(r.time, stamp(report.Time)), r.namespace, r.object, r.kind, r.state, r.user,
 			stamp(r.terms.Expires), strings.Join(r.terms.Hosts, ","), strings.Join(r.terms.Peers, ","), r.terms.Reason,
-			r.totals[0], r.totals[1], r.totals[2], cmp.Or(r.message, r.terms.Problem), strings.Join(r.terms.Paths, ","), r.accepted,
+			r.totals[0], r.totals[1], r.totals[2], cmp.Or(r.message, r.terms.Problem), strings.Join(r.terms.Paths, ","), r.accepted, r.granters, r.selfGranted,
 		})
 	}
 	for _, e := range report.Exceptions {
-		add(csvRow{section: "exception", namespace: e.Namespace, object: "Namespace/" + e.Namespace, state: string(e.Status), user: grantedBy(e), terms: e.Exception})
+		add(csvRow{
+			section: "exception", namespace: e.Namespace, object: "Namespace/" + e.Namespace, state: string(e.Status),
+			user: e.GrantedBy, terms: e.Exception, granters: e.Attribution(),
+		})
 	}
 	for _, e := range report.History {
-		add(csvRow{
-			section: "history", time: stamp(e.Time), namespace: e.Namespace, object: e.Object,
-			kind: string(e.Action), state: string(e.Phase), user: e.User, terms: e.Exception, message: overlapsText(e.Overlaps),
-		})
+		row := csvRow{
+			section: "history", time: stamp(e.Time), namespace: e.Namespace, object: e.Object, kind: string(e.Action), state: string(e.Phase),
+			user: e.By(), terms: e.Exception, message: strings.Join(e.Widenings(), "; "),
+		}
+		if e.Action == v1alpha1.Used {
+			row.message, row.granters, row.selfGranted = overlapsText(e.Overlaps), strings.Join(e.GrantedBy, ", "), strconv.FormatBool(e.SelfGranted)
+		} else if len(e.Exception.Grants) > 0 {
+			row.message = entryDetail(e)
+		}
+		add(row)
 	}
 	for _, t := range report.Totals {
 		add(csvRow{section: "total", namespace: t.Namespace, totals: [3]string{strconv.FormatInt(t.OpenSeconds, 10), strconv.Itoa(t.Grants), strconv.Itoa(t.Uses)}})
@@ -131,12 +153,12 @@ func auditCSV(report audit.Report) [][]string {
 	for _, f := range report.Findings {
 		add(csvRow{section: "finding", namespace: f.Namespace(), object: f.Object, kind: f.Type, state: string(f.Severity), message: f.Message})
 	}
-	return rows
-}
-
-func grantedBy(e audit.Exception) string {
-	if e.ReasonBy != "" {
-		return e.GrantedBy + " (reason by " + e.ReasonBy + ")"
+	about := report.About
+	add(csvRow{section: "about", kind: "run-by", user: about.RunBy, message: about.DescribeRunBy()})
+	add(csvRow{section: "about", kind: "retention", state: about.Retention, message: about.DescribeRetention()})
+	add(csvRow{section: "about", kind: "rules-from", message: about.RulesFrom})
+	for _, rule := range slices.Sorted(maps.Keys(about.Rules)) {
+		add(csvRow{section: "rule", kind: string(rule), state: string(about.Rules[rule])})
 	}
-	return e.GrantedBy
+	return rows
 }

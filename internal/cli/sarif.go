@@ -36,5 +36,13 @@ func auditSARIF(report audit.Report, notes []string) sarif.Log {
 	for _, m := range report.Moves {
 		notes = append(notes, fmt.Sprintf("Move of %s: %s; accepted: %s.", moveText(m), m.Phase, cmp.Or(strings.Join(m.Accepted, ", "), "nothing")))
 	}
+	for _, entry := range report.History {
+		if entry.SelfGranted {
+			notes = append(notes, fmt.Sprintf("Self-granted: %s granted the exception that let in their %s at %s.", entry.By(), entry.Object, stamp(entry.Time)))
+		}
+	}
+	for _, fact := range report.About.Facts() {
+		notes = append(notes, fact.Name+": "+fact.Value+".")
+	}
 	return sarif.New(currentBuild().Version, findings, report.Errors, notes)
 }

@@ -8,6 +8,9 @@ metadata:
 data:
   settings.yaml: |
     {{- include "handover.settings" . | nindent 4 }}
+  {{- if .Values.webhook.enabled }}
+  record-retention: {{ .Values.records.retention | quote }}
+  {{- end }}
   {{- with .Values.tls.clientCABundle }}
   client-ca.crt: {{ quote . }}
   {{- end }}

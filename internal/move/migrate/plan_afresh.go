@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -118,11 +117,7 @@ func clusterDomain(installed policy.Settings) string {
 
 // user is who the API server takes the caller for. A server that will not say leaves the name on this machine.
 func (m *Mover) user(ctx context.Context) string {
-	review := &authenticationv1.SelfSubjectReview{}
-	if m.Client.Create(ctx, review) != nil {
-		return m.Holder + " (not authenticated)"
-	}
-	return review.Status.UserInfo.Username
+	return cmp.Or(kube.User(ctx, m.Client), m.Holder+" (not authenticated)")
 }
 
 func (m *Mover) chooseForward(j *journal.Journal, plan *Plan, webhook kube.Presence) {

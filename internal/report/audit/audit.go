@@ -15,7 +15,8 @@ import (
 
 // Report is an audit's result.
 type Report struct {
-	Time time.Time `json:"time"`
+	Time  time.Time `json:"time"`
+	About About     `json:"about"`
 	// Namespace is set if the report is narrowed to one.
 	Namespace  string      `json:"namespace,omitempty"`
 	Exceptions []Exception `json:"exceptions"`
@@ -27,11 +28,13 @@ type Report struct {
 	Errors []manifest.Problem `json:"errors,omitempty"`
 }
 
-// Exception is one that a namespace carries now.
+// Exception is a grant that a namespace carries now.
 type Exception struct {
 	exception.Held
-	// GrantedBy is the user who last opened or extended it, if a record says.
+	// GrantedBy is the user who last opened, extended or widened it, if a record says.
 	GrantedBy string `json:"grantedBy,omitempty"`
+	// Granters are all who did, oldest first.
+	Granters []Granter `json:"granters,omitempty"`
 	// ReasonBy is another user who has rewritten the reason since, which takes no right to grant.
 	ReasonBy string `json:"reasonBy,omitempty"`
 }
@@ -51,13 +54,24 @@ const (
 
 // The audit's own types of finding.
 const (
-	typeUnfinished = "move-unfinished"
-	typeInDefault  = "default-namespace"
+	typeUnfinished  = "move-unfinished"
+	typeUnconfirmed = "record-unconfirmed"
+	typeInDefault   = "default-namespace"
 )
 
 // Clean reports whether nothing needs to be done.
 func (r Report) Clean() bool {
 	return !slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity != Notice })
+}
+
+// SelfGranted counts the uses whose author was one of the exception's granters.
+func (r Report) SelfGranted() (count int) {
+	for _, entry := range r.History {
+		if entry.SelfGranted {
+			count++
+		}
+	}
+	return count
 }
 
 // Run audits the inventory at the instant now. History, totals and moves start at since.
@@ -80,11 +94,12 @@ func Run(ctx context.Context, v *Inventory, settings policy.Settings, since, now
 	}
 	past := newHistory(v.records, now)
 	report := Report{
-		Time: now.UTC(), Exceptions: []Exception{}, History: past.entries(since), Totals: past.totals(since, now), Moves: v.movesSince(since),
-		Findings: v.locate(append([]Finding{}, slices.Concat(found, v.noted)...)),
+		Time: now.UTC(), About: About{Rules: settings.Rules},
+		Exceptions: []Exception{}, History: past.since(since), Totals: past.totals(since, now), Moves: v.movesSince(since),
+		Findings: v.locate(append([]Finding{}, slices.Concat(found, v.noted, unconfirmed(v.records, since, now))...)),
 	}
 	for _, one := range held {
-		report.Exceptions = append(report.Exceptions, past.attribute(one))
+		report.Exceptions = append(report.Exceptions, past.ledger.attribute(one)...)
 	}
 	standing.Sort(report.Findings)
 	return report, nil

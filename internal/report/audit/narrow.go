@@ -16,13 +16,24 @@ func (r *Report) Narrow(namespace string) {
 		return f.Namespace() != "" && !isIn(f.Object) && !slices.ContainsFunc(f.Others, isIn)
 	})
 	r.Exceptions = slices.DeleteFunc(r.Exceptions, func(e Exception) bool { return e.Namespace != namespace })
-	r.History = slices.DeleteFunc(r.History, func(e Entry) bool { return e.Namespace != namespace })
+	for i, entry := range r.History {
+		if entry.Namespace != namespace {
+			r.History[i].Overlaps = overlapsWith(namespace, entry.Overlaps)
+		}
+	}
+	r.History = slices.DeleteFunc(r.History, func(e Entry) bool { return e.Namespace != namespace && len(e.Overlaps) == 0 })
 	r.Totals = slices.DeleteFunc(r.Totals, func(t Total) bool { return t.Namespace != namespace })
 	r.Moves = slices.DeleteFunc(r.Moves, func(m Move) bool { return m.From != namespace && m.To != namespace })
 }
 
-// Knows reports whether the namespace exists, or has left records.
+func overlapsWith(namespace string, overlaps []v1alpha1.Overlap) []v1alpha1.Overlap {
+	return slices.DeleteFunc(slices.Clone(overlaps), func(o v1alpha1.Overlap) bool { return o.With.Namespace != namespace })
+}
+
+// Knows reports whether the namespace exists, or is on either side of a record.
 func (v *Inventory) Knows(namespace string) bool {
 	return slices.ContainsFunc(v.index.Namespaces(), func(n policy.Namespace) bool { return n.Name == namespace }) ||
-		slices.ContainsFunc(v.records, func(r *v1alpha1.ExceptionRecord) bool { return r.Spec.Namespace == namespace })
+		slices.ContainsFunc(v.records, func(r *v1alpha1.ExceptionRecord) bool {
+			return r.Spec.Namespace == namespace || len(overlapsWith(namespace, r.Spec.Overlaps)) > 0
+		})
 }

@@ -24,15 +24,18 @@ func at(hour int) time.Time { return time.Date(2030, 1, 2, hour, 0, 0, 0, time.U
 func saying(typed string) page.Page {
 	list := []string{typed}
 	terms := policy.Exception{Status: policy.ExceptionActive, Expires: at(14), Reason: typed, Problem: typed, Hosts: list, Peers: list, Paths: list}
+	added := audit.Addition{Widened: true, Hosts: list, Paths: list, Peers: list}
+	granters := []audit.Granter{{Author: audit.Author{ClaimedBy: list}, Addition: added}}
 	entry := func(action v1alpha1.Action) audit.Entry {
 		return audit.Entry{
-			Time: at(10), Namespace: typed, Action: action, User: typed, Object: typed, Exception: terms, Record: typed, Phase: v1alpha1.Phase(typed),
+			Time: at(10), Namespace: typed, Action: action, Author: audit.Author{User: typed}, GrantedBy: list, SelfGranted: true, Added: []audit.Addition{added},
+			Object: typed, Exception: terms, Record: typed, Phase: v1alpha1.Phase(typed),
 			Overlaps: []v1alpha1.Overlap{{Host: typed, Path: typed, With: policy.Ref{Namespace: typed, Name: typed}}},
 		}
 	}
 	return page.Page{Source: typed, Notes: list, Report: audit.Report{
-		Time: at(12), Namespace: typed,
-		Exceptions: []audit.Exception{{Held: exception.Held{Namespace: typed, Exception: terms}, GrantedBy: typed, ReasonBy: typed}},
+		Time: at(12), Namespace: typed, About: audit.About{RunBy: typed, Retention: typed, RulesFrom: typed},
+		Exceptions: []audit.Exception{{Held: exception.Held{Namespace: typed, Exception: terms}, Granters: granters, ReasonBy: typed}},
 		History:    []audit.Entry{entry(v1alpha1.Granted), entry(v1alpha1.Used), entry(v1alpha1.Revoked)},
 		Moves:      []audit.Move{{From: typed, To: typed, Services: list, Workloads: list, StartedBy: typed, Accepted: list}},
 		Findings:   []audit.Finding{{Severity: audit.Violation, Object: typed, Message: typed, File: typed}},
@@ -74,18 +77,18 @@ func TestAnEmptyAuditSaysSo(t *testing.T) {
 func TestTheTimeline(t *testing.T) {
 	write := func(hour int, namespace string, action v1alpha1.Action, user string, expires int) audit.Entry {
 		return audit.Entry{
-			Time: at(hour), Namespace: namespace, Action: action, User: user, Phase: v1alpha1.Observed,
+			Time: at(hour), Namespace: namespace, Action: action, Author: audit.Author{User: user}, Phase: v1alpha1.Observed,
 			Exception: policy.Exception{Status: policy.ExceptionActive, Expires: at(expires)},
 		}
 	}
-	refused := write(8, "a", v1alpha1.Granted, "eve", 20)
-	refused.Phase = v1alpha1.Unconfirmed
+	beside := write(11, "b", v1alpha1.Granted, "mover", 12)
+	beside.Exception.Grants = []policy.Exception{{Status: policy.ExceptionActive, Expires: at(20)}, beside.Exception}
 	line := page.Page{Report: audit.Report{Time: at(12), History: []audit.Entry{
 		write(0, "early", v1alpha1.Used, "ci", 1),
 		write(1, "a", v1alpha1.Granted, "ann", 3), write(2, "a", v1alpha1.Used, "ci", 3), write(2, "a", v1alpha1.Changed, "bob", 6),
 		write(4, "a", v1alpha1.Revoked, "cat", 6),
-		write(5, "b", v1alpha1.Granted, "ann", 6), write(7, "b", v1alpha1.Revoked, "pruner", 6), refused,
-		write(10, "b", v1alpha1.Granted, "bob", 20),
+		write(5, "b", v1alpha1.Granted, "ann", 6), write(7, "b", v1alpha1.Revoked, "pruner", 6),
+		write(10, "b", v1alpha1.Granted, "bob", 20), beside,
 	}}}.Timeline()
 	var periods []string
 	for _, p := range line.Periods {
@@ -97,6 +100,7 @@ func TestTheTimeline(t *testing.T) {
 		`a 2-4 by "bob", revoked by cat, 0 used`,
 		`b 5-6 by "ann", expired, 0 used`,
 		`b 10-20 by "bob", still open, 0 used`,
+		`b 11-12 by "mover", expired, 0 used`,
 	}, periods)
 	assert.Equal(t, 50.0, line.Percent(at(10), at(20)))
 }

@@ -1,6 +1,8 @@
 package page
 
 import (
+	"reflect"
+	"slices"
 	"time"
 
 	"example.com/handover/internal/report/audit"
@@ -8,16 +10,16 @@ import (
 	"example.com/handover/policy"
 )
 
-// Timeline is the recorded exceptions on one axis.
+// Timeline is the recorded grants on one axis.
 type Timeline struct {
 	Start, End time.Time
 	Periods    []*Period
 }
 
-// Period is a stretch of time in which a namespace's exception had the same terms.
+// Period is a stretch of time in which one of a namespace's grants had the same terms.
 type Period struct {
 	Namespace string
-	// By wrote the terms. It is empty if that write is not in the history, and Start is then the first use.
+	// By wrote the terms. It is empty if that write is not in the history, and Start is then when they are first seen.
 	By         string
 	Action     v1alpha1.Action
 	Terms      policy.Exception
@@ -27,49 +29,54 @@ type Period struct {
 	Uses   []audit.Entry
 }
 
-// Timeline leaves out the writes that were never seen to land.
+// Timeline leaves out the other namespaces' uses that a narrowed report has, since it lacks their grants.
 func (p Page) Timeline() Timeline {
 	var line Timeline
-	open := map[string]*Period{}
+	open := map[string][]*Period{}
 	for _, entry := range p.History {
-		if entry.Phase == v1alpha1.Unconfirmed {
+		if p.Namespace != "" && entry.Namespace != p.Namespace {
 			continue
 		}
-		period := open[entry.Namespace]
-		if period != nil && !entry.Time.Before(period.End) {
-			period = nil
-		}
-		switch {
-		case entry.Action == v1alpha1.Used && period == nil:
-			period = line.begin(entry, p.Time)
-			period.By = ""
-			fallthrough
-		case entry.Action == v1alpha1.Used:
-			period.Uses = append(period.Uses, entry)
-		default:
-			period = line.replace(period, entry, p.Time)
-		}
-		open[entry.Namespace] = period
+		periods := slices.DeleteFunc(open[entry.Namespace], func(period *Period) bool { return !entry.Time.Before(period.End) })
+		open[entry.Namespace] = line.advance(periods, entry, p.Time)
 	}
 	line.fit()
 	return line
 }
 
-// replace ends a period, if one is open, and returns the one that the write begins, if any.
-func (t *Timeline) replace(period *Period, write audit.Entry, now time.Time) *Period {
-	if period != nil {
-		period.End, period.Ending = write.Time, string(write.Action)+" by "+write.User
+// advance returns the periods that are open after the write.
+func (t *Timeline) advance(before []*Period, write audit.Entry, now time.Time) (after []*Period) {
+	isUse := write.Action == v1alpha1.Used
+	for _, terms := range write.Exception.Each() {
+		if write.Removes() || terms.Status != policy.ExceptionActive {
+			continue
+		}
+		period := t.periodOf(terms, before, write, now)
+		if isUse && write.LetInBy(terms) {
+			period.Uses = append(period.Uses, write)
+		}
+		after = append(after, period)
 	}
-	if write.Action == v1alpha1.Revoked || write.Action == v1alpha1.NamespaceDeleted || write.Exception.Status != policy.ExceptionActive {
-		return nil
+	for _, period := range before {
+		switch {
+		case slices.Contains(after, period):
+		case isUse:
+			after = append(after, period)
+		default:
+			period.End, period.Ending = write.Time, string(write.Action)+" by "+write.By()
+		}
 	}
-	return t.begin(write, now)
+	return after
 }
 
-func (t *Timeline) begin(entry audit.Entry, now time.Time) *Period {
-	period := &Period{
-		Namespace: entry.Namespace, By: entry.User, Action: entry.Action, Terms: entry.Exception,
-		Start: entry.Time, End: entry.Exception.Expires, Ending: "expired",
+// periodOf returns the open period that has the terms, or else begins one.
+func (t *Timeline) periodOf(terms policy.Exception, open []*Period, write audit.Entry, now time.Time) *Period {
+	if at := slices.IndexFunc(open, func(period *Period) bool { return reflect.DeepEqual(period.Terms, terms) }); at >= 0 {
+		return open[at]
+	}
+	period := &Period{Namespace: write.Namespace, Action: write.Action, Terms: terms, Start: write.Time, End: terms.Expires, Ending: "expired"}
+	if write.Wrote(terms) {
+		period.By = write.By()
 	}
 	if period.End.After(now) {
 		period.Ending = "still open"

@@ -20,11 +20,27 @@ func InstalledSettings(ctx context.Context, c client.Reader) (policy.Settings, e
 		}
 		return policy.Settings{}, err
 	}
-	settings := &corev1.ConfigMap{}
-	if err := c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: ChartName}, settings); err != nil {
+	data, err := chartData(ctx, c, namespace)
+	if err != nil {
 		return policy.Settings{}, err
 	}
-	return policy.ParseSettings([]byte(settings.Data["settings.yaml"]))
+	return policy.ParseSettings([]byte(data["settings.yaml"]))
+}
+
+// InstalledRetention returns how long the cluster's webhook keeps records, or "" if its chart does not say.
+func InstalledRetention(ctx context.Context, c client.Reader) (string, error) {
+	namespace, err := ReleaseNamespace(ctx, c)
+	if err != nil {
+		return "", err
+	}
+	data, err := chartData(ctx, c, namespace)
+	return data["record-retention"], err
+}
+
+func chartData(ctx context.Context, c client.Reader, namespace string) (map[string]string, error) {
+	settings := &corev1.ConfigMap{}
+	err := c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: ChartName}, settings)
+	return settings.Data, err
 }
 
 func gatekeeperSettings(ctx context.Context, c client.Reader) ([]byte, bool) {
