@@ -37,9 +37,6 @@ func (o *output) String() string { return o.format }
 func (o *output) Type() string   { return "format" }
 
 func (o *output) Set(format string) error {
-	if format == "table" {
-		format = formatText
-	}
 	if !slices.Contains(o.allowed, format) {
 		return fmt.Errorf("use one of %s", strings.Join(o.allowed, ", "))
 	}
