@@ -54,9 +54,11 @@ func (f *inputFlags) reader(kinds []manifest.Kind, fallback string) manifest.Rea
 // read returns what -f holds, and then what -k builds.
 func (f *inputFlags) read(reader manifest.Reader) (manifest.Input, error) {
 	input, err := reader.Read(f.files.paths...)
-	if err == nil {
-		input.Add(reader.Build(f.kustomizations.paths...))
+	if err != nil {
+		return input, err
 	}
+	built, err := reader.Build(f.kustomizations.paths...)
+	input.Add(built)
 	return input, err
 }
 

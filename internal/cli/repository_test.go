@@ -117,7 +117,7 @@ func TestABrokenManifestFailsAfterTheRestIsJudged(t *testing.T) {
 	}
 	for want, files := range map[string]tree{
 		"a.yaml:2: not valid YAML":                    {"a.yaml": "apiVersion: apps/v1\nkind: Deployment\n\tspec: {}\n"},
-		"a.json:1: not valid JSON":                    {"a.json": `{"apiVersion": "v1", "kind": "Service"`},
+		"a.json:1: not valid YAML or JSON":            {"a.json": `{"apiVersion": "v1", "kind": "Service"`},
 		"a.yaml:8: spec.rules[0].host must be text":   {"a.yaml": ingressOn("c", "{{ host }}")},
 		"a.yaml:1: this List has no items":            {"a.yaml": "apiVersion: v1\nkind: List\nlist: []\n"},
 		"a.yaml: not text that kubectl can read":      {"a.yaml": "k\x00i\x00n\x00d\x00"},

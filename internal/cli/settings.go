@@ -10,10 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	"example.com/handover/internal/shared/kube"
-	"example.com/handover/internal/shared/manifest"
+	"example.com/handover/internal/shared/yamltree"
 	"example.com/handover/policy"
 )
 
@@ -50,13 +49,13 @@ func (f *settingsFlags) load(fallback func() (policy.Settings, error)) (settings
 func defaultSettings() (policy.Settings, error) { return policy.DefaultSettings(), nil }
 
 func readSettings(path string) (policy.Settings, error) {
-	data, err := manifest.ReadText(path)
+	data, err := yamltree.SettingsJSON(path)
 	if err != nil {
-		return policy.Settings{}, err
+		return policy.Settings{}, fmt.Errorf("%s: %w", path, err)
 	}
 	var values map[string]json.RawMessage
-	if err := yaml.UnmarshalStrict(data, &values); err != nil {
-		return policy.Settings{}, fmt.Errorf("%s: %w", path, err)
+	if data != nil && json.Unmarshal(data, &values) != nil {
+		return policy.Settings{}, fmt.Errorf("%s: settings must be a mapping of keys to values", path)
 	}
 	if slices.ContainsFunc(chartKeys, func(key string) bool { return values[key] != nil }) {
 		data = values["policy"]

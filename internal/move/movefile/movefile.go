@@ -8,34 +8,24 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
-	goyaml "go.yaml.in/yaml/v3"
-	strictjson "sigs.k8s.io/json"
-	"sigs.k8s.io/yaml"
 
 	"example.com/handover/internal/move/migrate"
-	"example.com/handover/internal/shared/manifest"
+	"example.com/handover/internal/shared/yamltree"
 )
 
 //go:embed move.schema.json
 var schema []byte
 
-const mostBytes = 256 << 10
-
 // Read returns the settings in a YAML or JSON file, over the defaults.
 func Read(file string) (migrate.Settings, error) {
 	settings := migrate.DefaultSettings()
-	text, err := manifest.ReadText(file)
-	if err != nil {
-		return settings, err
-	}
-	data, err := toJSON(text)
+	data, err := yamltree.SettingsJSON(file)
 	if err == nil {
 		err = validate(data)
 	}
@@ -48,37 +38,10 @@ func Read(file string) (migrate.Settings, error) {
 	return settings, nil
 }
 
-func toJSON(text []byte) ([]byte, error) {
-	if len(text) > mostBytes {
-		return nil, errors.New("a move file may have at most 256 KiB")
-	}
-	if json.Valid(text) { // YAML parsers refuse some of JSON's escapes
-		repeated, err := strictjson.UnmarshalStrict(text, new(any), strictjson.DisallowDuplicateFields)
-		return text, errors.Join(append(repeated, err)...)
-	}
-	var move []byte
-	for decoder := goyaml.NewDecoder(bytes.NewReader(text)); ; {
-		var document goyaml.Node
-		err := decoder.Decode(&document)
-		switch {
-		case errors.Is(err, io.EOF) && move == nil:
-			return nil, errors.New("the file is empty")
-		case errors.Is(err, io.EOF):
-			return yaml.YAMLToJSONStrict(move)
-		case err != nil:
-			return nil, err
-		case len(document.Content) == 0 || document.Content[0].Tag == "!!null":
-			continue
-		case move != nil:
-			return nil, errors.New("a move file holds one move, and this has several documents")
-		}
-		if move, err = goyaml.Marshal(&document); err != nil {
-			return nil, err
-		}
-	}
-}
-
 func validate(data []byte) error {
+	if data == nil {
+		return errors.New("the file is empty")
+	}
 	const name = "urn:handover:move"
 	parsed, err := jsonschema.UnmarshalJSON(bytes.NewReader(schema))
 	if err != nil {

@@ -69,12 +69,12 @@ func TestMistakesAreNamed(t *testing.T) {
 		least + "soak: 5s1h":                    `not a valid duration string: "5s1h"`,
 		least + "soak: 1.5h":                    `at '/soak': got "1.5h": use whole numbers with units`,
 		strings.Replace(least, "old", "Old", 1): `at '/from': got "Old": a name has at most 63 lower-case`,
-		`{"to": "new", "to": "newer"}`:          `duplicate field "to"`,
+		`{"to": "new", "to": "newer"}`:          `move.yaml: line 1: "to" is already set on line 1`,
 		"apiVersion: v1\nkind: Service":         "this is a Kubernetes manifest",
-		least + "to: newer":                     `key "to" already set`,
+		least + "to: newer":                     `move.yaml: line 5: "to" is already set on line 4`,
 		least + "queries: [{query: up}]":        "at '/queries/0': missing property 'max'",
 		least + "---\n" + least:                 "has several documents",
-		least + strings.Repeat("#", mostBytes):  "at most 256 KiB",
+		least + strings.Repeat("#", 1<<20):      "larger than the limit of 1 MiB",
 		strings.Replace(least, "1", "2", 1):     "at '/version': value must be 1",
 	} {
 		_, err := read(t, text)

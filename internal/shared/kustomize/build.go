@@ -4,6 +4,7 @@ package kustomize
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,9 +15,6 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 )
 
-// maxFileBytes bounds each file of a build. Kustomize holds them all as trees.
-const maxFileBytes = 64 << 20
-
 // Resource is an object that a build made.
 type Resource struct {
 	Kind, Namespace, Name string
@@ -26,14 +24,23 @@ type Resource struct {
 	File, RealFile string
 }
 
-// Inspect sees each file, by its real path, before kustomize does. An error ends the build.
+// Inspect sees each file, by its real path, and then each patch that is written within it, before kustomize does.
+// An error ends the build.
 type Inspect func(file string, text []byte) error
 
 // Build returns what kustomize build prints for a directory.
-func Build(dir string, inspect Inspect) (resources []Resource, err error) {
+func Build(dir string, inspect Inspect) ([]Resource, error) {
 	if remote.MatchString(dir) {
 		return nil, errRemote(dir)
 	}
+	resources, err := withinMemory(maxMemory, func() ([]Resource, error) { return render(dir, inspect) })
+	if errors.Is(err, ErrMemory) {
+		return nil, fmt.Errorf("%s: %w", dir, err)
+	}
+	return resources, err
+}
+
+func render(dir string, inspect Inspect) (resources []Resource, err error) {
 	files := &fileSystem{FileSystem: filesys.MakeFsOnDisk(), inspect: inspect, read: map[string][]byte{}}
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -44,7 +51,7 @@ func Build(dir string, inspect Inspect) (resources []Resource, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := (&guard{files: files, seen: map[visit]bool{}}).kustomization(root, false); err != nil {
+	if err := (&guard{files: files, seen: map[visit]load{}}).kustomization(root, false); err != nil {
 		return nil, err
 	}
 	root.BuildMetadata = append(root.BuildMetadata, types.OriginAnnotations)
@@ -64,6 +71,7 @@ func Build(dir string, inspect Inspect) (resources []Resource, err error) {
 
 func withOrigins(built resmap.ResMap, root *kustomization) ([]Resource, error) {
 	var resources []Resource
+	size := 0
 	for _, one := range built.Resources() {
 		source := filepath.Base(root.file)
 		if origin, err := one.GetOrigin(); err == nil && origin != nil {
@@ -76,6 +84,9 @@ func withOrigins(built resmap.ResMap, root *kustomization) ([]Resource, error) {
 		text, err := one.AsYAML()
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", file, err)
+		}
+		if size += len(text); size > maxBuildBytes {
+			return nil, fmt.Errorf("%s: it makes more than the limit of %d MiB for one build", root.file, maxBuildBytes>>20)
 		}
 		realFile, _ := filepath.EvalSymlinks(filepath.Join(root.realDir, source))
 		resources = append(resources, Resource{one.GetKind(), one.GetNamespace(), one.GetName(), text, file, realFile})
@@ -102,8 +113,8 @@ func (f *fileSystem) ReadFile(path string) ([]byte, error) {
 		return nil, err
 	case !info.Mode().IsRegular():
 		return nil, fmt.Errorf("%s is not a file", path)
-	case info.Size() > maxFileBytes:
-		f.refusal = fmt.Errorf("%s: larger than the limit of %d MiB for a file of a kustomization", path, maxFileBytes>>20)
+	case info.Size() > maxBuildBytes:
+		f.refusal = fmt.Errorf("%s: larger than the limit of %d MiB for a file of a kustomization", path, maxBuildBytes>>20)
 		return nil, f.refusal
 	}
 	text, err := f.FileSystem.ReadFile(path)

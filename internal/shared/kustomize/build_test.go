@@ -3,10 +3,12 @@
 package kustomize
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -133,4 +135,36 @@ func TestABrokenBuildNamesItsCause(t *testing.T) {
 		_, err := build(t, "", map[string]string{"app/kustomization.yaml": kustomization, "web.yaml": service, "bare/web.yaml": service})
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestABaseCountsEachTimeThatItIsIncluded(t *testing.T) {
+	doubling := func(levels int, resource string) map[string]string {
+		files := map[string]string{"app/kustomization.yaml": "resources: [../0]", fmt.Sprint(levels, "/web.yaml"): resource}
+		for i := range levels {
+			files[fmt.Sprint(i, "/kustomization.yaml")] = "resources: [a, b]"
+			for _, side := range []string{"a", "b"} {
+				files[fmt.Sprintf("%d/%s/kustomization.yaml", i, side)] = fmt.Sprintf("{namePrefix: %s, resources: [../../%d]}", side, i+1)
+			}
+		}
+		files[fmt.Sprint(levels, "/kustomization.yaml")] = "resources: [web.yaml]"
+		return files
+	}
+	resources, err := build(t, "", doubling(3, service))
+	require.NoError(t, err)
+	assert.Len(t, resources, 8)
+
+	for _, files := range []map[string]string{doubling(70, service), doubling(7, service+"#"+strings.Repeat("x", 1<<20))} {
+		_, err = build(t, "", files)
+		assert.ErrorContains(t, err, "the build reads more than the limit of 10000 files or 64 MiB")
+	}
+}
+
+func TestABuildThatKeepsGrowingIsGivenUp(t *testing.T) {
+	runtime.GC()
+	_, err := withinMemory(1<<20, func() ([]Resource, error) {
+		held := []Resource{{YAML: make([]byte, 16<<20)}}
+		<-t.Context().Done()
+		return held, nil
+	})
+	assert.ErrorIs(t, err, ErrMemory)
 }

@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -29,7 +30,9 @@ func errRemote(path string) error {
 // downloading a file or running git, and does both without going through its file system.
 type guard struct {
 	files *fileSystem
-	seen  map[visit]bool
+	// seen has what each kustomization adds to total, which it adds again wherever it is included.
+	seen  map[visit]load
+	total load
 }
 
 type visit struct {
@@ -39,10 +42,20 @@ type visit struct {
 
 // kustomization checks one and all below it. With asPlugins, its resources configure generators or transformers.
 func (g *guard) kustomization(k *kustomization, asPlugins bool) error {
-	if g.seen[visit{k.realDir, asPlugins}] {
-		return nil
+	if again, seen := g.seen[visit{k.realDir, asPlugins}]; seen {
+		return g.total.add(k.file, again)
 	}
-	g.seen[visit{k.realDir, asPlugins}] = true
+	before := g.total
+	g.seen[visit{k.realDir, asPlugins}] = load{} // kustomize reports a cycle
+	if err := g.entries(k, asPlugins); err != nil {
+		return err
+	}
+	err := g.total.add(k.file, load{1, len(g.files.read[k.realFile])})
+	g.seen[visit{k.realDir, asPlugins}] = load{g.total.files - before.files, g.total.bytes - before.bytes}
+	return err
+}
+
+func (g *guard) entries(k *kustomization, asPlugins bool) error {
 	resources, plugins := slices.Concat(k.Resources, k.Components), slices.Concat(k.Generators, k.Transformers, k.Validators)
 	err := allLocal(slices.Concat(resources, plugins, k.files()))
 	switch {
@@ -55,6 +68,9 @@ func (g *guard) kustomization(k *kustomization, asPlugins bool) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", k.file, err)
 	}
+	if err := g.inspectAll(k.realFile, slices.Concat(plugins, k.inlinePatches())); err != nil {
+		return err
+	}
 	for _, path := range resources {
 		if err := g.follow(k, path, asPlugins); err != nil {
 			return err
@@ -62,6 +78,15 @@ func (g *guard) kustomization(k *kustomization, asPlugins bool) error {
 	}
 	for _, entry := range plugins {
 		if err := g.plugin(k, entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g *guard) inspectAll(realFile string, inline []string) error {
+	for _, text := range inline {
+		if err := g.files.inspect(realFile, []byte(text)); err != nil {
 			return err
 		}
 	}
@@ -79,7 +104,7 @@ func allLocal(paths []string) error {
 func (g *guard) plugin(k *kustomization, entry string) error {
 	inline, err := parseResources([]byte(entry))
 	if err == nil {
-		err = checkPlugins(k.file, inline)
+		err = g.checkPlugins(k.file, k.realFile, inline)
 		if err != nil {
 			return err
 		}
@@ -102,45 +127,49 @@ func (g *guard) follow(k *kustomization, path string, asPlugins bool) error {
 			return err
 		}
 		return g.kustomization(below, asPlugins)
-	case !asPlugins:
-		return nil
 	}
 	text, err := g.files.ReadFile(path)
 	if err != nil {
+		return err
+	}
+	if err := g.total.add(k.file, load{1, len(text)}); err != nil || !asPlugins {
 		return err
 	}
 	plugins, err := parseResources(text)
 	if err != nil {
 		return fmt.Errorf("%s: %w", shown, err)
 	}
-	return checkPlugins(shown, plugins)
+	return g.checkPlugins(shown, path, plugins)
 }
 
 func parseResources(text []byte) ([]*resource.Resource, error) {
 	return provider.NewDefaultDepProvider().GetResourceFactory().SliceFromBytes(text)
 }
 
-// pluginFiles holds every setting by which one of kustomize's own generators and transformers names a file.
+// pluginFiles holds every setting by which one of kustomize's own generators and transformers names a file or holds a patch.
 type pluginFiles struct {
 	types.KvPairSources
 	Path           string   `json:"path"`
 	Paths          []string `json:"paths"`
 	TargetFilePath string   `json:"targetFilePath"`
+	Patch          string   `json:"patch"`
+	Patches        string   `json:"patches"`
+	JSONOp         string   `json:"jsonOp"`
 	Replacements   []struct {
 		Path string `json:"path"`
 	} `json:"replacements"`
 }
 
-func checkPlugins(file string, plugins []*resource.Resource) error {
+func (g *guard) checkPlugins(file, realFile string, plugins []*resource.Resource) error {
 	for _, plugin := range plugins {
-		if err := checkPlugin(plugin, plugin.GetGvk()); err != nil {
+		if err := g.checkPlugin(realFile, plugin, plugin.GetGvk()); err != nil {
 			return fmt.Errorf("%s: %w", file, err)
 		}
 	}
 	return nil
 }
 
-func checkPlugin(plugin *resource.Resource, kind resid.Gvk) error {
+func (g *guard) checkPlugin(realFile string, plugin *resource.Resource, kind resid.Gvk) error {
 	if kind.Group != "" || kind.Version != konfig.BuiltinPluginApiVersion || kind.Kind == "HelmChartInflationGenerator" {
 		return fmt.Errorf("%s is a plugin, and no program is run: %s", kind.Kind, buildYourself)
 	}
@@ -156,5 +185,5 @@ func checkPlugin(plugin *resource.Resource, kind resid.Gvk) error {
 	for _, replacement := range named.Replacements {
 		paths = append(paths, replacement.Path)
 	}
-	return allLocal(paths)
+	return cmp.Or(allLocal(paths), g.inspectAll(realFile, append(named.Paths, named.Patch, named.Patches, named.JSONOp)))
 }

@@ -91,6 +91,17 @@ func (k *kustomization) files() []string {
 	return paths
 }
 
+// inlinePatches lists the strings that kustomize may parse as YAML.
+func (k *kustomization) inlinePatches() (texts []string) {
+	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) { //nolint:staticcheck // kustomize still reads it
+		texts = append(texts, patch.Patch)
+	}
+	for _, patch := range k.PatchesStrategicMerge { //nolint:staticcheck // kustomize still reads it
+		texts = append(texts, string(patch))
+	}
+	return texts
+}
+
 func generatorFiles(sources types.KvPairSources) []string {
 	paths := append(slices.Clone(sources.EnvSources), sources.EnvSource)
 	for _, source := range sources.FileSources {

@@ -9,13 +9,27 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"example.com/handover/internal/shared/yamltree"
 )
+
+// decoding is what is known of the object that is being decoded.
+type decoding struct {
+	kind         schema.GroupKind
+	placeholders []placeholder
+	// An object with SOPS's key is sealed if a field that the rules read is encrypted.
+	hasSOPS, sealed bool
+}
 
 // decode fills an API type from a node. Going through JSON would lose the lines, and would
 // rewrite an unquoted label or timestamp before its field's type is known.
 func (p *parser) decode(node *yaml.Node, into reflect.Value, path []string) error {
-	if node = resolve(node); isNull(node) {
+	if node = yamltree.Resolve(node); yamltree.IsNull(node) {
 		return nil
+	}
+	if err := p.withinAPILimits(node, path); err != nil {
+		return err
 	}
 	if into.Kind() == reflect.Pointer {
 		into.Set(reflect.New(into.Type().Elem()))
@@ -43,7 +57,7 @@ func (p *parser) decode(node *yaml.Node, into reflect.Value, path []string) erro
 			return nil
 		}
 	}
-	return p.at(node.Line).errorf("%s must be %s, not %s", pathName(path), want, describe(node))
+	return yamltree.Errorf(node.Line, "%s must be %s, not %s", pathName(path), want, yamltree.Describe(node))
 }
 
 // decodeScalar returns what the node must be, and whether it was.
@@ -51,7 +65,7 @@ func decodeScalar(node *yaml.Node, into reflect.Value) (want string, ok bool) {
 	switch into.Kind() {
 	case reflect.String:
 		into.SetString(node.Value)
-		return "text", node.Kind == yaml.ScalarNode && !isNumberOrBool(node)
+		return "text", node.Kind == yaml.ScalarNode && !yamltree.IsNumberOrBool(node)
 	case reflect.Slice:
 		data, err := base64.StdEncoding.DecodeString(node.Value)
 		into.SetBytes(data)
@@ -64,7 +78,7 @@ func decodeScalar(node *yaml.Node, into reflect.Value) (want string, ok bool) {
 }
 
 func (p *parser) decodeMapping(node *yaml.Node, into reflect.Value, path []string) error {
-	entries, err := p.fields(node)
+	entries, err := yamltree.FieldsOf(node)
 	if err != nil {
 		return err
 	}
@@ -74,17 +88,17 @@ func (p *parser) decodeMapping(node *yaml.Node, into reflect.Value, path []strin
 	return p.decodeStruct(entries, into, path)
 }
 
-func (p *parser) decodeStruct(entries fields, into reflect.Value, path []string) error {
+func (p *parser) decodeStruct(entries yamltree.Fields, into reflect.Value, path []string) error {
 	indexes := p.fieldIndexes(into.Type())
 	for _, entry := range entries {
-		name := entry.key.Value
+		name := entry.Key.Value
 		index, known := indexes[name]
 		if !known {
-			if err := p.unknownField(entry.key, indexes, path); err != nil {
+			if err := p.unknownField(entry.Key, indexes, path); err != nil {
 				return err
 			}
 		} else if name != "managedFields" { // large, and of no use here
-			if err := p.decode(entry.value, into.FieldByIndex(index), append(path, name)); err != nil {
+			if err := p.decode(entry.Value, into.FieldByIndex(index), append(path, name)); err != nil {
 				return err
 			}
 		}
@@ -117,7 +131,7 @@ func (p *parser) unknownField(key *yaml.Node, known map[string][]int, path []str
 	full := pathName(append(path, key.Value))
 	for name := range known {
 		if strings.EqualFold(name, key.Value) {
-			return p.at(key.Line).errorf("unknown field %s: write %s", full, name)
+			return yamltree.Errorf(key.Line, "unknown field %s: write %s", full, name)
 		}
 	}
 	p.noteOnce(full, key.Line, "unknown field "+full+" is ignored")
@@ -135,14 +149,14 @@ func (p *parser) decodeSlice(node *yaml.Node, into reflect.Value, path []string)
 }
 
 // decodeMap reads labels, annotations and the like, and keeps each value as it was typed.
-func (p *parser) decodeMap(entries fields, into reflect.Value, path []string) error {
+func (p *parser) decodeMap(entries yamltree.Fields, into reflect.Value, path []string) error {
 	into.Set(reflect.MakeMapWithSize(into.Type(), len(entries)))
 	for _, entry := range entries {
-		name, value := entry.key.Value, reflect.New(into.Type().Elem()).Elem()
-		if value.Kind() == reflect.String && isNumberOrBool(entry.value) {
-			p.noteOnce(name, entry.value.Line, fmt.Sprintf("%s is read as %q; kubectl needs the quotes", name, entry.value.Value))
-			value.SetString(entry.value.Value)
-		} else if err := p.decode(entry.value, value, append(path, name)); err != nil {
+		name, value := entry.Key.Value, reflect.New(into.Type().Elem()).Elem()
+		if value.Kind() == reflect.String && yamltree.IsNumberOrBool(entry.Value) {
+			p.noteOnce(name, entry.Value.Line, fmt.Sprintf("%s is read as %q; kubectl needs the quotes", name, entry.Value.Value))
+			value.SetString(entry.Value.Value)
+		} else if err := p.decode(entry.Value, value, append(path, name)); err != nil {
 			return err
 		}
 		into.SetMapIndex(reflect.ValueOf(name).Convert(into.Type().Key()), value)
@@ -153,14 +167,14 @@ func (p *parser) decodeMap(entries fields, into reflect.Value, path []string) er
 // decodeCustom reads the scalars that parse themselves: times, durations and named or numbered ports.
 func (p *parser) decodeCustom(node *yaml.Node, into json.Unmarshaler, path []string) error {
 	if node.Kind != yaml.ScalarNode {
-		return p.at(node.Line).errorf("%s must be a single value, not %s", pathName(path), describe(node))
+		return yamltree.Errorf(node.Line, "%s must be a single value, not %s", pathName(path), yamltree.Describe(node))
 	}
 	literal, err := json.Marshal(node.Value)
-	if isNumberOrBool(node) {
+	if yamltree.IsNumberOrBool(node) {
 		literal = []byte(node.Value)
 	}
 	if err != nil || into.UnmarshalJSON(literal) != nil {
-		return p.at(node.Line).errorf("%s cannot be %s", pathName(path), describe(node))
+		return yamltree.Errorf(node.Line, "%s cannot be %s", pathName(path), yamltree.Describe(node))
 	}
 	return nil
 }

@@ -9,17 +9,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-)
 
-// Limits on input. Past them, reading stops at once.
-const (
-	maxFileBytes = 1 << 30
-	// maxPieceBytes bounds what is parsed in one go: a document, or one item of a List.
-	maxPieceBytes = 8 << 20
-	maxDepth      = 256
-	// Aliases may add this many values to a file, and aliasesPerValue for each that is written out.
-	aliasAllowance  = 1_000_000
-	aliasesPerValue = 10
+	"example.com/handover/internal/shared/yamltree"
 )
 
 // Stdin is the name of the file that the path "-" stands for.
@@ -44,10 +35,6 @@ func (p Position) String() string {
 		return p.File
 	}
 	return fmt.Sprintf("%s:%d", p.File, p.Line)
-}
-
-func (p Position) errorf(format string, args ...any) error {
-	return Problem{p.File, p.Line, fmt.Sprintf(format, args...)}
 }
 
 // Object is an object and where it was read.
@@ -76,12 +63,14 @@ type Reader struct {
 	Exclude   Globs
 	// KeepNamed limits Exclude to what is found in directories.
 	KeepNamed bool
+	trees     *yamltree.Parser
 }
 
 // Read returns what the files and directories at paths hold, in order. It fails only for a path that
 // does not exist. It is a problem if a directory, or all the paths together, hold no Kubernetes object.
 func (r Reader) Read(paths ...string) (Input, error) {
 	var all Input
+	r.trees = &yamltree.Parser{}
 	for _, path := range paths {
 		found, err := r.readPath(path)
 		if err != nil {

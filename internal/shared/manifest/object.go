@@ -11,12 +11,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"example.com/handover/internal/shared/yamltree"
 )
 
 // object reads a document or a List's item. The items of a typed List have its implied kind.
 func (p *parser) object(node *yaml.Node, implied schema.GroupVersionKind) error {
-	switch node = resolve(node); {
-	case isNull(node):
+	switch node = yamltree.Resolve(node); {
+	case yamltree.IsNull(node):
 		return nil
 	case node.Kind == yaml.SequenceNode: // as from jq .items
 		return p.items(node, implied)
@@ -24,15 +26,15 @@ func (p *parser) object(node *yaml.Node, implied schema.GroupVersionKind) error 
 		p.markForeign(node)
 		return nil
 	}
-	top, err := p.fields(node)
+	top, err := yamltree.FieldsOf(node)
 	if err != nil {
 		return err
 	}
 	// As for kubectl, whatever has items is a List.
-	if items := top.get("items"); items != nil && (items.Kind == yaml.SequenceNode || strings.HasSuffix(top.text("kind"), "List")) {
+	if items := top.Get("items"); items != nil && (items.Kind == yaml.SequenceNode || strings.HasSuffix(top.Text("kind"), "List")) {
 		return p.items(items, p.startList(top))
 	}
-	apiVersion, kind := top.text("apiVersion"), top.text("kind")
+	apiVersion, kind := top.Text("apiVersion"), top.Text("kind")
 	if kind == "" && implied.Kind != "" {
 		kind = implied.Kind
 	}
@@ -44,15 +46,15 @@ func (p *parser) object(node *yaml.Node, implied schema.GroupVersionKind) error 
 		p.recognised++
 		p.skip(node.Line, encrypted)
 	case p.isList(apiVersion, kind):
-		return p.at(node.Line).errorf("this %s has no items: put its objects under that key", kind)
+		return yamltree.Errorf(node.Line, "this %s has no items: put its objects under that key", kind)
 	case apiVersion != "" && kind != "":
 		p.recognised++
 		return p.typed(node, top, apiVersion, kind)
-	case kind != "" && top.get("metadata") != nil:
-		return p.at(node.Line).errorf("this %s has no apiVersion", kind)
-	case top.get("metadata") != nil && (apiVersion != "" || top.get("spec") != nil):
-		return p.at(node.Line).errorf("this object has no kind")
-	case len(top) == 0, len(top) == 2 && top.get("Pulled") != nil && top.get("Digest") != nil: // helm template oci://
+	case kind != "" && top.Get("metadata") != nil:
+		return yamltree.Errorf(node.Line, "this %s has no apiVersion", kind)
+	case top.Get("metadata") != nil && (apiVersion != "" || top.Get("spec") != nil):
+		return yamltree.Errorf(node.Line, "this object has no kind")
+	case len(top) == 0, len(top) == 2 && top.Get("Pulled") != nil && top.Get("Digest") != nil: // helm template oci://
 	default:
 		p.markForeign(node)
 	}
@@ -76,16 +78,16 @@ func (p *parser) markForeign(node *yaml.Node) {
 }
 
 // startList returns the kind that a List implies for its items.
-func (p *parser) startList(top fields) schema.GroupVersionKind {
-	if top.text("kind") != "" {
+func (p *parser) startList(top yamltree.Fields) schema.GroupVersionKind {
+	if top.Text("kind") != "" {
 		p.recognised++
 	}
-	return schema.FromAPIVersionAndKind(top.text("apiVersion"), strings.TrimSuffix(top.text("kind"), "List"))
+	return schema.FromAPIVersionAndKind(top.Text("apiVersion"), strings.TrimSuffix(top.Text("kind"), "List"))
 }
 
 func (p *parser) items(items *yaml.Node, implied schema.GroupVersionKind) error {
-	if items.Kind != yaml.SequenceNode && !isNull(items) {
-		return p.at(items.Line).errorf("items must be a list, not %s", describe(items))
+	if items.Kind != yaml.SequenceNode && !yamltree.IsNull(items) {
+		return yamltree.Errorf(items.Line, "items must be a list, not %s", yamltree.Describe(items))
 	}
 	for _, item := range items.Content {
 		if err := p.object(item, implied); err != nil {
@@ -95,30 +97,30 @@ func (p *parser) items(items *yaml.Node, implied schema.GroupVersionKind) error 
 	return nil
 }
 
-func (p *parser) typed(node *yaml.Node, top fields, apiVersion, kindName string) error {
+func (p *parser) typed(node *yaml.Node, top yamltree.Fields, apiVersion, kindName string) error {
 	kind, wanted := p.wanted(apiVersion, kindName)
 	if !wanted {
 		other := schema.FromAPIVersionAndKind(apiVersion, kindName)
-		p.noteWorkload(node.Line, other, top.get("metadata"))
+		p.noteWorkload(node.Line, other, top)
 		return p.passOver(node.Line, other)
 	}
+	p.current = decoding{kind: kind.GroupKind(), hasSOPS: top.Get("sops") != nil}
 	object := kind.New()
 	if _, ok := object.(*metav1.PartialObjectMetadata); ok {
-		top = slices.DeleteFunc(top, func(f field) bool { return f.key.Value != "metadata" })
+		top = slices.DeleteFunc(top, func(f yamltree.Field) bool { return f.Key.Value != "metadata" })
 	} else if apiVersion != kind.GroupVersion().String() || kindName != kind.Kind {
-		return p.at(node.Line).errorf("cannot judge %s %s: only %s %s is supported", apiVersion, kindName, kind.GroupVersion(), kind.Kind)
+		return yamltree.Errorf(node.Line, "cannot judge %s %s: only %s %s is supported", apiVersion, kindName, kind.GroupVersion(), kind.Kind)
 	}
-	top = slices.DeleteFunc(top, func(f field) bool { return f.key.Value == "sops" })
-	p.placeholders, p.sealed = nil, false
+	top = slices.DeleteFunc(top, func(f yamltree.Field) bool { return f.Key.Value == "sops" })
 	if err := p.decodeStruct(top, reflect.ValueOf(object).Elem(), nil); err != nil {
 		return err
 	}
-	if p.sealed {
+	if p.current.sealed {
 		p.skip(node.Line, encrypted)
 		return nil
 	}
 	if object.GetName() == "" && object.GetGenerateName() == "" {
-		return p.at(node.Line).errorf("this %s has no metadata.name", kind.Kind)
+		return yamltree.Errorf(node.Line, "this %s has no metadata.name", kind.Kind)
 	}
 	object.GetObjectKind().SetGroupVersionKind(kind.GroupVersionKind)
 	if !kind.Namespaced {
@@ -126,7 +128,7 @@ func (p *parser) typed(node *yaml.Node, top fields, apiVersion, kindName string)
 	} else if object.GetNamespace() == "" {
 		object.SetNamespace(p.Namespace)
 	}
-	p.Objects = append(p.Objects, Object{Object: object, Position: p.at(node.Line), placeholders: p.placeholders})
+	p.Objects = append(p.Objects, Object{Object: object, Position: p.at(node.Line), placeholders: p.current.placeholders})
 	return nil
 }
 
@@ -136,7 +138,7 @@ var kindPattern = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*$`)
 func (p *parser) passOver(line int, kind schema.GroupVersionKind) error {
 	switch {
 	case !kindPattern.MatchString(kind.Kind):
-		return p.at(line).errorf("%.40q is not the name of a kind", kind.Kind)
+		return yamltree.Errorf(line, "%.40q is not the name of a kind", kind.Kind)
 	case kind.Group == "kustomize.config.k8s.io":
 		p.skip(line, kustomization)
 		return nil

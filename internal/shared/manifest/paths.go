@@ -8,24 +8,21 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"example.com/handover/internal/shared/yamltree"
 )
 
 func (r Reader) readPath(path string) (Input, error) {
-	var found Input
 	if path == "-" {
-		text, err := readAll(r.Stdin, 0)
-		if err != nil {
-			found.fail(pathError(Stdin, err))
-			return found, nil
-		}
-		return r.parse(Stdin, text, true), nil
+		text, err := yamltree.Text(r.Stdin)
+		return r.fileInput(Stdin, text, err, true), nil
 	}
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
 		return Input{}, pathError(path, err)
 	case !info.IsDir() && !r.KeepNamed && r.Exclude.matchFile(path):
-		found = skipped(path, excluded)
+		found := skipped(path, excluded)
 		found.recognised++
 		return found, nil
 	case !info.IsDir():
@@ -38,15 +35,19 @@ func (r Reader) readPath(path string) (Input, error) {
 	return w.found, nil
 }
 
-// readFile lets a file that was found in a directory, not named, be something other than a manifest.
 func (r Reader) readFile(path string, named bool) Input {
+	text, err := yamltree.FileText(path)
+	return r.fileInput(path, text, err, named)
+}
+
+// fileInput lets a file that was found in a directory, not named, be something other than a manifest.
+func (r Reader) fileInput(path string, text []byte, readErr error, named bool) Input {
 	var found Input
-	text, err := ReadText(path)
 	switch {
-	case errors.Is(err, errEncrypted):
+	case isGitCrypt(text):
 		return skipped(path, encrypted)
-	case err != nil:
-		found.fail(err)
+	case readErr != nil:
+		found.fail(pathError(path, readErr))
 		return found
 	case !named && isHelmTemplate(path, text):
 		return skipped(path, template)

@@ -21,7 +21,7 @@ func TestPaths(t *testing.T) {
 	for link, target := range map[string]string{"k8s/linked": "../shared", "k8s/loop": ".", "k8s/same.yaml": "b.YML", "dangling/x.yaml": "gone"} {
 		require.NoError(t, os.Symlink(target, link))
 	}
-	require.NoError(t, os.Truncate("huge.yaml", maxFileBytes+1))
+	require.NoError(t, os.Truncate("huge.yaml", 1<<30+1))
 	var files []string
 	reader := Reader{Kinds: PolicyKinds()}
 
@@ -39,7 +39,7 @@ func TestPaths(t *testing.T) {
 		"empty":           "no Kubernetes objects in empty (only .yaml, .yml and .json files are read)",
 		"dangling":        "dangling/x.yaml: no such file or directory",
 		"k8s/values.yaml": "k8s/values.yaml:1: not a Kubernetes object: it needs apiVersion and kind",
-		"huge.yaml":       "huge.yaml: larger than the limit of 1 GiB for one file",
+		"huge.yaml":       "huge.yaml: larger than the limit of 1024 MiB for one file",
 	} {
 		_, _, err := outcome(reader.Read("shared", path))
 		assert.EqualError(t, err, want)

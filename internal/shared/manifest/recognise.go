@@ -50,6 +50,8 @@ func isHelmTemplate(file string, text []byte) bool {
 	return false
 }
 
+func isGitCrypt(text []byte) bool { return bytes.HasPrefix(text, []byte("\x00GITCRYPT\x00")) }
+
 // isKustomizationFile goes by the name, because kustomize needs neither apiVersion nor kind.
 func isKustomizationFile(file string) bool {
 	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(file))

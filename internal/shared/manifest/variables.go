@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -36,20 +37,26 @@ func (*Variables) String() string { return "" }
 func (*Variables) Type() string   { return "NAME=VALUE" }
 
 // substitute works on the text before it is parsed, as Flux and envsubst do. It leaves other variables as they are.
-func (v Variables) substitute(text []byte) []byte {
+func (v Variables) substitute(text []byte) ([]byte, error) {
 	if len(v) == 0 {
-		return text
+		return text, nil
 	}
-	return variable.ReplaceAllFunc(text, func(use []byte) []byte {
+	added := 0
+	text = variable.ReplaceAllFunc(text, func(use []byte) []byte {
 		value, given := v[nameIn(string(use))]
 		switch {
-		case !given:
+		case !given, added > maxVariableBytes, len(use) > maxTextLength:
 			return use
 		case use[1] == '{':
-			return []byte(v.expand(string(use)))
+			value = v.expand(string(use))
 		}
+		added += len(value)
 		return []byte(value)
 	})
+	if added > maxVariableBytes {
+		return nil, fmt.Errorf("variables expand past the limit of %d MiB for one file", maxVariableBytes>>20)
+	}
+	return text, nil
 }
 
 // expand evaluates one ${...}. It returns one that it cannot evaluate unchanged.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -66,15 +65,22 @@ func (o Object) unresolved(name string) []Warning {
 // IsJudged reports whether the rules look at the object's kind.
 func (o Object) IsJudged() bool { return isJudged(o.Object.GetObjectKind().GroupVersionKind().Kind) }
 
-// IsUnresolved reports whether the object holds a placeholder, and so is not valid as it stands.
+// IsUnresolved reports whether the object holds a placeholder, and so may not be valid as it stands.
 func (o Object) IsUnresolved() bool { return len(o.placeholders) > 0 }
 
-// Misleads reports whether a rule would find fault with a placeholder's own spelling, and so give wrong advice.
+// HasUnresolvedName reports whether a placeholder is in the object's name or namespace.
+func (o Object) HasUnresolvedName() bool {
+	return o.hasPlaceholderIn("metadata.name") || o.hasPlaceholderIn("metadata.namespace")
+}
+
+// Misleads reports whether a rule would only find fault with the spelling of a placeholder that the API server
+// would never store, and so give wrong advice.
 func (o Object) Misleads(rule policy.Rule) bool {
-	return slices.ContainsFunc(o.placeholders, func(p placeholder) bool {
-		return rule == policy.RuleExternalNameTarget && p.field == "spec.externalName" ||
-			rule == policy.RuleExceptionInvalid && strings.Contains(p.field, policy.Group+"/")
-	})
+	return rule == policy.RuleExternalNameTarget && o.hasPlaceholderIn("spec.externalName")
+}
+
+func (o Object) hasPlaceholderIn(field string) bool {
+	return slices.ContainsFunc(o.placeholders, func(p placeholder) bool { return p.field == field })
 }
 
 // hides reports whether replacing an earlier object of the same name can change a verdict.
@@ -95,7 +101,7 @@ func (o Object) hides(earlier Object) bool {
 
 func policyKeys(all map[string]string) map[string]string {
 	ours := maps.Clone(all)
-	maps.DeleteFunc(ours, func(key, _ string) bool { return !strings.HasPrefix(key, policy.Group+"/") })
+	maps.DeleteFunc(ours, func(key, _ string) bool { return !isPolicyKey(key) })
 	return ours
 }
 

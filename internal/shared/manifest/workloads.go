@@ -2,10 +2,13 @@ package manifest
 
 import (
 	"cmp"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"example.com/handover/internal/shared/yamltree"
 )
 
 func isWorkload(kind schema.GroupKind) bool {
@@ -19,21 +22,20 @@ func isWorkload(kind schema.GroupKind) bool {
 
 // noteWorkload keeps a workload's name and whether it has a controller. Only a closed namespace makes those matter,
 // so a workload that cannot be read is no problem, like any other object that is passed over.
-func (p *parser) noteWorkload(line int, kind schema.GroupVersionKind, metadata *yaml.Node) {
-	var read struct {
-		Name, Namespace string
-		GenerateName    string                      `yaml:"generateName"`
-		Owners          []struct{ Controller bool } `yaml:"ownerReferences"`
-	}
-	if !isWorkload(kind.GroupKind()) || metadata == nil || metadata.Decode(&read) != nil || read.Name+read.GenerateName == "" {
+func (p *parser) noteWorkload(line int, kind schema.GroupVersionKind, top yamltree.Fields) {
+	if !isWorkload(kind.GroupKind()) {
 		return
 	}
-	workload := &metav1.PartialObjectMetadata{
-		ObjectMeta: metav1.ObjectMeta{Namespace: cmp.Or(read.Namespace, p.Namespace), Name: read.Name, GenerateName: read.GenerateName},
-	}
+	metadata, workload := top.Under("metadata"), &metav1.PartialObjectMetadata{}
 	workload.SetGroupVersionKind(kind)
-	for _, owner := range read.Owners {
-		workload.OwnerReferences = append(workload.OwnerReferences, metav1.OwnerReference{Controller: &owner.Controller})
+	workload.Namespace = cmp.Or(metadata.Text("namespace"), p.Namespace)
+	if workload.Name, workload.GenerateName = metadata.Text("name"), metadata.Text("generateName"); workload.Name+workload.GenerateName == "" {
+		return
+	}
+	for _, owner := range cmp.Or(metadata.Get("ownerReferences"), &yaml.Node{}).Content {
+		reference, _ := yamltree.FieldsOf(owner)
+		controls := strings.EqualFold(reference.Text("controller"), "true")
+		workload.OwnerReferences = append(workload.OwnerReferences, metav1.OwnerReference{Controller: &controls})
 	}
 	p.Workloads = append(p.Workloads, Object{Object: workload, Position: p.at(line)})
 }
