@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 	networkingv1 "k8s.io/api/networking/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/handover/policy"
 )
 
 func TestCheckSaysTheSameOfflineAndByDryRun(t *testing.T) {
@@ -64,4 +66,32 @@ func TestCheckByDryRunNeverPassesWhatWasNotJudged(t *testing.T) {
 	forbidden := auditor.Handover(t.Context(), fine, "check", "--cluster", "-f", "-")
 	assert.Equal(t, 2, forbidden.ExitCode)
 	assert.Contains(t, forbidden.Stderr, `cannot patch resource "ingresses"`)
+}
+
+func TestAPlaceholderHidesNothingFromADryRun(t *testing.T) {
+	t.Parallel()
+	_, taker, host := rivals(t)
+	const route = `{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: web, namespace: %s}, spec: {rules: [{host: '%s', http: {paths: [
+  {path: /, pathType: Prefix, backend: {service: {name: web, port: {number: %s}}}},
+  {path: '%s', pathType: Prefix, backend: {service: {name: web, port: {number: 80}}}}]}}]}}`
+	const excepted = `{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {%s: "true"}, annotations: {%s: '%s', %s: '%s'}}}`
+	farOff := time.Now().AddDate(0, 0, 400).UTC().Format(time.RFC3339)
+	exception := func(expires, reason string) string {
+		return fmt.Sprintf(excepted, taker, policy.LabelException, policy.AnnotationExpires, expires, policy.AnnotationReason, reason)
+	}
+	for manifest, rule := range map[string]policy.Rule{
+		fmt.Sprintf(route, taker, host, "$PORT", "/a"):    policy.RuleDuplicateIngress,
+		fmt.Sprintf(route, taker, host, "80", "/{{ a }}"): policy.RuleDuplicateIngress,
+		exception(farOff, "ask <oncall>"):                 policy.RuleExceptionInvalid,
+		exception("${EXPIRES}", "OPS-1"):                  policy.RuleExceptionInvalid,
+	} {
+		result := c.Handover(t.Context(), manifest, "check", "--cluster", "-f", "-")
+		assert.Regexp(t, "denied: [^ ]+: "+string(rule), result.Stdout, manifest)
+		assert.Equal(t, 1, result.ExitCode, result.Stderr)
+	}
+
+	result := c.Handover(t.Context(), fmt.Sprintf(route, taker, "a.${DOMAIN}", "80", "/a"), "check", "--cluster", "-f", "-")
+	assert.Contains(t, result.Stderr, "is not judged: the cluster refuses it with its placeholders")
+	assert.Contains(t, result.Stdout, "--var DOMAIN=VALUE")
+	assert.Zero(t, result.ExitCode, result.Stderr)
 }

@@ -31,7 +31,7 @@ func OnCluster(ctx context.Context, c client.Client, applied []manifest.Object, 
 	report, namespaces := newReport(applied), []string{}
 	fromFiles := len(report.Warnings)
 	for _, object := range inApplyOrder(applied) {
-		if _, isClass := object.Object.(*networkingv1.IngressClass); isClass || onlyPlacesRoutes(object.Object) || object.IsUnresolved() {
+		if _, isClass := object.Object.(*networkingv1.IngressClass); isClass || onlyPlacesRoutes(object.Object) || object.HasUnresolvedName() {
 			continue
 		}
 		namespace := object.Object.GetNamespace()
@@ -45,6 +45,10 @@ func OnCluster(ctx context.Context, c client.Client, applied []manifest.Object, 
 		}
 		if err != nil {
 			return Report{}, fmt.Errorf("%s: %s: %w", object.Position, manifest.Name(object.Object), err)
+		}
+		if object.IsUnresolved() && len(refused) > 0 && !slices.ContainsFunc(refused, statement.isOurs) {
+			note(fmt.Sprintf("%s: %s is not judged: the cluster refuses it with its placeholders", object.Position, manifest.Name(object.Object)))
+			continue
 		}
 		for _, said := range warnings {
 			report.add(object, said.rule, said.message, false)
@@ -78,7 +82,7 @@ func confirmRules(ctx context.Context, c client.Client, namespaces []string, not
 			if err != nil && !apierrors.IsForbidden(err) {
 				return err
 			}
-			if slices.ContainsFunc(slices.Concat(warnings, refused), func(s statement) bool { return s.rule != ruleAPIServer }) {
+			if slices.ContainsFunc(slices.Concat(warnings, refused), statement.isOurs) {
 				return nil
 			}
 			silent = silent || err == nil && len(refused) == 0

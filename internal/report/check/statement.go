@@ -17,6 +17,8 @@ type statement struct {
 	message string
 }
 
+func (s statement) isOurs() bool { return s.rule != ruleAPIServer }
+
 // Gatekeeper puts its constraint's name first.
 var ruleLine = regexp.MustCompile(`^(?:\[[^\]]+\] )?([a-z]+(?:-[a-z]+)+): (.*)`)
 
