@@ -30,6 +30,8 @@ var (
 	defaultValue     = regexp.MustCompile(`\$\{\w+:?[=-]([^{}]*)\}`)
 
 	claimKeys, claimPrefixes = controller.ClaimKeys()
+	// The further grants hold their reasons, and are written by the CLI.
+	freeTextKeys = []string{policy.AnnotationReason, policy.AnnotationContact, policy.AnnotationFurtherGrants}
 )
 
 // bearsOnVerdict reports whether the rules go by a text field. Other fields, such as nginx's
@@ -37,7 +39,7 @@ var (
 func bearsOnVerdict(path []string) bool {
 	switch name := fieldName(path); {
 	case path[0] == "metadata" && len(path) == 3:
-		return isPolicyKey(name) && name != policy.AnnotationReason && name != policy.AnnotationContact ||
+		return isPolicyKey(name) && !slices.Contains(freeTextKeys, name) ||
 			slices.Contains(claimKeys, name) || name == networkingv1.AnnotationIsDefaultIngressClass ||
 			slices.ContainsFunc(claimPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 	case name == "name", name == "namespace", name == "sectionName":
