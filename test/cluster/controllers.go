@@ -15,7 +15,8 @@ func controllers() []string {
 	return []string{
 		"deployment", "replicaset", "statefulset", "daemonset", "job", "cronjob", "disruption",
 		"endpoint", "endpointslice", "endpointslicemirroring",
-		"namespace", "garbagecollector", "resourcequota", "pvc-protection", "pv-protection",
+		"namespace", "garbagecollector", "resourcequota",
+		"persistentvolume-binder", "ephemeral-volume", "pvc-protection", "pv-protection",
 		"serviceaccount", "serviceaccount-token", "root-ca-cert-publisher", "clusterrole-aggregation",
 	}
 }
@@ -34,6 +35,7 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 		"--controllers=" + strings.Join(controllers(), ","),
 		"--use-service-account-credentials",
 		"--service-account-private-key-file=" + c.pki("tls.key"), "--root-ca-file=" + c.pki("ca.crt"),
+		"--pvclaimbinder-sync-period=1s", // A claim that misses its volume's event waits that long.
 		"--leader-elect=false", "--secure-port=0",
 		"--kube-api-qps=500", "--kube-api-burst=1000",
 	}})
