@@ -80,9 +80,10 @@ func writeBlockers(out *strings.Builder, plan *migrate.Plan, verbose bool) {
 	for _, obstacle := range plan.Obstacles {
 		fmt.Fprintf(out, "OBSTACLE %s\n\n", text.Line(obstacle))
 	}
-	if blocking := preflight.Blocking(plan.Findings); len(blocking) > 0 {
-		preflight.Write(out, blocking, verbose)
-		fmt.Fprintf(out, "To pass one knowingly, add its id, as in: --accept %s\n\n", text.Quote(blocking[0].Key()))
+	blocking := preflight.Blocking(plan.Findings)
+	preflight.Write(out, blocking, verbose)
+	if at := slices.IndexFunc(blocking, func(f preflight.Finding) bool { return !f.Final }); at >= 0 {
+		fmt.Fprintf(out, "To pass one knowingly, add its id, as in: --accept %s\n\n", text.Quote(blocking[at].Key()))
 	}
 }
 

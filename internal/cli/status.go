@@ -27,6 +27,7 @@ also watches the gates.`,
 		Example: "  handover status\n  handover status auth-svc --from default --wait forward",
 	}
 	flags, out := addMoveFlags(cmd).withTraffic().withGates(), addOutputFlag(cmd)
+	flags.withAccept("With --wait, the `id` of a risk to data that the next commit may take")
 	awaited := cmd.Flags().String("wait", "", "Wait for this `step`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		mover, err := a.mover(flags, args, func(s *migrate.Settings) error {

@@ -16,7 +16,6 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -174,20 +173,6 @@ func TestMovingAllAgainNamesWhatHasComeSince(t *testing.T) {
 	s.expectOf("--all", 0, "move")
 	s.create(s.from, strings.Replace(cronJob, "name: report", "name: late", 1))
 	assert.Contains(t, s.expectOf("--all", 0, "move").stderr, "Move them by name: cronjob/late")
-}
-
-func TestAnAdoptedStatefulSetReplacesOneThatKeepsData(t *testing.T) {
-	t.Parallel()
-	s := emptyScene(t, c)
-	const claims = "volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}],"
-	s.start(podsOf("StatefulSet", "auth", claims, "") + serviceOf("auth", "auth", ""))
-	assert.Contains(t, s.expect(1, "plan").stdout, "has a claim for each pod, so it cannot be copied")
-	assert.NotContains(t, s.expect(0, "plan", "--accept", "workload").stdout, "create StatefulSet")
-
-	s.create(s.to, podsOf("StatefulSet", "auth", claims, ""))
-	s.expect(0, "move", "--accept", "workload")
-	s.assertReaches(s.nameIn(s.from), s.to)
-	assert.Zero(t, *get[appsv1.StatefulSet](s, s.from, "auth").Spec.Replicas)
 }
 
 func TestAPurgeLeavesTheForwardersAndAWayToRemoveThem(t *testing.T) {

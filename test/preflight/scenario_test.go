@@ -107,8 +107,8 @@ func (w *world) requireFindings(want string, findings []preflight.Finding, conte
 
 func TestEachCheckIsTrippedAndNearlyMissed(t *testing.T) {
 	t.Parallel()
-	// These need other users, clusters or webhooks, and have tests of their own.
-	apart := []string{"unseen", "permissions", "exception-grant", "peer-cluster", "overlap-refused", "unknown-fields", "bridge-balancer"}
+	// These need other users, clusters, webhooks or a whole plan, and have tests of their own.
+	apart := []string{"unseen", "permissions", "exception-grant", "peer-cluster", "overlap-refused", "unknown-fields", "bridge-balancer", "claim-deletion", "release-data"}
 	tripped, missed := slices.Clone(apart), slices.Clone(apart)
 	for _, s := range scenarios() {
 		for _, st := range s.steps {

@@ -81,11 +81,15 @@ var workloadScenarios = []scenario{
 			want: "warning Deployment/$FROM/auth: Deployment $FROM/auth has the Recreate strategy.",
 		},
 	}},
-	{"empty-dir", "a lone pod's data", []step{
+	{"empty-dir", "scratch, data, and what may be either", []step{
 		{apply: deployment("replicas: 1", "volumes: [{name: v, emptyDir: {}}]", "volumeMounts: [{name: v, mountPath: /tmp/x}]")},
 		{
-			apply: deployment("replicas: 1", "volumes: [{name: v, emptyDir: {}}]", "volumeMounts: [{name: v, mountPath: /data}]"),
-			want:  "warning Deployment/$FROM/auth: The only pod of Deployment $FROM/auth keeps /data in an emptyDir.",
+			apply: deployment("replicas: 2", "volumes: [{name: v, emptyDir: {}}]", "image: postgres, volumeMounts: [{name: v, mountPath: /var/lib/postgresql/data}]"),
+			want:  "blocker Deployment/$FROM/auth: Deployment $FROM/auth keeps /var/lib/postgresql/data in an emptyDir.",
+		},
+		{
+			apply: deployment("replicas: 1", "volumes: [{name: v, emptyDir: {}}]", "image: grafana/grafana, volumeMounts: [{name: v, mountPath: /var/lib/grafana}]"),
+			want:  "warning Deployment/$FROM/auth: Deployment $FROM/auth keeps /var/lib/grafana in an emptyDir.",
 		},
 	}},
 	{"image", "an unfinished rollout", []step{

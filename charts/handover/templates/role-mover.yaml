@@ -76,6 +76,9 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list]
+  - apiGroups: [""]
+    resources: [persistentvolumes]
+    verbs: [get]
   - apiGroups: [networking.k8s.io]
     resources: [ingressclasses]
     verbs: [get, list]
@@ -83,7 +86,7 @@ rules:
     "" "configmaps, limitranges, persistentvolumeclaims, pods, podtemplates, replicationcontrollers, resourcequotas, serviceaccounts, services"
     "admissionregistration.k8s.io" "mutatingwebhookconfigurations, validatingwebhookconfigurations"
     "apiregistration.k8s.io" "apiservices"
-    "apps" "daemonsets, deployments, statefulsets"
+    "apps" "daemonsets, deployments, replicasets, statefulsets"
     "batch" "cronjobs, jobs"
     "networking.k8s.io" "ingresses, networkpolicies"
     "rbac.authorization.k8s.io" "clusterrolebindings, rolebindings, roles"

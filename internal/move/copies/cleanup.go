@@ -83,10 +83,10 @@ func isIdle(s *stage.State, w *stage.Work, d stage.Direction, object *view.Objec
 		if user := selectedByOther(s, object, nil); user != nil {
 			w.Notef("%s stays: %s selects its pods.", view.Name(object), view.Name(user))
 		} else if workload.KindOf(object).Pods.OnOrOff {
-			w.Obstruct("%s runs again. Stop whatever deploys it, and then delete it.", view.Name(object))
+			w.Obstruct("%s runs again. %s", view.Name(object), s.Advise("Stop whatever deploys it, and then delete it.", object))
 		} else {
-			w.Obstruct("%s has come back with %s. Stop whatever deploys it, and scale it to zero first.",
-				view.Name(object), text.Count(int(workload.ScaleOf(object)), "replica"))
+			w.Obstruct("%s has come back with %s. %s", view.Name(object), text.Count(int(workload.ScaleOf(object)), "replica"),
+				s.Advise("Stop whatever deploys it, and scale it to zero first.", object))
 		}
 		return false
 	}

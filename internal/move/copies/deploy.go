@@ -25,6 +25,7 @@ func placeWorkload(s *stage.State) (w stage.Work) {
 		found := deployedByOthers(s, &w, service)
 		if adopted = append(adopted, found.workloads...); !found.whole {
 			toCopy = append(toCopy, service)
+			requirePods(s, &w, service)
 		}
 	}
 	w.Record(func(j *journal.Journal) { recordReplaced(j, old, adopted) })
@@ -36,9 +37,41 @@ func placeWorkload(s *stage.State) (w stage.Work) {
 			placeService(s, &w, old, wanted)
 		case needed.Get(ref) != nil && !slices.Contains(adopted, ref):
 			Place(s, &w, stage.Deploy, old.Get(ref), wanted)
+			requireClaims(s, &w, wanted)
 		}
 	}
 	return w
+}
+
+// requireClaims refuses to make a copy whose pods could never start.
+func requireClaims(s *stage.State, w *stage.Work, wanted *view.Object) {
+	ref, v := workload.RefOf(wanted), s.View.Aside() // The check volumes reports claims that cannot be listed.
+	if !ref.Plays(workload.Workload) || s.View.Get(view.KeyOf(wanted)) != nil {
+		return
+	}
+	for _, use := range workload.KindOf(wanted).Needs(wanted) {
+		if use.Kind == workload.KindClaim && !slices.ContainsFunc(view.List[*corev1.PersistentVolumeClaim](v, s.Journal.To, nil), func(claim *corev1.PersistentVolumeClaim) bool {
+			return claim.Name == use.Name && claim.DeletionTimestamp == nil
+		}) && v.Err() == nil {
+			w.Obstruct("%s could not start: namespace %s has no PersistentVolumeClaim %s.", view.Name(wanted), s.Journal.To, use.Name)
+		}
+	}
+}
+
+// requirePods refuses a Service whose pods cannot be copied, as a StatefulSet's with claims, and have no counterpart.
+func requirePods(s *stage.State, w *stage.Work, old *corev1.Service) {
+	j, selecting := s.Journal, []*corev1.Service{old}
+	if j.Done(stage.Deploy) || workload.Forwards(old) ||
+		slices.ContainsFunc(workload.Behind(Readable(s), j.From, selecting), func(source *view.Object) bool { return !workload.KeepsData(source) }) {
+		return
+	}
+	if stored := s.Service(j.To, old.Name); stored != nil && !workload.Forwards(stored) {
+		selecting[0] = stored
+	}
+	if len(workload.Behind(s.View, j.To, selecting))+len(view.List[*corev1.Pod](s.View, j.To, selecting[0].Spec.Selector)) == 0 {
+		w.Obstruct("Nothing would answer %s: the move can copy no workload for it, and namespace %s has none. Deploy one there first, with its data.",
+			stage.ServiceKey(j.To, old.Name), j.To)
+	}
 }
 
 // CreateNamespace makes the new namespace, unless it exists.
@@ -103,7 +136,7 @@ func deployedByOthers(s *stage.State, w *stage.Work, old *corev1.Service) (found
 			w.Obstruct("The copy of the Service would also select %s, which is not part of this move.", view.Name(object))
 		}
 		if other := otherOrigin(s, object); other != "" {
-			inTheWay(w, object, "belongs to the move of "+other)
+			inTheWay(s, w, object, "belongs to the move of "+other)
 		} else if isNamesake {
 			requireCurrent(s, w, object)
 		}

@@ -64,8 +64,8 @@ func mayOverwrite(s *stage.State, w *stage.Work, source, stored, wanted *view.Ob
 	// Once the new side has all the traffic, a release to it changes nothing that the move has yet to switch.
 	released := newHasWork(s) && FingerprintOn(stored).Content == fingerprintOf(wanted, source).Content
 	if difference != "" && !released {
-		w.Differs(s, "%s has been changed since it was copied from namespace %s, and %s. Make the two agree, or delete the copy to have it made again.",
-			view.Name(stored), j.From, difference)
+		w.Differs(s, "%s has been changed since it was copied from namespace %s, and %s. %s", view.Name(stored), j.From, difference,
+			s.Advise("Make the two agree, or delete the copy to have it made again.", stored))
 	}
 	return false
 }

@@ -21,10 +21,10 @@ func Place(s *stage.State, w *stage.Work, step string, source, wanted *view.Obje
 		record(w, step, stored, false)
 		follow(s, w, source, stored, wanted)
 	case workload.RefOf(stored).Plays(workload.Workload): // One that the Service selects has been adopted by now.
-		inTheWay(w, stored, "runs pods that the Service does not select")
+		inTheWay(s, w, stored, "runs pods that the Service does not select")
 	default:
 		if difference := workload.KindOf(stored).Difference(stored, wanted); difference != "" {
-			inTheWay(w, stored, difference)
+			inTheWay(s, w, stored, difference)
 		}
 		adopt(s, w, step, stored)
 	}
@@ -71,8 +71,11 @@ func record(w *stage.Work, step string, object *view.Object, adopted bool) {
 	})
 }
 
-func inTheWay(w *stage.Work, stored *view.Object, difference string) {
-	w.Obstruct("%s already exists and %s. It is never overwritten: rename or remove one of the two, or make them agree.", view.Name(stored), difference)
+func inTheWay(s *stage.State, w *stage.Work, object *view.Object, difference string) {
+	ref := []workload.Ref{workload.RefOf(object)}
+	both := slices.Concat(existing(s, s.Journal.From, ref), existing(s, s.Journal.To, ref))
+	w.Obstruct("%s already exists and %s. %s", view.Name(object), difference,
+		s.Advise("It is never overwritten: rename or remove one of the two, or make them agree.", both...))
 }
 
 // otherOrigin names the move that created an object, if that came from another namespace than this one does.

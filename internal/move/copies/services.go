@@ -22,11 +22,11 @@ func placeService(s *stage.State, w *stage.Work, old *workload.Set, wanted *view
 	}
 	if stored != nil {
 		if other, marked := mark.MovedFrom(stored); marked && other != (policy.Ref{Namespace: s.Journal.From, Name: stored.Name}) {
-			inTheWay(w, wanted, "stands in for Service "+other.String())
+			inTheWay(s, w, wanted, "stands in for Service "+other.String())
 			return
 		}
 		if other := stored.Annotations[stage.AnnotationCreatedBy]; other != "" && stored.Annotations[policy.AnnotationMovedFrom] != "" {
-			inTheWay(w, wanted, "belongs to the move of "+other)
+			inTheWay(s, w, wanted, "belongs to the move of "+other)
 			return
 		}
 	}

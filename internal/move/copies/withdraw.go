@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/storage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/text"
@@ -35,7 +36,7 @@ func (routes Routes) withdraw(s *stage.State) stage.Work {
 		}
 	}
 	if called {
-		noteOpenConnections(&w, withoutWorkers(s, running))
+		noteOpenConnections(s, &w, withoutWorkers(s, running))
 	} else {
 		deleteUnused(s, &w, j.To, slices.Concat(leaving, slices.DeleteFunc(ownedBesideWorkloads(s), func(object *view.Object) bool {
 			return object.GetKind() != workload.KindSecret && wasChanged(s, object)
@@ -114,13 +115,18 @@ func returnFields(s *stage.State) (edits []stage.Edit) {
 }
 
 // noteOpenConnections names the way off pods that a rollback leaves running. No Service can move a connection.
-func noteOpenConnections(w *stage.Work, running []*view.Object) {
+func noteOpenConnections(s *stage.State, w *stage.Work, running []*view.Object) {
 	if len(running) == 0 {
+		return
+	}
+	const stay = "Connections that are open to the new pods stay there until those end"
+	if slices.ContainsFunc(running, func(object *view.Object) bool { return storage.GoesWithPods(s.View.Aside(), object) }) {
+		w.Notef(stay + ". Data would end with them.")
 		return
 	}
 	restart := []string{"kubectl", "rollout", "restart", "--namespace", running[0].GetNamespace()}
 	for _, object := range running {
 		restart = append(restart, strings.ToLower(object.GetKind())+"/"+object.GetName())
 	}
-	w.Notef("Connections that are open to the new pods stay there until those end: %s", text.Command(restart...))
+	w.Notef(stay+": %s", text.Command(restart...))
 }

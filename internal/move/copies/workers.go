@@ -49,9 +49,9 @@ func adoptWorkers(s *stage.State, w *stage.Work, old *workload.Set) (adopted []w
 		}
 		theirs, ours := workload.PodLabels(stored), workload.PodLabels(source)
 		if other := stored.GetAnnotations()[stage.AnnotationCreatedBy]; other != "" {
-			inTheWay(w, stored, "belongs to the move of "+other)
+			inTheWay(s, w, stored, "belongs to the move of "+other)
 		} else if difference := workload.KindOf(stored).Difference(stored, old.Copy(source, s.Journal.To)); difference != "" && !workload.SameApplication(theirs, ours) {
-			inTheWay(w, stored, difference)
+			inTheWay(s, w, stored, difference)
 		}
 		adopt(s, w, stage.Deploy, stored)
 		adopted = append(adopted, workload.RefOf(stored))
@@ -69,8 +69,8 @@ func startWorkers(s *stage.State) stage.Work {
 		if !isSingleton(s, object) {
 			needs = append(needs, need{object, max(pods, savedFloor(s, object))})
 		} else if pods > 0 && workload.ScaleOf(object) > 0 && !j.Begun(stage.ScaleDown) {
-			w.Obstruct("%s runs beside the one in namespace %s, and must not run twice. Suspend it or scale it to zero: the move starts it once the old one has stopped.",
-				view.Name(object), j.From)
+			w.Obstruct("%s runs beside the one in namespace %s, and must not run twice. %s", view.Name(object), j.From,
+				s.Advise("Suspend it or scale it to zero: the move starts it once the old one has stopped.", object))
 		}
 	}
 	w.Add(scaleUp(s, needs))
@@ -93,7 +93,7 @@ func startSingletons(s *stage.State) (w stage.Work) {
 		}
 		if pods == 0 {
 			if j.Phase != journal.Moved && workload.ScaleOf(object) == 0 && s.View.Get(ref.In(j.From)) == nil {
-				w.Differs(s, "%s has been deleted, so its work would be done nowhere. Start %s, or delete that too.", ref.In(j.From), view.Name(object))
+				w.Differs(s, "%s has been deleted, so its work would be done nowhere. %s", ref.In(j.From), s.Advise("Start "+view.Name(object)+", or delete that too.", object))
 			}
 			continue
 		}
@@ -122,7 +122,8 @@ func startSingleton(s *stage.State, object *view.Object, pods int32) stage.Edit 
 // stopSingleton leaves one that the move neither made nor started to its owner.
 func stopSingleton(s *stage.State, w *stage.Work, object *view.Object) {
 	if workload.ScaleOf(object) > 0 && !s.Owns(object) && object.GetAnnotations()[annotationStartedBy] != s.ID() {
-		w.Obstruct("%s would run beside the one in namespace %s, and this move did not start it. Suspend it or scale it to zero first.", view.Name(object), s.Journal.From)
+		w.Obstruct("%s would run beside the one in namespace %s, and this move did not start it. %s", view.Name(object), s.Journal.From,
+			s.Advise("Suspend it or scale it to zero first.", object))
 	}
 	w.Edit(stop(object).Disowned(), stage.ChangeAt(view.KeyOf(object), func(stored *view.Object) {
 		if stored.GetAnnotations()[annotationStartedBy] == s.ID() {

@@ -27,7 +27,7 @@ func ownedIn(s *stage.State, namespace string) (release string, owned []*view.Ob
 	if s.Journal.Set == nil {
 		return "", nil
 	}
-	release = s.Journal.Set.Selection.Release
+	release = s.Journal.Release()
 	for _, shared := range s.Journal.Set.Shared {
 		object := s.View.Get(shared.Key())
 		if object == nil {
@@ -94,16 +94,24 @@ func takeBack(s *stage.State) (w stage.Work) {
 }
 
 // Advice says, of a release that has moved, whether the old one may be uninstalled. It is "" once that is done.
+// Of a release that has moved in part, it says only that it may not.
 func Advice(s *stage.State) string {
-	j, v := s.Journal, s.View.Aside()
-	if j.Set == nil || j.Set.Selection.Release == "" || j.Phase == journal.RolledBack || Deployed(v, j.From, j.Set.Selection.Release) == nil {
+	j, v, release := s.Journal, s.View.Aside(), s.Journal.Release()
+	if j.Phase == journal.RolledBack {
 		return ""
 	}
-	release := j.Set.Selection.Release
-	_, notHanded := ownedIn(s, j.From)
-	switch {
-	case j.Phase != journal.Moved || len(notHanded) > 0:
+	installed := release != "" && Deployed(v, j.From, release) != nil
+	if _, notHanded := ownedIn(s, j.From); installed && (j.Phase != journal.Moved || len(notHanded) > 0) {
 		return "do not uninstall the old release yet: the move is not finished"
+	}
+	for _, data := range DataOf(s, nil) {
+		if warning := data.warning(); warning != "" {
+			return warning
+		}
+	}
+	switch {
+	case !installed:
+		return ""
 	case Deployed(v, j.To, release) == nil:
 		return "do not uninstall the old release yet; first run, with your chart and values: " + text.Command("helm", "upgrade", "--install", release, "CHART", "--namespace", j.To)
 	}

@@ -93,6 +93,14 @@ func (j *Journal) Workers() []workload.Ref {
 	return slices.DeleteFunc(slices.Clone(j.Named()), func(ref workload.Ref) bool { return !ref.Plays(workload.Workload) })
 }
 
+// Release is the Helm release that moves whole, or "".
+func (j *Journal) Release() string {
+	if j.Set == nil {
+		return ""
+	}
+	return j.Set.Selection.Release
+}
+
 // Name tells the move from others out of the same namespace.
 func (j *Journal) Name() string {
 	if j.Set == nil {

@@ -90,7 +90,8 @@ func checkCommit(ctx context.Context, r *stage.Runner, name string, undo bool) e
 			return err
 		}
 		if i > 0 {
-			if err := checkReady(ctx, r, st, work); err != nil || slices.ContainsFunc(s.Fork().Simulate(work), stage.Effect.Changes) {
+			effects := s.Fork().Simulate(work)
+			if err := checkReady(ctx, r, st, work, effects); err != nil || slices.ContainsFunc(effects, stage.Effect.Changes) {
 				return err
 			}
 		}
@@ -102,8 +103,13 @@ func checkCommit(ctx context.Context, r *stage.Runner, name string, undo bool) e
 }
 
 // checkReady cannot catch up as a live move does, so it stops the next commit from switching to what has fallen behind.
-func checkReady(ctx context.Context, r *stage.Runner, st stage.Stage, work stage.Work) error {
-	if s := r.Look(ctx); work.Switches {
+// Nor can it guard that commit's writes, so it judges them now.
+func checkReady(ctx context.Context, r *stage.Runner, st stage.Stage, work stage.Work, effects []stage.Effect) error {
+	s := r.Look(ctx)
+	if guard := s.Guard(s.RiskOf(effects...)); len(guard.Obstacles) > 0 {
+		return fmt.Errorf("data could be lost, so do not make the next commit, of %s, yet. %w", st.Name, guard.Blocked())
+	}
+	if work.Switches {
 		if lapsed := firstLapse(s, st.Step); lapsed != nil && s.View.Err() == nil && r.Journal.Phase == journal.Moving {
 			return fmt.Errorf("the two sides are not alike, so do not commit %s yet. Git must first hold this change to %s: %s", st.Name, lapsed.Step, lapsed.pending)
 		}

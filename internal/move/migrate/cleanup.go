@@ -110,7 +110,7 @@ func (options CleanupOptions) work(s *stage.State) (w stage.Work) {
 	j, d := s.Journal, idleSide(s.Journal)
 	switch {
 	case j.Exported:
-		w.Obstruct("this move is made by commits: remove the idle objects from Git")
+		w.Obstruct("this move is made by commits: %s", s.Advise("remove the idle objects from Git", copies.Idle(s, d)...))
 		return w
 	case j.Phase == journal.RollingBack:
 		w.Obstruct("the rollback is unfinished: go on with %s\n%s", j.Command("rollback"), j.Halt)

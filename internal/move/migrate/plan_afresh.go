@@ -44,6 +44,7 @@ func (m *Mover) planAfresh(ctx context.Context, r *stage.Runner, plan *Plan, exp
 	if slices.ContainsFunc(services, workload.Forwards) {
 		p.obstacles = nil // The check workload says what is wrong.
 	}
+	describeData(s, p, &input)
 	plan.Workloads = summarise(aside(s), p.state)
 	err = plan.show(p, func(key view.Key) bool {
 		return key.Namespace == j.From && slices.ContainsFunc(inventory.Unseen, func(unseen workload.Unseen) bool { return unseen.Kind == key.Kind.Kind })
@@ -56,6 +57,9 @@ func (m *Mover) planAfresh(ctx context.Context, r *stage.Runner, plan *Plan, exp
 	input.Needs, input.Peers = needsOf(p), m.Connect.Peers(m.PeerContexts)
 	plan.Findings = m.runChecks(ctx, s, input)
 	j.Accepted = preflight.Accept(plan.Findings, m.Accept)
+	for _, commit := range plan.commits {
+		commit.Journal.Accepted = j.Accepted
+	}
 	return nil
 }
 

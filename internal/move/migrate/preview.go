@@ -17,6 +17,7 @@ type preview struct {
 	changes   []Change
 	notes     []string
 	obstacles []stage.Obstacle
+	risk      stage.DataRisk
 	rights    []stage.Right
 	// tries are the dry runs of what the simulation cannot foresee.
 	tries   []stage.Procedure
@@ -75,6 +76,8 @@ func (p *preview) addStage(st stage.Stage) {
 func (p *preview) add(step string, work stage.Work) []stage.Effect {
 	p.notes, p.obstacles = appendNew(p.notes, work.Notes...), appendNew(p.obstacles, work.Obstacles...)
 	effects := p.state.Simulate(work)
+	risk := p.state.RiskOf(effects...)
+	p.risk, p.obstacles = p.risk.And(risk), appendNew(p.obstacles, p.state.Guard(risk).Obstacles...)
 	for _, effect := range effects {
 		if effect.Shown() {
 			p.changes = appendNew(p.changes, Change{Step: step, Do: effect.Says, Undo: effect.Undo})

@@ -75,7 +75,7 @@ func (m *Mover) recheck(ctx context.Context, s *stage.State, plan *Plan) error {
 	plan.Findings = append(plan.Findings, slices.DeleteFunc(found, func(f preflight.Finding) bool {
 		// Once the copies run, an old workload that has been deleted is no reason to stop.
 		isGone := f.ID == "workload" && (f.Subject == "" || strings.HasPrefix(f.Subject, workload.KindService+"/")) && s.Journal.Done(stage.Deploy)
-		return isGone || slices.Contains(s.Journal.Accepted, f.Key()) // What was accepted at the start is not shown again.
+		return isGone || !f.Final && slices.Contains(s.Journal.Accepted, f.Key()) // What was accepted at the start is not shown again.
 	})...)
 	plan.accepted = preflight.Accept(plan.Findings, m.Accept)
 	return err

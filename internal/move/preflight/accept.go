@@ -30,7 +30,7 @@ func CheckAccepted(accepted []string) error {
 // It returns their keys, for the journal.
 func Accept(findings []Finding, accepted []string) (keys []string) {
 	for i, f := range findings {
-		if f.Blocks && (slices.Contains(accepted, f.ID) || slices.Contains(accepted, f.Key())) {
+		if f.Blocks && !f.Final && (slices.Contains(accepted, f.ID) || slices.Contains(accepted, f.Key())) {
 			findings[i].Accepted = true
 			keys = append(keys, f.Key())
 		}

@@ -4,6 +4,8 @@ var checks = []check{
 	workloadCheck,
 	headlessCheck,
 	volumesCheck,
+	claimDeletionCheck,
+	releaseDataCheck,
 	sharedPodsCheck,
 	operatorCheck,
 	unknownFieldsCheck,

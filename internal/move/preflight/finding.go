@@ -29,6 +29,8 @@ type Finding struct {
 	// Blocks is set on a blocker, and on a check that could have found one but could not look.
 	Blocks   bool `json:"blocks"`
 	Accepted bool `json:"accepted,omitempty"`
+	// Final is set on a blocker that --accept does not pass.
+	Final bool `json:"final,omitempty"`
 
 	Found  string `json:"found"`
 	Breaks string `json:"breaks"`

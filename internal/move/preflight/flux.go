@@ -73,6 +73,7 @@ func upgradeOnResume(m *move, release metav1.Object) Finding {
 		Severity: Warning, Subject: subject("HelmRelease", release),
 		Found:  named("HelmRelease", release) + " is suspended, and will upgrade the old release when it is resumed.",
 		Breaks: "The move edits the release's record, so Flux no longer knows it. The upgrade puts back the old Ingress and pods, even if Git has not changed.",
-		Fix:    fmt.Sprintf("Before you resume it, commit the move: point it at %s, or remove it. After a rollback the upgrade is harmless.", m.To),
+		Fix: fmt.Sprintf("Before you resume it, commit the move: point it at %s, or remove it. "+
+			"Either uninstalls the old release, so first save any claim that the release holds or owns. After a rollback the upgrade is harmless.", m.To),
 	}
 }

@@ -10,6 +10,8 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/handover/internal/move/helmrelease"
+	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/workload"
 )
@@ -42,6 +44,11 @@ type Input struct {
 	Now   time.Time
 	Scope Scope
 	Needs Needs
+	// Risk is what the move, its rollback and its cleanup would do to data.
+	Risk stage.DataRisk
+	// Releases are the Helm releases that have a part in the move, and Release names the one that moves whole.
+	Releases []helmrelease.Data
+	Release  string
 	// RoutesStay is set when Gateway API routes are left behind.
 	RoutesStay bool
 	// ByCommits is set for an exported move, which the CLI does not write itself.

@@ -110,7 +110,7 @@ func referenceFinding(m *move, object *unstructured.Unstructured, links []refere
 	f := Finding{
 		Severity: Warning, Subject: subject(kind, object),
 		Breaks: "If that is more than a match of names, what it does for the old objects is not done for the copies.",
-		Fix:    fmt.Sprintf("If it matters, create the %s in %s. One that names the Service counts as a consumer until it is deleted here.", kind, m.To),
+		Fix:    fmt.Sprintf("If it matters, create the %s in %s. One that names the Service counts as a consumer for as long as it does.", kind, m.To),
 	}
 	var named, naming []string
 	for _, link := range links {

@@ -37,6 +37,9 @@ func Write(out *strings.Builder, findings []Finding, all bool) {
 			if i+1 < len(shown) && shown[i+1].Breaks == f.Breaks && shown[i+1].Fix == f.Fix && len(f.Commands) == 0 {
 				continue
 			}
+			if f.Final {
+				f.Breaks += " This cannot be accepted."
+			}
 			fmt.Fprintf(out, "  breaks: %s\n  fix:    %s\n", text.Line(f.Breaks), text.Line(f.Fix))
 			for _, command := range f.Commands {
 				fmt.Fprintf(out, "            %s\n", text.Line(command))

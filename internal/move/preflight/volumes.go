@@ -4,6 +4,9 @@ import (
 	"context"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
 	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/workload"
 )
@@ -15,19 +18,68 @@ var volumesCheck = check{
 
 func checkVolumes(ctx context.Context, m *move) []Finding {
 	var findings []Finding
-	for _, claim := range m.Claims {
+	for _, use := range m.Claims {
 		f := Finding{
-			Severity: Blocker, Subject: claim.Kind + "/" + m.from + "/" + claim.Name,
-			Found:  fmt.Sprintf("%s %s/%s mounts PersistentVolumeClaim %s.", claim.By.Kind, m.from, claim.By.Name, claim.Name),
+			Severity: Blocker, Subject: use.Kind + "/" + m.from + "/" + use.Name,
+			Found:  fmt.Sprintf("%s %s/%s mounts PersistentVolumeClaim %s.", use.By.Kind, m.from, use.By.Name, use.Name),
 			Breaks: "A claim belongs to its namespace: the data does not follow, and the copy cannot start.",
-			Fix:    fmt.Sprintf("Create a claim of that name in %s that holds the data, such as one on the same shared storage, then accept this finding.", m.To),
+			Fix: fmt.Sprintf("Create a claim of that name in %s, on a copy of the data or on the same shared storage, and plan again. "+
+				"Leave the old claim, and give the new volume the reclaim policy Retain.", m.To),
 		}
-		if there, _ := survey.Claims.Named(ctx, m.view, m.To, claim.Name); there != nil {
+		old, _ := survey.Claims.Named(ctx, m.view, m.from, use.Name)
+		there, _ := survey.Claims.Named(ctx, m.view, m.To, use.Name)
+		if there != nil {
 			f.Found += fmt.Sprintf(" One of that name exists in %s.", m.To)
-			f.Breaks = "Both copies run at once, each with its own claim, and Handover copies no data."
+			f.Breaks = "Both copies run at once, each with its own claim. Handover copies no data, so what is written to one is missing from the other unless they share their storage."
 			f.Fix = "Make sure that both claims hold the same data, then accept this finding."
+		}
+		protectVolumes(ctx, m, &f, old, there)
+		if f.Commands = append(f.Commands, adoptionByHelm(old, there)...); len(f.Commands) > 0 {
+			f.Fix += " First run:"
 		}
 		findings = append(findings, f)
 	}
 	return findings
+}
+
+// protectVolumes has both volumes retained. Two may be the same storage, which the deletion of either claim would then wipe.
+func protectVolumes(ctx context.Context, m *move, f *Finding, claims ...*corev1.PersistentVolumeClaim) {
+	var sources []corev1.PersistentVolumeSource
+	for _, claim := range claims {
+		if claim == nil || claim.Spec.VolumeName == "" {
+			continue
+		}
+		volume := &corev1.PersistentVolume{}
+		exists, seen := m.aside().get(ctx, "", claim.Spec.VolumeName, volume) // A tenant may read no volume.
+		if exists {
+			sources = append(sources, volume.Spec.PersistentVolumeSource)
+		}
+		if !seen || exists && volume.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain {
+			f.Commands = append(f.Commands, kubectl("patch", "persistentvolume", claim.Spec.VolumeName, "--patch", `{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}`))
+		}
+	}
+	if len(f.Commands) > 0 && len(sources) == 2 && isSameStorage(sources[0], sources[1]) {
+		f.Final, f.Breaks = true, "Their volumes are the same storage, and are not both retained. Deleting one claim would wipe the data of both."
+	}
+}
+
+func isSameStorage(a, b corev1.PersistentVolumeSource) bool {
+	switch {
+	case a.CSI != nil && b.CSI != nil:
+		return a.CSI.Driver == b.CSI.Driver && a.CSI.VolumeHandle == b.CSI.VolumeHandle
+	case a.NFS != nil && b.NFS != nil:
+		return a.NFS.Server == b.NFS.Server && a.NFS.Path == b.NFS.Path
+	case a.HostPath != nil && b.HostPath != nil:
+		return a.HostPath.Path == b.HostPath.Path
+	}
+	return equality.Semantic.DeepEqual(a, b)
+}
+
+// adoptionByHelm marks the new claim as the release's. Helm refuses to install over one that is not.
+func adoptionByHelm(old, there *corev1.PersistentVolumeClaim) []string {
+	if old == nil || there == nil || old.Annotations[workload.AnnotationHelmRelease] == "" || there.Annotations[workload.AnnotationHelmRelease] != "" {
+		return nil
+	}
+	return []string{kubectl(patchArgs(survey.Claims.Resource(), there, fmt.Sprintf(`{"metadata":{"labels":{"app.kubernetes.io/managed-by":"Helm"},"annotations":{%q:%q,%q:%q}}}`,
+		workload.AnnotationHelmRelease, old.Annotations[workload.AnnotationHelmRelease], workload.AnnotationHelmNamespace, there.Namespace))...)}
 }

@@ -28,7 +28,7 @@ func checkWorkload(_ context.Context, m *move) []Finding {
 		if other.Kind == "StatefulSet" {
 			f.Found = fmt.Sprintf("StatefulSet %s/%s has a claim for each pod, so it cannot be copied.", m.from, other.Name)
 			f.Breaks = "Its per-pod names and its data do not follow, and its pods get no more of the Service's traffic."
-			f.Fix = "Move it by its own replication, or by backup and restore."
+			f.Fix = fmt.Sprintf("Deploy it in %s and fill it, by its own replication or from a backup, then accept this finding. The old claims stay.", m.To)
 		}
 		findings = append(findings, f)
 	}

@@ -146,11 +146,7 @@ func (r *Runner) edit(ctx context.Context, v *view.View, work Work) error {
 	for _, record := range work.Records {
 		record(r.Journal)
 	}
-	for _, key := range work.Accepted {
-		if !slices.Contains(r.Journal.Accepted, key) {
-			r.Journal.Accepted = append(r.Journal.Accepted, key)
-		}
-	}
+	r.recordAccepted(work.Accepted)
 	if err := r.Save(ctx); err != nil {
 		return err
 	}
@@ -160,4 +156,12 @@ func (r *Runner) edit(ctx context.Context, v *view.View, work Work) error {
 		}
 	}
 	return nil
+}
+
+func (r *Runner) recordAccepted(keys []string) {
+	for _, key := range keys {
+		if !slices.Contains(r.Journal.Accepted, key) {
+			r.Journal.Accepted = append(r.Journal.Accepted, key)
+		}
+	}
 }

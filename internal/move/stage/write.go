@@ -98,6 +98,9 @@ func (r *Runner) write(ctx context.Context, c client.Writer, v *view.View, edit 
 	if err := v.Err(); err != nil || !effect.Changes() {
 		return err
 	}
+	if err := r.guardWrite(ctx, effect); err != nil {
+		return err
+	}
 	var err error
 	var doing string
 	switch before, after := effect.Before, effect.After; {

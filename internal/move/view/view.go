@@ -161,6 +161,9 @@ func (v *View) Err() error {
 	return fmt.Errorf("reading %s: %w", first.Key, first.Err)
 }
 
+// Failures returns the reads that failed.
+func (v *View) Failures() []Failure { return slices.Clone(*v.failures) }
+
 // Refused returns the reads that the user may not make, and forgets them. Err then reports only other failures.
 func (v *View) Refused() (refused []Failure) {
 	*v.failures = slices.DeleteFunc(*v.failures, func(failure Failure) bool {

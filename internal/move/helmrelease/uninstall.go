@@ -1,0 +1,154 @@
+package helmrelease
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/yaml"
+
+	"example.com/handover/internal/move/journal"
+	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/storage"
+	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/workload"
+)
+
+// Data is the claims that depend on a release in the old namespace.
+type Data struct {
+	Release string
+	// Lost would be deleted by helm uninstall.
+	Lost []storage.Loss
+	// Kept own claims, and outlive the release.
+	Kept []view.Key
+	// Unread are the reads without which more may be lost.
+	Unread []view.Failure
+}
+
+// DataOf looks at each release that has a part in the move. It passes over the objects that the move will make
+// outlive their release.
+func DataOf(s *stage.State, spared []journal.Shared) (all []Data) {
+	for _, release := range releasesOf(s) {
+		v, data := s.View.Aside(), Data{Release: release}
+		// Whoever moves only a part of a release need not be able to read its record.
+		if release != s.Journal.Release() && len(v.List(view.KindOf[*corev1.PersistentVolumeClaim](), s.Journal.From, nil)) == 0 && v.Err() == nil {
+			continue
+		}
+		entries, err := latestEntries(v, s.Journal.From, release)
+		for _, e := range entries {
+			if !slices.ContainsFunc(spared, func(shared journal.Shared) bool { return shared.Kind == e.GetKind() && shared.Name == e.GetName() }) {
+				data.add(v, s.Journal.From, e)
+			}
+		}
+		if data.Unread = v.Failures(); err != nil {
+			data.Unread = append(data.Unread, view.Failure{Key: view.KeyFor[*corev1.Secret](s.Journal.From, ""), Err: err})
+		}
+		all = append(all, data)
+	}
+	return all
+}
+
+func (d *Data) add(v *view.View, namespace string, e entry) {
+	object, kind := e.DeepCopy(), workload.KindOf(e.Object)
+	if object.GetKind() == "Namespace" {
+		object.SetNamespace("")
+	} else {
+		object.SetNamespace(cmp.Or(object.GetNamespace(), namespace))
+	}
+	key, copied := view.KeyOf(object), kind != nil && kind.GroupVersionKind == object.GroupVersionKind()
+	if copied && key.Kind.Kind == "StatefulSet" { // Its policy counts as it is now.
+		sets := v.List(key.Kind, key.Namespace, nil)
+		at := slices.IndexFunc(sets, func(set *view.Object) bool { return set.GetName() == key.Name })
+		if at < 0 {
+			return
+		}
+		object = sets[at]
+	}
+	losses := storage.OfDeleting(v, object)
+	if e.kept {
+		if len(losses) > 0 && !copied && key.Namespace != "" && key.Kind.Kind != workload.KindClaim {
+			d.Kept = append(d.Kept, key)
+		}
+		return
+	}
+	for _, loss := range losses {
+		if !copied { // Its controller would put back an owner that was taken off.
+			loss.Commands, loss.Fix = nil, fmt.Sprintf("In the chart, give %s the annotation %s: keep, and upgrade the release in %s.", e.document, workload.AnnotationHelmPolicy, namespace)
+		}
+		d.Lost = append(d.Lost, loss)
+	}
+}
+
+// releasesOf goes by the old side's annotations too: the manual has a release uninstalled after any kind of move.
+func releasesOf(s *stage.State) []string {
+	j, old := s.Journal, *s
+	old.View = s.View.Aside() // A verb that cannot read the old side says so itself.
+	releases, services := []string{j.Release()}, old.Selecting(stage.Onward)
+	for _, service := range services {
+		releases = append(releases, service.Annotations[workload.AnnotationHelmRelease])
+	}
+	for _, object := range workload.Behind(old.View, j.From, services, j.Named()...) {
+		releases = append(releases, object.GetAnnotations()[workload.AnnotationHelmRelease])
+	}
+	slices.Sort(releases)
+	return slices.DeleteFunc(slices.Compact(releases), func(release string) bool { return release == "" })
+}
+
+// entry is an object in a release's manifest.
+type entry struct {
+	*view.Object
+	// document is where Helm looks for its resource policy: in the object, or in the list that holds it.
+	document string
+	kept     bool
+}
+
+// latestEntries reads the record that helm uninstall would: the last one, even if its upgrade failed.
+func latestEntries(v *view.View, namespace, release string) (entries []entry, err error) {
+	records := current(v, namespace, release)
+	if len(records) == 0 {
+		return nil, nil
+	}
+	latest := slices.MaxFunc(records, func(a, b *corev1.Secret) int { return revisionOf(a) - revisionOf(b) })
+	if latest.Labels["status"] == "uninstalled" {
+		return nil, nil
+	}
+	_, documents, err := open(latest.Data[Key])
+	for _, document := range documents {
+		object := &view.Object{}
+		if yaml.Unmarshal([]byte(document), object) != nil || object.GetKind() == "" {
+			continue
+		}
+		kept := strings.EqualFold(strings.TrimSpace(object.GetAnnotations()[workload.AnnotationHelmPolicy]), "keep")
+		if !object.IsList() {
+			entries = append(entries, entry{object, object.GetKind() + " " + object.GetName(), kept})
+			continue
+		}
+		_ = object.EachListItem(func(item runtime.Object) error { // Helm has installed each, so each is an object.
+			if listed, ok := item.(*view.Object); ok && listed.GetKind() != "" {
+				entries = append(entries, entry{listed, "the List that holds " + listed.GetKind() + " " + listed.GetName(), kept})
+			}
+			return nil
+		})
+	}
+	return entries, err
+}
+
+func revisionOf(record *corev1.Secret) int {
+	revision, _ := strconv.Atoi(record.Labels["version"]) // Helm writes a number.
+	return revision
+}
+
+// warning says why the release must stay installed, or is "".
+func (d Data) warning() string {
+	switch {
+	case len(d.Lost) > 0:
+		return fmt.Sprintf("do not uninstall release %s, or data is lost. %s", d.Release, d.Lost[0])
+	case len(d.Unread) > 0:
+		return fmt.Sprintf("do not uninstall release %s: whether that deletes a claim cannot be told without reading %s: %v", d.Release, d.Unread[0].Key, d.Unread[0].Err)
+	}
+	return ""
+}

@@ -1,0 +1,52 @@
+package preflight
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"example.com/handover/internal/move/helmrelease"
+	"example.com/handover/internal/move/storage"
+)
+
+// Once a move has begun, status says whether the release may be uninstalled.
+var releaseDataCheck = check{
+	id: "release-data", about: "the claims that go with the old release", canBlock: true, run: checkReleaseData, wholeSet: true,
+	when: beforeCopying,
+}
+
+func checkReleaseData(_ context.Context, m *move) []Finding {
+	var findings []Finding
+	for _, data := range m.Releases {
+		m.missUnread(data.Unread)
+		for _, loss := range data.Lost {
+			if !slices.ContainsFunc(m.Risk.Claims, func(reported storage.Loss) bool { return reported.Found == loss.Found }) {
+				findings = append(findings, lostWithRelease(m, data, loss))
+			}
+		}
+		if data.Release != m.Release {
+			continue
+		}
+		for _, owner := range data.Kept {
+			findings = append(findings, Finding{
+				Severity: Blocker, Subject: subjectAt(owner),
+				Found:  fmt.Sprintf("%s owns a claim, and stays with it when release %s is uninstalled.", owner, data.Release),
+				Breaks: fmt.Sprintf("The release in %s makes a new %s, which has none of the data.", m.To, owner.Kind.Kind),
+				Fix:    "Restore the data there, or have the new release use the old one. Then accept this finding.",
+			})
+		}
+	}
+	return findings
+}
+
+// lostWithRelease can be accepted for a move of a part, after which the release may as well stay.
+func lostWithRelease(m *move, data helmrelease.Data, loss storage.Loss) Finding {
+	f := lossFinding(loss)
+	f.Found = fmt.Sprintf("Release %s cannot be uninstalled safely. %s", data.Release, loss.Found)
+	if f.Final = data.Release == m.Release; f.Final {
+		f.Breaks = "The move of a release ends with helm uninstall, and the data may go with the claim. A move by names or labels can leave the release installed."
+	} else {
+		f.Breaks = fmt.Sprintf("The data may go with the claim. Accept this finding only if the release stays installed in %s.", m.from)
+	}
+	return f
+}

@@ -1,0 +1,73 @@
+package storage
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// store recognises a store by its image or, since images get renamed, by a mount that only that store would have.
+func (c container) store() *store {
+	for i := range stores {
+		if stores[i].program.MatchString(c.program()) || c.runs(&stores[i]) {
+			return &stores[i]
+		}
+	}
+	for i := range stores {
+		for _, m := range c.holders(stores[i].folders) {
+			if slices.ContainsFunc(stores[i].folders, func(folder string) bool { return isOwnFolder(m.Path, folder) }) {
+				return &stores[i]
+			}
+		}
+	}
+	return nil
+}
+
+// isOwnFolder holds for a mount at a store's folder or just above its "data". One at the top, such as /data, could be anyone's.
+func isOwnFolder(mounted, folder string) bool {
+	return strings.Count(mounted, "/") > 1 && (mounted == folder || mounted+"/data" == folder || mounted+"/mnesia" == folder)
+}
+
+func (c container) runs(s *store) bool {
+	words := slices.Concat(c.Command, c.Args)
+	return len(words) > 0 && s.program.MatchString(path.Base(words[0]))
+}
+
+// serves tells a store from a client or a backup that uses its image.
+func (c container) serves(s *store) bool {
+	return len(c.Ports) > 0 || c.runs(s) || len(c.Command) == 0 && (len(c.Args) == 0 || strings.HasPrefix(c.Args[0], "-"))
+}
+
+// named returns the paths that a setting gives.
+func (c container) named(setting *regexp.Regexp) (paths []string) {
+	for _, match := range setting.FindAllStringSubmatch(c.settings, -1) {
+		paths = append(paths, path.Clean(cmp.Or(match[1:]...)))
+	}
+	return paths
+}
+
+func (c container) dataOf(s *store) []Folder {
+	logsWrites := writesLog.MatchString(c.settings)
+	if s.keepsNothing != nil && s.keepsNothing.MatchString(c.settings) && !logsWrites {
+		return nil
+	}
+	folders := slices.Concat(c.named(databaseSetting), c.named(dataSetting))
+	if len(folders) == 0 {
+		folders = s.folders
+	}
+	holders := c.holders(folders)
+	if len(holders) == 0 { // A configuration file may name another folder.
+		holders = slices.DeleteFunc(slices.Clone(c.mounts), func(m mount) bool { return !m.lasts() && !dataFolder.MatchString(m.Path) })
+	}
+	switch {
+	case slices.ContainsFunc(holders, mount.lasts):
+		return nil
+	case len(holders) > 0:
+		return []Folder{{Path: holders[0].Path, In: holders[0].In, Doubtful: s.mayBeProvisioned}}
+	case c.serves(s) && (!s.mayBeCache || logsWrites):
+		return []Folder{{Path: folders[0], In: NoVolume}}
+	}
+	return nil
+}

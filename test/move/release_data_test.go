@@ -1,0 +1,131 @@
+package move
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+
+	"example.com/handover/test/cluster"
+)
+
+// keepable is metadata that the value keep turns into Helm's resource policy.
+const keepable = "annotations: { {{ if .Values.keep }}helm.sh/resource-policy: keep{{ end }} },"
+
+func (s *scene) install(templates string) (chart string) {
+	chart = s.TempDir()
+	require.NoError(s, os.Mkdir(filepath.Join(chart, "templates"), 0o700))
+	require.NoError(s, os.WriteFile(filepath.Join(chart, "Chart.yaml"), []byte("{apiVersion: v2, name: shop, version: 1.0.0}"), 0o600))
+	require.NoError(s, os.WriteFile(filepath.Join(chart, "templates", "all.yaml"), []byte(templates), 0o600))
+	s.helm("install", "shop", chart, "-n", s.from)
+	s.started()
+	return chart
+}
+
+var advisedUninstall = regexp.MustCompile(`may be uninstalled.*: helm (.*)`)
+
+func (s *scene) uninstallAsAdvised() {
+	s.Helper()
+	status := s.expectOf("--release shop", 0, "status").stdout
+	require.Regexp(s, advisedUninstall, status)
+	s.helm(strings.Fields(advisedUninstall.FindStringSubmatch(status)[1])...)
+}
+
+func TestAReleaseWhoseResourceOwnsAClaimIsBlocked(t *testing.T) {
+	t.Parallel()
+	s := emptyScene(t, bareCluster(t)) // A kind that no role names would show in other tests' plans.
+	s.create("", "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: ledgers.test.example.com}, spec: {group: test.example.com, "+
+		"scope: Namespaced, names: {kind: Ledger, plural: ledgers}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}")
+	cluster.Eventually(t, "the kind is served", func(ctx context.Context) error { return s.Kubectl(ctx, "", "get", "ledgers").Err })
+	chart := s.install(workloadOf("auth", "example.com/auth:1") + "---\n{apiVersion: test.example.com/v1, kind: Ledger, metadata: {" + keepable + " name: orders}}\n")
+	s.create(s.from, "{apiVersion: test.example.com/v1, kind: Ledger, metadata: {"+s.ownerIn(s.from, "ledger/orders")+" name: shard}}")
+	disks := []disk{s.ownedDisk("direct", "ledger/orders"), s.ownedDisk("by-chain", "ledger/shard")}
+
+	found := s.blockers("--release shop", "release-data", acceptAll)
+	require.Len(t, found, 2)
+	assert.Equal(t, "Release shop cannot be uninstalled safely. Deleting Ledger "+s.from+"/orders would delete PersistentVolumeClaim "+s.from+"/by-chain, which belongs to Ledger shard.", found[0].Found)
+	assert.Equal(t, "In the chart, give Ledger orders the annotation helm.sh/resource-policy: keep, and upgrade the release in "+s.from+".", found[0].Fix)
+	assert.Contains(t, s.blockers("--all", "release-data")[0].Breaks, "Accept this finding only if the release stays installed")
+
+	s.helm("upgrade", "shop", chart, "-n", s.from, "--set", "keep=true")
+	assert.Contains(t, s.blockers("--release shop", "release-data")[0].Breaks, "makes a new Ledger, which has none of the data")
+	s.expectOf("--release shop", 0, "move", "--accept=release-data")
+	s.helm("upgrade", "--install", "shop", chart, "-n", s.to)
+	s.uninstallAsAdvised()
+	s.assertIntact(disks...)
+}
+
+func TestStatusAdvisesNoUninstallThatWouldDeleteAClaim(t *testing.T) {
+	t.Parallel()
+	for _, selection := range []string{"--release shop", "auth"} {
+		t.Run(selection, func(t *testing.T) {
+			t.Parallel()
+			s := emptyScene(t, c)
+			chart := s.install(workloadOf("auth", "example.com/auth:1") + "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: anchor}}\n")
+			s.expectOf(selection, 0, "move")
+			s.helm("upgrade", "--install", "shop", chart, "-n", s.to)
+			d := s.ownedDisk("late", "configmap/anchor")
+
+			status := s.expectOf(selection, 0, "status")
+			assert.Contains(t, status.stdout, "do not uninstall release shop, or data is lost.")
+			assert.NotContains(t, status.stdout, "helm uninstall")
+			s.runPrintedFixes(status)
+			assert.NotContains(t, s.expectOf(selection, 0, "status").stdout, "do not uninstall")
+			s.helm("uninstall", "shop", "-n", s.from)
+			s.assertIntact(d)
+		})
+	}
+}
+
+func TestAClaimInAListOrInTheChartsNamespaceIsSeen(t *testing.T) {
+	t.Parallel()
+	s := emptyScene(t, c)
+	s.patch(s.namespace(s.from), `{"metadata":{"labels":{"app.kubernetes.io/managed-by":"Helm"},`+
+		`"annotations":{"meta.helm.sh/release-name":"shop","meta.helm.sh/release-namespace":"`+s.from+`"}}}`)
+	d := s.disk(s.from, "unmounted")
+	chart := s.install(workloadOf("auth", "example.com/auth:1") + "---\n{apiVersion: v1, kind: Namespace, metadata: {name: " + s.from + "}}\n" +
+		"---\n{apiVersion: v1, kind: List, metadata: {" + keepable + "}, items: [" + strings.TrimPrefix(claimOf("unmounted", ""), "---\n") + "]}\n")
+	s.awaitBound(d)
+
+	found := s.blockers("--release shop", "release-data", acceptAll)
+	require.Len(t, found, 1, "the move makes the Namespace outlive the release")
+	assert.Contains(t, found[0].Fix, "give the List that holds PersistentVolumeClaim unmounted the annotation")
+	s.helm("upgrade", "shop", chart, "-n", s.from, "--set", "keep=true")
+	assert.Contains(t, s.blockers("auth", "release-data")[0].Found, "Deleting Namespace "+s.from+" would delete PersistentVolumeClaim "+s.from+"/unmounted.")
+	s.expectOf("--release shop", 0, "move")
+	s.helm("uninstall", "shop", "-n", s.from)
+	s.assertIntact(d)
+}
+
+func TestTheFixForAMountedClaimKeepsSharedStorage(t *testing.T) {
+	t.Parallel()
+	s := emptyScene(t, c)
+	old := s.disk(s.from, "files")
+	chart := s.install(withVolume("example.com/auth:1", "/files", "persistentVolumeClaim: {claimName: files}") + claimOf("files", keepable))
+	s.awaitBound(old)
+	assert.Contains(t, s.expectOf("--release shop", 1, "plan", acceptAll).stdout, "could not start: namespace "+s.to+" has no PersistentVolumeClaim files.")
+	assert.Contains(t, s.blockers("--release shop", "release-data", acceptAll)[0].Fix, "give PersistentVolumeClaim files the annotation helm.sh/resource-policy: keep")
+	s.helm("upgrade", "shop", chart, "-n", s.from, "--set", "keep=true")
+
+	// The new volume is made carelessly: it is the same folder, and set to Delete.
+	s.runFixes(s.blockers("--release shop", "volumes"))
+	shared := s.volume(disk{s.to, "files", old.folder})
+	s.create(s.to, claimOf("files", ""))
+	s.awaitBound(shared)
+	found := s.blockers("--release shop", "volumes", acceptAll)
+	assert.Contains(t, found[0].Breaks, "Deleting one claim would wipe the data of both.")
+	s.runFixes(found)
+
+	s.expectOf("--release shop", 0, "move", "--accept=volumes")
+	s.helm("upgrade", "--install", "shop", chart, "-n", s.to, "--set", "keep=true")
+	s.uninstallAsAdvised()
+	s.expectOf("--release shop", 0, "cleanup", "--purge")
+	require.NoError(t, s.Client.Delete(t.Context(), get[corev1.PersistentVolumeClaim](s, s.from, "files")), "emptying the namespace takes this in the end")
+	s.assertIntact(shared)
+}
