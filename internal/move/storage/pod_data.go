@@ -80,6 +80,10 @@ type mount struct {
 
 func (m mount) lasts() bool { return m.In == "" }
 
+func (m mount) looksLikeData() bool {
+	return dataFolder.MatchString(m.Path) || dataMount.MatchString(m.volume+":"+m.Path)
+}
+
 func (m mount) holds(folder string) bool { return strings.HasPrefix(folder+"/", m.Path+"/") }
 
 // writableMounts puts the deepest first, since that one hides those above it.
@@ -127,16 +131,16 @@ func (c container) data(others []corev1.Container) (folders []Folder) {
 	if known != nil {
 		folders = c.dataOf(known)
 	}
-	databases := c.holders(c.named(databaseSetting))
+	named := c.holders(c.dataPaths())
 	for _, m := range c.mounts {
 		switch {
 		case m.lasts() || slices.Contains(folders, m.Folder) || scratch.MatchString(m.volume+" "+m.Path):
 		case m.In == Ephemeral: // Whoever asks for a claim, and does not call it scratch, may well want what it holds.
 			folders = append(folders, m.Folder)
 		case known != nil || disposable.MatchString(c.program()):
-		case slices.Contains(databases, m):
+		case slices.Contains(named, m):
 			folders = append(folders, m.Folder)
-		case dataFolder.MatchString(m.Path):
+		case m.looksLikeData():
 			m.Doubtful = slices.ContainsFunc(others, func(other corev1.Container) bool {
 				return slices.ContainsFunc(other.VolumeMounts, func(theirs corev1.VolumeMount) bool { return theirs.Name == m.volume })
 			})

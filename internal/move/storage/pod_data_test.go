@@ -12,7 +12,7 @@ import (
 	"example.com/handover/internal/move/view"
 )
 
-const volumes = `[{name: v, emptyDir: {}}, {name: cache, emptyDir: {}}, {name: kept, persistentVolumeClaim: {claimName: kept}},
+const volumes = `[{name: v, emptyDir: {}}, {name: cache, emptyDir: {}}, {name: state, emptyDir: {}}, {name: kept, persistentVolumeClaim: {claimName: kept}},
   {name: claimed, ephemeral: {}}, {name: settings, configMap: {name: settings}}]`
 
 // mounts takes volume:path.
@@ -59,6 +59,8 @@ func TestDataIsToldFromScratch(t *testing.T) {
 		{container: "image: wiki" + mounts("v:/data"), init: "image: fetch" + mounts("v:/out"), want: "maybe /data in an emptyDir"},
 		{container: "image: wiki", init: "image: mysql, restartPolicy: Always" + mounts("v:/var/lib/mysql"), want: "/var/lib/mysql in an emptyDir"},
 		{container: "image: wiki", init: "image: mysql"},
+		{container: "image: wiki" + mounts("state:/var/lib/wiki"), want: "/var/lib/wiki in an emptyDir"},
+		{container: "image: wiki, args: [--data-dir, /pages/all]" + mounts("v:/pages"), want: "/pages in an emptyDir"},
 		{container: "image: wiki, volumeMounts: [{name: v, mountPath: /data, readOnly: true}]"},
 		{container: "image: wiki" + mounts("cache:/data", "v:/tmp/data", "v:/var/lib/nginx", "v:/home/wiki", "v:/opt/wiki/server/data", "v:/app/config", "v:/var/lib")},
 		{container: "image: traefik" + mounts("v:/data")},

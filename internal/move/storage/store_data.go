@@ -3,7 +3,6 @@ package storage
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -40,9 +39,9 @@ func (c container) serves(s *store) bool {
 	return len(c.Ports) > 0 || c.runs(s) || len(c.Command) == 0 && (len(c.Args) == 0 || strings.HasPrefix(c.Args[0], "-"))
 }
 
-// named returns the paths that a setting gives.
-func (c container) named(setting *regexp.Regexp) (paths []string) {
-	for _, match := range setting.FindAllStringSubmatch(c.settings, -1) {
+// dataPaths returns those that its settings give.
+func (c container) dataPaths() (paths []string) {
+	for _, match := range dataSetting.FindAllStringSubmatch(c.settings, -1) {
 		paths = append(paths, path.Clean(cmp.Or(match[1:]...)))
 	}
 	return paths
@@ -53,13 +52,13 @@ func (c container) dataOf(s *store) []Folder {
 	if s.keepsNothing != nil && s.keepsNothing.MatchString(c.settings) && !logsWrites {
 		return nil
 	}
-	folders := slices.Concat(c.named(databaseSetting), c.named(dataSetting))
+	folders := c.dataPaths()
 	if len(folders) == 0 {
 		folders = s.folders
 	}
 	holders := c.holders(folders)
 	if len(holders) == 0 { // A configuration file may name another folder.
-		holders = slices.DeleteFunc(slices.Clone(c.mounts), func(m mount) bool { return !m.lasts() && !dataFolder.MatchString(m.Path) })
+		holders = slices.DeleteFunc(slices.Clone(c.mounts), func(m mount) bool { return !m.lasts() && !m.looksLikeData() })
 	}
 	switch {
 	case slices.ContainsFunc(holders, mount.lasts):

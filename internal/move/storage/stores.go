@@ -55,9 +55,12 @@ var stores = []store{
 		program: whole(`grafana(-enterprise|-oss)?`), keepsNothing: regexp.MustCompile(`GF_DATABASE_(URL|HOST)=`), mayBeCache: true, mayBeProvisioned: true,
 		folders: []string{"/var/lib/grafana", "/opt/bitnami/grafana/data"},
 	},
-	{program: whole(`etcd`), folders: []string{"/var/lib/etcd", "/etcd-data", "/bitnami/etcd/data"}},
+	{program: whole(`etcd`), folders: []string{"/var/lib/etcd", "/etcd-data", "/bitnami/etcd/data"}, keepsNothing: regexp.MustCompile(`grpc-proxy|gateway start`)},
 	{program: whole(`(cp-)?zookeeper`), folders: []string{"/data", "/var/lib/zookeeper/data", "/bitnami/zookeeper/data"}},
-	{program: whole(`(cp-)?kafka|redpanda`), folders: []string{"/var/lib/kafka/data", "/var/lib/redpanda/data", "/bitnami/kafka/data"}},
+	{
+		program: whole(`(cp-)?kafka|redpanda`), keepsNothing: regexp.MustCompile(`connect-distributed|kafka_connect|mirror.maker`),
+		folders: []string{"/var/lib/kafka/data", "/var/lib/redpanda/data", "/bitnami/kafka/data"},
+	},
 	{program: whole(`rabbitmq(-server)?`), folders: []string{"/var/lib/rabbitmq/mnesia", "/bitnami/rabbitmq/mnesia", "/opt/bitnami/rabbitmq/.rabbitmq/mnesia"}},
 	{program: whole(`cassandra|scylla(db)?`), folders: []string{"/var/lib/cassandra", "/var/lib/scylla", "/bitnami/cassandra/data", "/bitnami/scylladb/data"}},
 	{program: whole(`clickhouse(-server)?`), folders: []string{"/var/lib/clickhouse", "/bitnami/clickhouse/data"}},
@@ -75,15 +78,16 @@ var stores = []store{
 }
 
 var (
-	// dataSetting names a store's folder, and databaseSetting that of a database, whatever the program.
-	dataSetting     = regexp.MustCompile(`(?i)(?:data[-_]?dir|path\.data|log[._]dirs|storageDataPath|--dir)[= ]"?(/[^\s",]+)`)
-	databaseSetting = regexp.MustCompile(`(?:PGDATA|--dbpath|--storage\.tsdb\.path)[= ]"?(/[^\s"]+)|(/[^\s"]+\.(?:sqlite3?|db))\b`)
+	// dataSetting gives the folder, or the SQLite file, in which a program keeps its data.
+	dataSetting = regexp.MustCompile(`(?i)(?:pgdata|data[-_]?dir|--dbpath|path\.data|log\.dirs|storage\.tsdb\.path|storageDataPath)[= ]"?(/[^\s",]+)|(/[^\s"]+\.(?:sqlite3?|db))\b`)
 	// writesLog matches the setting by which Redis keeps every write.
 	writesLog = regexp.MustCompile(`--appendonly "?yes`)
 
-	// dataFolder is where a program that is not among the stores is taken to keep data, unless it is disposable.
+	// A program that is not among the stores is taken to keep data in a dataFolder or a dataMount, which is written
+	// as volume:path, unless it is disposable.
 	dataFolder = whole(`(/[^/]+)?/(data|db|database)|.*/(uploads|sqlite|pgdata)`)
-	disposable = whole(`traefik|podinfo|pushgateway|alertmanager|source-controller|image-reflector-controller|thanos|memcached|git-sync`)
+	dataMount  = whole(`(.*-)?(data|storage|store|state):/var/lib/[^/]+|(.*-)?(db|database|sqlite|uploads)(-data)?:.*`)
+	disposable = whole(`traefik|podinfo|pushgateway|alertmanager|.*(source|image-reflector)-controller|thanos|memcached|git-sync`)
 	// scratch matches a word in the name or the path of a volume that a program can do without.
 	scratch = regexp.MustCompile(`(?i)(^|[^a-z])(te?mp|caches?|scratch|run|shm|logs?|etc|conf|config|certs?|work|workdir|workspace|build|buffers?|spill|plugins)($|[^a-z])`)
 )
