@@ -2,7 +2,6 @@ package move
 
 import (
 	"fmt"
-	"net/http"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -190,15 +189,7 @@ func TestClaimsThatCannotBeReadAreNotTakenForNone(t *testing.T) {
 	t.Parallel()
 	s := emptyScene(t, c).start(workloadOf("auth", "example.com/auth:1"))
 	s.expect(0, "move")
-	proxy, err := c.Proxy(c.Access)
-	require.NoError(t, err)
-	proxy.OnRequest(func(r cluster.Request) cluster.Action {
-		if r.Resource == "persistentvolumeclaims" {
-			return cluster.Fail(http.StatusForbidden)
-		}
-		return cluster.Forward
-	})
-	s.user = proxy.Access
+	s.forbid("persistentvolumeclaims")
 	assert.NotContains(t, s.expect(0, "status").stdout, "Next:     handover cleanup")
 	assert.Contains(t, s.expect(1, "cleanup").stderr, "Claims and their data may be deleted unnoticed")
 	s.expect(0, "cleanup", "--accept=unseen:claim-deletion")

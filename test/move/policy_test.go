@@ -164,6 +164,19 @@ func TestAnEditedJournalTakesNoOtherRouteBack(t *testing.T) {
 	s.assertNoException()
 }
 
+// forbid has the CLI run as an administrator who is refused one resource.
+func (s *scene) forbid(resource string) {
+	proxy, err := s.Proxy(s.Access)
+	require.NoError(s, err)
+	proxy.OnRequest(func(r cluster.Request) cluster.Action {
+		if r.Resource == resource {
+			return cluster.Fail(http.StatusForbidden)
+		}
+		return cluster.Forward
+	})
+	s.user = proxy.Access
+}
+
 func TestStatusSaysWhatItMayNotRead(t *testing.T) {
 	t.Parallel()
 	s := emptyScene(t, c)
@@ -175,15 +188,7 @@ func TestStatusSaysWhatItMayNotRead(t *testing.T) {
 	s.user = s.As(t, "nobody")
 	assert.Contains(t, s.expect(2, "status", "--wait", "deploy").stderr, "forbidden")
 
-	proxy, err := c.Proxy(c.Access)
-	require.NoError(t, err)
-	proxy.OnRequest(func(r cluster.Request) cluster.Action {
-		if r.Resource == "ingresses" {
-			return cluster.Fail(http.StatusForbidden)
-		}
-		return cluster.Forward
-	})
-	s.user = proxy.Access
+	s.forbid("ingresses")
 	assert.Contains(t, s.expect(1, "status").stdout, "The rollback cannot be checked: ")
 }
 
