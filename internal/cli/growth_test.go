@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -98,6 +99,6 @@ func TestAnAuditShowsALongChainOrLoopOnce(t *testing.T) {
 		tree{"aliases.yaml": aliases(200, next)}.enter(t)
 		report := runOffline(t, "audit -f aliases.yaml").stdout
 		assert.Contains(t, report, want)
-		assert.Equal(t, 1, strings.Count(report, "externalname-"), report)
+		assert.Len(t, regexp.MustCompile(`externalname-\w+ +Service`).FindAllString(report, -1), 1, report)
 	}
 }

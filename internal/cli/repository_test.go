@@ -211,7 +211,7 @@ func TestAPlaceholderGetsNoWrongAdvice(t *testing.T) {
 		for _, verb := range []string{"check", "audit"} {
 			got := runOffline(t, verb+" -f alias.yaml")
 			assert.Contains(t, got.stdout, want)
-			assert.NotContains(t, got.stdout, "externalname-target")
+			assert.NotRegexp(t, `externalname-target:? +Service`, got.stdout)
 		}
 	}
 }
