@@ -198,6 +198,25 @@ func TestAWriteIsConfirmedAfterTheAPIServerHasForgottenItsVersions(t *testing.T)
 	awaitRecords(t, name, "granted by admin: observed")
 }
 
+func TestAGrantBesideAnotherHasItsOwnGranter(t *testing.T) {
+	t.Parallel()
+	holder, taker, host := rivals(t)
+	handover(t, granter, "exception", "grant", taker, "--for", "1h", "--reason", "OPS-1", "--host", "other.example.com")
+	move := exception.Terms{Expires: time.Now().Add(2 * time.Hour), Reason: exception.MoveReason + holder + "/web", Hosts: []string{host}, Peers: []string{holder}}
+	require.NoError(t, exception.Ensure(t.Context(), c.Client, taker, move, time.Now()))
+	c.Apply(t, taker, ingress(taker, host))
+	awaitRecords(t, taker, "granted by granter: observed", "granted by admin: observed", "used by admin: observed")
+
+	report := auditOf(t, taker)
+	var grants []string
+	for _, one := range report.Exceptions {
+		grants = append(grants, one.Attribution()+": "+one.Hosts[0])
+	}
+	assert.Equal(t, []string{"granter: other.example.com", "admin: " + host}, grants)
+	assert.Equal(t, []string{"admin"}, report.History[2].GrantedBy)
+	assert.Regexp(t, `used \(self-granted\) +admin +Ingress/`+taker, handover(t, auditor, "audit", "-n", holder))
+}
+
 func TestEveryFormatSaysWhoRanTheAuditAndUnderWhichSettings(t *testing.T) {
 	t.Parallel()
 	about := runAudit(t).About

@@ -2,6 +2,7 @@ package exceptions_test
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -14,14 +15,23 @@ import (
 	"example.com/handover/internal/shared/api/v1alpha1"
 )
 
-func TestTheKeptSampleIsStoredWholeAndCannotBeChanged(t *testing.T) {
+func TestTheKeptSamplesAreStoredWholeAndCannotBeChanged(t *testing.T) {
 	t.Parallel()
-	sample, err := os.ReadFile("../../internal/shared/api/v1alpha1/testdata/records.yaml")
+	paths, err := filepath.Glob("../../internal/shared/api/v1alpha1/testdata/*.yaml")
 	require.NoError(t, err)
-	for document := range strings.SplitSeq(string(sample), "---\n") {
+	require.NotEmpty(t, paths)
+	var documents []string
+	for _, path := range paths {
+		sample, err := os.ReadFile(path)
+		require.NoError(t, err)
+		documents = append(documents, strings.Split(string(sample), "---\n")...)
+	}
+	for _, document := range documents {
 		record := &v1alpha1.ExceptionRecord{}
 		require.NoError(t, yaml.UnmarshalStrict([]byte(document), record))
-		record.Status.Phase = v1alpha1.Observed
+		if record.Status.Phase == v1alpha1.Admitted {
+			record.Status.Phase = v1alpha1.Unconfirmed
+		}
 		want := record.DeepCopy()
 		require.NoError(t, c.Client.Create(t.Context(), record, client.FieldValidation("Strict")))
 		assert.Equal(t, want.Spec, record.Spec)
@@ -30,7 +40,7 @@ func TestTheKeptSampleIsStoredWholeAndCannotBeChanged(t *testing.T) {
 			`{"spec": {"user": {"name": "another"}}}`: "a record cannot be changed",
 			`{"spec": {"exception": null}}`:           "a record cannot be changed",
 			`{"spec": null}`:                          "spec: Required value",
-			`{"status": {"phase": "superseded"}}`:     "only the phase admitted can change",
+			`{"status": {"phase": "admitted"}}`:       "only the phase admitted can change",
 			`{"status": null}`:                        "status: Required value",
 		} {
 			assert.ErrorContains(t, c.Client.Patch(t.Context(), record, client.RawPatch(types.MergePatchType, []byte(patch))), refusal)

@@ -62,6 +62,8 @@ func (t *Timeline) advance(before []*Period, write audit.Entry, now time.Time) (
 		case slices.Contains(after, period):
 		case isUse:
 			after = append(after, period)
+		case write.Action == v1alpha1.Granted:
+			period.End, period.Ending = write.Time, "replaced by "+write.By()
 		default:
 			period.End, period.Ending = write.Time, string(write.Action)+" by "+write.By()
 		}
