@@ -35,7 +35,7 @@ func NewEngine(ctx context.Context, settings Settings) (*Engine, error) {
 	if err != nil {
 		return nil, fmt.Errorf("loading the rules: %w", err)
 	}
-	engine := &Engine{client: client, enforcesRoutes: settings.judgesRoutes(ModeEnforce), answers: newAnswers()}
+	engine := &Engine{client: client, enforcesRoutes: settings.judgesRoutes(ModeEnforce), answers: newAnswers(settings)}
 	if engine.unopposed, err = engine.evaluate(ctx, &review{Kind: "Ingress", Claims: []claim{}}); err != nil {
 		return nil, fmt.Errorf("evaluating the rules: %w", err)
 	}
@@ -51,7 +51,7 @@ func (e *Engine) judge(ctx context.Context, facts Facts, now time.Time, brief bo
 	if facts.err != nil {
 		return Verdict{}, facts.err
 	}
-	if facts.review.Kind == "Ingress" && len(facts.review.Claims) == 0 && facts.routes == nil && ctx.Err() == nil {
+	if facts.Unopposed() && ctx.Err() == nil {
 		return e.unopposed, nil
 	}
 	facts.review.Now = now.UTC().Format(time.RFC3339Nano)

@@ -68,7 +68,7 @@ func batchLength(claims []claim) int {
 	for i, c := range claims {
 		weight += c.Route.textSize() / neighbourText
 		for _, near := range c.Neighbours {
-			weight += 1 + (near.Route.textSize()+len(near.Contact))/neighbourText
+			weight += 1 + (near.Route.textSize()+near.textSize())/neighbourText
 		}
 		if weight > batchNeighbours && i > 0 {
 			return i

@@ -25,9 +25,13 @@ type answers struct {
 	recent *lru.Cache
 	// standIn is random, so that no other text in the facts can hold it.
 	standIn string
+	// shared names the only writers that the rules know by name.
+	shared []SharedPath
 }
 
-func newAnswers() answers { return answers{lru.New(answersKept), strings.ToLower(rand.Text())} }
+func newAnswers(settings Settings) answers {
+	return answers{lru.New(answersKept), strings.ToLower(rand.Text()), settings.SharedPaths}
+}
 
 // evaluateOrReuse gives the verdict that evaluate would.
 func (e *Engine) evaluateOrReuse(ctx context.Context, input *review) (Verdict, error) {
@@ -61,7 +65,8 @@ func (a answers) anonymize(input review) (review, *strings.Replacer) {
 		return input, nil
 	}
 	writer, backends := input.Namespace.Name, backendsOf(input.Claims)
-	if !isLabel(writer) || slices.ContainsFunc(backends, func(name string) bool { return !isLabel(name) }) {
+	named := slices.ContainsFunc(a.shared, func(entry SharedPath) bool { return entry.Namespace == writer })
+	if named || !isLabel(writer) || slices.ContainsFunc(backends, func(name string) bool { return !isLabel(name) }) {
 		return input, nil
 	}
 	namespace := *input.Namespace

@@ -1,6 +1,9 @@
 package policy
 
-import "reflect"
+import (
+	"iter"
+	"reflect"
+)
 
 // Facts is everything that the rules need to judge one write, apart from the time.
 type Facts struct {
@@ -22,12 +25,38 @@ type review struct {
 	Previous  *namespaceFact `json:"previous,omitempty"`
 	Requester *Requester     `json:"requester,omitempty"`
 	Claims    []claim        `json:"claims,omitzero"`
+	LetIn     []LetIn        `json:"letIn,omitempty"`
 	Step      *MoveStep      `json:"step,omitempty"`
 	Created   *createdFact   `json:"created,omitempty"`
 	*aliasFacts
 
 	Routes    *routeFacts     `json:"routes,omitempty"`
 	RouteStep *routeStepFacts `json:"routeStep,omitempty"`
+}
+
+// Unopposed reports whether no other namespace has a route near those of the write.
+func (f Facts) Unopposed() bool {
+	return f.err == nil && f.review.Kind == kindIngress && len(f.review.Claims) == 0 && f.routes == nil
+}
+
+// holders yields each neighbour of each claim.
+func (r *review) holders() iter.Seq[holderFact] {
+	return func(yield func(holderFact) bool) {
+		for _, claimed := range r.Claims {
+			for _, near := range claimed.Neighbours {
+				if !yield(near.holderFact) {
+					return
+				}
+			}
+		}
+		for i := 0; r.Routes != nil && i < len(r.Routes.Claims); i++ {
+			for _, near := range r.Routes.Claims[i].Neighbours {
+				if !yield(near.holderFact) {
+					return
+				}
+			}
+		}
+	}
 }
 
 type namespaceFact struct {

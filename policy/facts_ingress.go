@@ -14,19 +14,19 @@ const (
 	maxRouteText = 4 << 20
 )
 
-// claim is a route that a write adds, with the routes near it.
+// claim is a route that a write adds or repoints, with the routes near it.
 type claim struct {
 	Route      Route       `json:"route"`
 	Previous   []Route     `json:"previous,omitempty"`
+	Repointed  bool        `json:"repointed"`
 	Neighbours []neighbour `json:"neighbours"`
 	// deniable is whether another namespace has a route where an enforced rule looks.
 	deniable bool
 }
 
 type neighbour struct {
-	Ref
-	Contact string `json:"contact"`
-	Route   Route  `json:"route"`
+	holderFact
+	Route Route `json:"route"`
 }
 
 // IngressFacts returns the facts about writing an Ingress in a Namespace. For a new one, previous is nil.
@@ -34,40 +34,54 @@ func (x *Index) IngressFacts(settings Settings, namespace Namespace, ingress, pr
 	if err := ingress.withinLimits(); err != nil {
 		return Facts{err: err}
 	}
-	added := ingress.AddedRoutes(previous)
-	earlier := map[Place][]Route{}
-	if previous != nil && len(added) > 0 {
-		for _, route := range previous.Routes {
-			earlier[route.Place()] = append(earlier[route.Place()], route)
-		}
-	}
+	w := writer{objectID{kindIngress, ingress.Ref}, namespace, ingress.consent}
+	earlier, repointed := map[Place][]Route{}, ingress.repointed(previous)
 	// One namespace more than the exception lists is enough to find any that it does not cover.
 	search := x.routes.newSearch(ingress.Namespace)
 	search.namespaces += namespace.mostPeers()
 	if previous == nil {
 		search.skip = ingress.Ref
+	} else {
+		for _, route := range previous.Routes {
+			earlier[route.Place()] = append(earlier[route.Place()], route)
+		}
 	}
 
+	added := ingress.AddedRoutes(previous)
+	kept := routesWhere(ingress.Routes, repointed, added)
 	claims, harmless := []claim{}, []claim{}
-	for _, route := range added {
-		switch neighbours, deniable := x.neighbours(route, settings, search); {
-		case deniable:
-			claims = append(claims, claim{route, earlier[route.Place()], neighbours, true})
-		case len(neighbours) > 0:
-			harmless = append(harmless, claim{route, earlier[route.Place()], neighbours, false})
+	for i, route := range slices.Concat(added, kept) {
+		found := claim{Route: route, Previous: earlier[route.Place()], Repointed: repointed(route)}
+		switch found.Neighbours, found.deniable = x.neighbours(route, settings, search, w, found.Previous == nil); {
+		case found.deniable:
+			claims = append(claims, found)
+		case len(found.Neighbours) > 0:
+			harmless = append(harmless, found)
 		}
-		if search.steps < 0 {
+		if search.steps < 0 && i < len(added) {
 			return Facts{err: fmt.Errorf("%w: those of Ingress %s meet more than %d others; split it, or name its class",
 				ErrTooManyRoutes, ingress.Ref, searchSteps)}
 		}
 	}
 	claims = append(claims, harmless...)
-	facts := Facts{review: review{Kind: "Ingress", Claims: claims}}
-	facts.routes = x.ingressAmongRoutes(settings, namespace, ingress.Ref, added, previous)
+	facts := Facts{review: review{Kind: kindIngress, Claims: claims}}
+	facts.routes = x.ingressAmongRoutes(settings, w, ingress, previous, kept)
 	if len(claims) > 0 {
 		facts.review.Namespace = namespace.fact()
 	}
 	return facts
+}
+
+// routesWhere returns the routes that pass the test, apart from some, which are in the same order.
+func routesWhere(routes []Route, test func(Route) bool, apartFrom []Route) (passed []Route) {
+	for _, route := range routes {
+		if len(apartFrom) > 0 && route == apartFrom[0] {
+			apartFrom = apartFrom[1:]
+		} else if test(route) {
+			passed = append(passed, route)
+		}
+	}
+	return passed
 }
 
 func (i *Ingress) withinLimits() error {
@@ -88,11 +102,11 @@ func (i *Ingress) withinLimits() error {
 
 // neighbours returns the routes near this one, or none if no other namespace has any.
 // It locks the index for one route at a time, so that a wide write holds up no other.
-func (x *Index) neighbours(route Route, settings Settings, search *search) (found []neighbour, deniable bool) {
+func (x *Index) neighbours(route Route, settings Settings, search *search, w writer, isNew bool) (found []neighbour, deniable bool) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	keep := func(held holding) {
-		near := neighbour{held.owner.Ref, x.namespaces[held.owner.Namespace].Contact, *held.route}
+		near := neighbour{x.holderFact(objectID{kindIngress, held.owner.Ref}, held.owner.consent, w), *held.route}
 		near.Route.Host = held.place.Host // a grid's paths have none
 		found = append(found, near)
 	}
@@ -112,6 +126,13 @@ func (x *Index) neighbours(route Route, settings Settings, search *search) (foun
 			search.visitOthers(first, keep)
 			deniable = deniable || len(found) > before && enforcedAt(first.place, route, settings)
 		}
+	}
+	if isNew && settings.Rules[RuleIngressTakeover] != ModeOff {
+		search.visitInside(route, func(held holding) {
+			if !x.unsettled[objectID{kindIngress, held.owner.Ref}] {
+				keep(held)
+			}
+		})
 	}
 	if len(found) == 0 {
 		return nil, false

@@ -19,11 +19,13 @@ const (
 type comparison struct {
 	index    *Index
 	settings Settings
-	writer   objectID
+	writer   writer
 	added    []claimGroup
 	planes   map[string][]string
 	// near is keyed by the positions of a group and of its match.
 	near map[[2]int][]routeNeighbour
+	// underWildcard is set once a claim is found on a host that another namespace has by a wildcard.
+	underWildcard bool
 
 	// steps and room are what is left for the present pass.
 	steps, room int
@@ -32,14 +34,19 @@ type comparison struct {
 // pass is one search of the index.
 type pass struct {
 	search func(shelfSearch) bool
-	// excuses looks at what is no rival, and not at rivals: the writer's namespace, and for an Ingress other Ingresses.
-	excuses bool
+	// looksAt chooses the kinds, and holders chooses among their objects.
+	looksAt func(claimed claimGroup, kind string) bool
+	holders func(objectID) bool
 	// keeps returns the held matches that the rules must see beside a claimed one.
 	keeps func(claimed claimGroup, match *requestMatch, held claimGroup) []*requestMatch
+	// excuses adds only to claims that have a neighbour already.
+	excuses bool
+	// sample stops after a few. anyPlane leaves the claim's data plane.
+	sample, anyPlane bool
 }
 
-func newComparison(index *Index, settings Settings, writer objectID, added []claimGroup) *comparison {
-	c := &comparison{index: index, settings: settings, writer: writer, added: added, planes: map[string][]string{}, near: map[[2]int][]routeNeighbour{}}
+func newComparison(index *Index, settings Settings, w writer, added []claimGroup) *comparison {
+	c := &comparison{index: index, settings: settings, writer: w, added: added, planes: map[string][]string{}, near: map[[2]int][]routeNeighbour{}}
 	for _, group := range added {
 		if c.planes[group.Parent] == nil {
 			c.planes[group.Parent] = index.dataPlane(group.site, settings)
@@ -50,43 +57,60 @@ func newComparison(index *Index, settings Settings, writer objectID, added []cla
 
 // run gives duplicates a pass of their own, so that no crowd of lesser overlaps can hide one.
 func (c *comparison) run(earlier []claimGroup) *routeFacts {
-	unfinished := []Rule{}
-	if !c.finish(pass{search: shelfSearch.duplicates, keeps: c.duplicated}) {
-		unfinished = append(unfinished, RuleDuplicateRoute)
+	facts := &routeFacts{Claims: []contestedClaim{}, Unfinished: []Rule{}}
+	judge := func(rule Rule, p pass) {
+		if c.settings.Rules[rule] != ModeOff && !c.finish(p) && !p.sample && !slices.Contains(facts.Unfinished, rule) {
+			facts.Unfinished = append(facts.Unfinished, rule)
+		}
 	}
-	if cmp.Or(c.settings.Rules[RuleRouteTakeover], ModeOff) != ModeOff && !c.finish(pass{search: shelfSearch.takeovers, keeps: takenFrom}) {
-		unfinished = append(unfinished, RuleRouteTakeover)
+	if !c.finish(pass{search: shelfSearch.duplicates, looksAt: notBothIngresses, holders: c.isRival, keeps: c.duplicated}) {
+		facts.Unfinished = append(facts.Unfinished, RuleDuplicateRoute)
 	}
-	if len(c.near) == 0 && len(unfinished) == 0 {
-		return nil
+	judge(RuleRouteTakeover, pass{search: shelfSearch.takeovers, looksAt: notBothIngresses, holders: c.isRival, keeps: c.takenFrom})
+	judge(RuleRouteTakeover, pass{search: shelfSearch.ownHost, looksAt: challengesRoutes, holders: c.isRival, keeps: servingElsewhere, anyPlane: true})
+	judge(RuleRouteTakeover, pass{search: shelfSearch.inside, looksAt: maySurround, holders: c.isSettledRival, keeps: surrounded, sample: true})
+	judge(RuleIngressTakeover, pass{search: shelfSearch.outranked, looksAt: bothTraefiksIngresses, holders: c.isRival, keeps: outranked})
+	if len(c.near) == 0 {
+		return facts
 	}
-	// The rest can only excuse a claim, so a part of it will do.
-	last := pass{search: shelfSearch.takeovers, excuses: true, keeps: alreadyHeld}
-	c.begin()
-	c.compare(last, c.writer.Ref, earlier)
-	c.finish(last)
-
-	facts := &routeFacts{Claims: []contestedClaim{}, Unfinished: unfinished}
+	c.findExcuses(earlier)
 	for _, at := range slices.SortedFunc(maps.Keys(c.near), func(a, b [2]int) int { return cmp.Or(a[0]-b[0], a[1]-b[1]) }) {
 		group := c.added[at[0]]
-		facts.Claims = append(facts.Claims, contestedClaim{group.claim(group.matches[at[1]]), c.near[at]})
+		facts.Claims = append(facts.Claims, contestedClaim{Claim: group.claim(group.matches[at[1]]), Neighbours: c.near[at]})
 	}
 	return facts
 }
 
-func (c *comparison) begin() {
+// findExcuses adds what can only excuse a claim, so a part of it will do.
+func (c *comparison) findExcuses(earlier []claimGroup) {
+	noRival := func(holder objectID) bool {
+		return !c.isRival(holder) || holder.kind == kindIngress && c.writer.kind == kindIngress
+	}
+	held := pass{search: shelfSearch.takeovers, looksAt: anyKind, holders: noRival, keeps: c.alreadyHeld, excuses: true}
+	c.begin(held)
+	c.compare(held, holderFact{Ref: c.writer.Ref}, earlier)
+	c.finish(held)
+	c.finish(pass{search: shelfSearch.ownHost, looksAt: challengesRoutes, holders: noRival, keeps: servingElsewhere, excuses: true, anyPlane: true})
+	if c.underWildcard {
+		c.finish(pass{search: shelfSearch.ownHost, looksAt: anyKind, holders: c.isSettledRival, keeps: onSameHost, excuses: true, sample: true})
+	}
+}
+
+func (c *comparison) begin(p pass) {
 	claims := 0
 	for _, group := range c.added {
 		claims += len(group.matches)
 	}
-	c.steps, c.room = compareSteps, min(baseRivals+rivalsPerClaim*claims, mostRivals)
+	if c.steps, c.room = compareSteps, min(baseRivals+rivalsPerClaim*claims, mostRivals); p.sample {
+		c.steps, c.room = objectSteps*inwardSteps, namespacesShown
+	}
 }
 
 func (c *comparison) withinBounds() bool { return c.steps >= 0 && c.room >= 0 }
 
 // finish makes a pass, and reports whether it came to its end.
 func (c *comparison) finish(p pass) bool {
-	c.begin()
+	c.begin(p)
 	seen := map[*Ref]bool{}
 	for i, group := range c.added {
 		if (i == 0 || !group.searchesAs(c.added[i-1])) && !c.search(p, group, seen) {
@@ -98,10 +122,14 @@ func (c *comparison) finish(p pass) bool {
 
 func (c *comparison) search(p pass, group claimGroup, seen map[*Ref]bool) bool {
 	for _, kind := range kindsMeeting(group.Kind) {
-		if !p.excuses && kind == kindIngress && group.Kind == kindIngress {
+		if !p.looksAt(group, kind) {
 			continue
 		}
-		for _, member := range c.planes[group.Parent] {
+		members := c.planes[group.Parent]
+		if p.anyPlane {
+			members = c.index.gateways.members(kind)
+		}
+		for _, member := range members {
 			shelf := c.index.gateways.shelves[shelfID{member, kind}]
 			if shelf != nil && !p.search(shelfSearch{shelf, kind, group, c.anyPath(group, kind), c.visitor(p, kind, seen)}) {
 				return false
@@ -122,45 +150,57 @@ func (c *comparison) anyPath(group claimGroup, kind string) bool {
 
 func (c *comparison) visitor(p pass, kind string, seen map[*Ref]bool) func(*Ref) bool {
 	return func(holder *Ref) bool {
-		c.steps--
-		if holder != nil && c.isRival(kind, *holder) != p.excuses && !seen[holder] && (objectID{kind, *holder}) != c.writer {
+		if c.steps--; holder == nil || seen[holder] {
+			return c.withinBounds()
+		}
+		if id := (objectID{kind, *holder}); id != c.writer.objectID && p.holders(id) {
 			seen[holder] = true
-			c.compare(p, *holder, c.claimsOf(objectID{kind, *holder}))
+			groups, given := c.claimsOf(id)
+			c.compare(p, c.index.holderFact(id, given, c.writer), groups)
 		}
 		return c.withinBounds()
 	}
 }
 
-// isRival is false of two Ingresses, which have rules of their own.
-func (c *comparison) isRival(kind string, holder Ref) bool {
-	return holder.Namespace != c.writer.Namespace && (kind != kindIngress || c.writer.kind != kindIngress)
+// isRival is false of a route that names the written ListenerSet as a parent, and so asks to be served by it.
+func (c *comparison) isRival(holder objectID) bool {
+	if holder.Namespace == c.writer.Namespace {
+		return false
+	}
+	return c.writer.kind != kindListenerSet || holder.kind == kindIngress ||
+		!slices.ContainsFunc(c.index.gateways.object(holder).spec.parents, func(parent parentRef) bool { return parent.objectID == c.writer.objectID })
 }
 
-func (c *comparison) claimsOf(holder objectID) []claimGroup {
+func (c *comparison) isSettledRival(holder objectID) bool {
+	return c.isRival(holder) && !c.index.unsettled[holder]
+}
+
+func (c *comparison) claimsOf(holder objectID) ([]claimGroup, *consent) {
 	x := c.index
 	if c.steps -= objectSteps; holder.kind != kindIngress {
-		return x.routeClaims(x.gateways.object(holder), x.namespaceNamed(holder.Namespace))
+		route := x.gateways.object(holder)
+		return x.routeClaims(route, x.namespaceNamed(holder.Namespace)), route.consent
 	}
-	routes := x.ingresses[holder.Ref].unpack().Routes
-	c.steps -= len(routes)
-	return x.ingressClaims(c.settings, routes)
+	ingress := x.ingresses[holder.Ref].unpack()
+	c.steps -= len(ingress.Routes)
+	return x.ingressClaims(c.settings, ingress.Routes, ingress.router), ingress.consent
 }
 
-func (c *comparison) compare(p pass, holder Ref, groups []claimGroup) {
+func (c *comparison) compare(p pass, holder holderFact, groups []claimGroup) {
 	for i, claimed := range c.added {
 		plane := c.planes[claimed.Parent]
 		for _, held := range groups {
 			if c.steps--; !c.withinBounds() {
 				return
 			}
-			if claimed.sharesHost(held.site) && (slices.Contains(plane, held.Parent) || slices.Contains(plane, held.Class)) {
+			if claimed.sharesHost(held.site) && p.anyPlane != (slices.Contains(plane, held.Parent) || slices.Contains(plane, held.Class)) {
 				c.compareMatches(p, i, holder, held)
 			}
 		}
 	}
 }
 
-func (c *comparison) compareMatches(p pass, group int, holder Ref, held claimGroup) {
+func (c *comparison) compareMatches(p pass, group int, holder holderFact, held claimGroup) {
 	for i, match := range c.added[group].matches {
 		at := [2]int{group, i}
 		if c.steps -= 1 + len(held.matches)/8; p.excuses && c.near[at] == nil {
@@ -170,7 +210,7 @@ func (c *comparison) compareMatches(p pass, group int, holder Ref, held claimGro
 			if c.room--; !c.withinBounds() {
 				return
 			}
-			c.near[at] = append(c.near[at], routeNeighbour{holder, c.index.namespaces[holder.Namespace].Contact, held.claim(kept)})
+			c.near[at] = append(c.near[at], routeNeighbour{holder, held.claim(kept)})
 		}
 	}
 }

@@ -8,15 +8,18 @@ const sharedPlane = "shared"
 func (x *Index) RouteHosts(settings Settings, namespace Namespace, route, previous *GatewayObject) map[string][]string {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	return x.hostsByPlane(settings, x.claimsBeyond(route, previous, namespace))
+	return x.hostsByPlane(settings, x.routeChange(route, previous, namespace).added)
 }
 
-// IngressHosts is [Index.RouteHosts] for an Ingress. It is empty if no Gateway could share the Ingress's data plane.
+// IngressHosts is [Index.RouteHosts] for an Ingress. It is empty in a cluster that has neither Traefik nor any
+// object of Gateway API's, or if nothing could share the Ingress's data plane.
 func (x *Index) IngressHosts(settings Settings, ingress, previous *Ingress) map[string][]string {
-	added := ingress.AddedRoutes(previous)
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	return x.hostsByPlane(settings, x.ingressClaims(settings, added))
+	if !x.gateways.hasIngresses {
+		return nil
+	}
+	return x.hostsByPlane(settings, x.ingressClaims(settings, ingress.contending(previous), ingress.router))
 }
 
 func (x *Index) hostsByPlane(settings Settings, groups []claimGroup) map[string][]string {

@@ -1,9 +1,33 @@
 package policy
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
-// Each of these returns the matches of a held group that bear on one claimed match. The two share a
-// data plane and some host. Where a whole host is at stake, one match stands for all.
+// Each of these says whether a pass looks at one kind's objects for a group of claims.
+
+func anyKind(claimGroup, string) bool { return true }
+
+// notBothIngresses leaves two Ingresses to their own rules.
+func notBothIngresses(claimed claimGroup, kind string) bool {
+	return claimed.Kind != kindIngress || kind != kindIngress
+}
+
+func bothTraefiksIngresses(claimed claimGroup, kind string) bool {
+	return claimed.Traefik && !notBothIngresses(claimed, kind)
+}
+
+func challengesRoutes(claimed claimGroup, kind string) bool {
+	return claimed.Kind != kindIngress && kind != kindIngress && slices.ContainsFunc(claimed.matches, (*requestMatch).isChallenge)
+}
+
+func maySurround(claimed claimGroup, kind string) bool {
+	return !claimed.fallback && claimed.Kind != kindListenerSet && notBothIngresses(claimed, kind)
+}
+
+// Each of these returns the matches of a held group that bear on one claimed match. The two share
+// some host. Where a whole host is at stake, one match stands for all.
 
 func (c *comparison) duplicated(claimed claimGroup, match *requestMatch, held claimGroup) []*requestMatch {
 	exclusive := excludeEachOther(claimed.Kind, held.Kind)
@@ -17,17 +41,30 @@ func (c *comparison) duplicated(claimed claimGroup, match *requestMatch, held cl
 	return equal
 }
 
-func takenFrom(claimed claimGroup, match *requestMatch, held claimGroup) []*requestMatch {
+func (c *comparison) takenFrom(claimed claimGroup, match *requestMatch, held claimGroup) []*requestMatch {
 	var kept []*requestMatch
 	switch {
 	case !claimed.sharesListener(held.site):
+	case held.fallback && claimed.Host != held.Host && hostCovers(held.Host, claimed.Host):
+		// It is no rival, but may get the claim's requests already.
+		return matchesWhere(held, func(rival *requestMatch) bool { return held.mayCover(rival, claimed.site, match) })
 	case pathsAside(claimed.Kind, held.Kind):
 		return held.matches[:1]
+	case c.settings.sharesPath(c.writer.Namespace, match) && !match.isChallenge():
+		// Otherwise a path on every host would meet too many.
+		return nil
 	default:
 		kept = matchesWhere(held, func(rival *requestMatch) bool {
 			foundAsDuplicate := claimed.Host == held.Host && match.mayEqual(rival)
 			return !foundAsDuplicate && (claimed.mayWin(match, held, rival) || held.mayCover(rival, claimed.site, match))
 		})
+		if !claimed.Traefik && claimed.Host != held.Host && hostCovers(held.Host, claimed.Host) {
+			c.underWildcard = true
+			// A host that is named is cut off from the wildcard's other paths too.
+			if other := slices.IndexFunc(held.matches, func(rival *requestMatch) bool { return !slices.Contains(kept, rival) }); other >= 0 {
+				kept = append(kept, held.matches[other])
+			}
+		}
 	}
 	if len(kept) == 0 && match.isChallenge() && claimed.Host == held.Host {
 		other := max(0, slices.IndexFunc(held.matches, func(rival *requestMatch) bool { return !match.mayEqual(rival) }))
@@ -36,16 +73,45 @@ func takenFrom(claimed claimGroup, match *requestMatch, held claimGroup) []*requ
 	return kept
 }
 
+// outranked returns the routes of an Ingress over which Traefik may prefer a route that is not inside them.
+func outranked(claimed claimGroup, match *requestMatch, held claimGroup) []*requestMatch {
+	return matchesWhere(held, func(rival *requestMatch) bool {
+		inside := claimed.Host == held.Host && match.Match != matchRegex && match.mayEqual(rival)
+		return !inside && hostCovers(claimed.Host, held.Host) && match.mayIntersect(rival) && match.rank+traefikRuleSlack >= rival.rank
+	})
+}
+
+func surrounded(claimed claimGroup, match *requestMatch, held claimGroup) []*requestMatch {
+	return matchesWhere(held, func(inner *requestMatch) bool {
+		return claimed.sharesListener(held.site) && claimed.mayCover(match, held.site, inner)
+	})
+}
+
 // alreadyHeld returns what may get the claim's requests already, and what entitles a certificate solver.
-func alreadyHeld(claimed claimGroup, match *requestMatch, held claimGroup) []*requestMatch {
+func (c *comparison) alreadyHeld(claimed claimGroup, match *requestMatch, held claimGroup) []*requestMatch {
 	kept := matchesWhere(held, func(own *requestMatch) bool {
 		return claimed.sharesListener(held.site) && held.mayCover(own, claimed.site, match)
 	})
-	serving := slices.IndexFunc(held.matches, func(own *requestMatch) bool { return !own.isChallenge() })
-	if match.isChallenge() && claimed.Host == held.Host && serving >= 0 {
-		kept = append(kept, held.matches[serving])
+	if len(kept) == 0 && c.underWildcard && claimed.sharesListener(held.site) && hostCovers(held.Host, claimed.Host) {
+		kept = held.matches[:1:1]
 	}
-	return kept
+	return append(kept, servingElsewhere(claimed, match, held)...)
+}
+
+// servingElsewhere returns a match by which the host of a challenge is served, on whichever listener.
+func servingElsewhere(claimed claimGroup, match *requestMatch, held claimGroup) []*requestMatch {
+	serving := slices.IndexFunc(held.matches, func(own *requestMatch) bool { return !own.isChallenge() })
+	if !match.isChallenge() || claimed.Host != held.Host || serving < 0 {
+		return nil
+	}
+	return held.matches[serving : serving+1]
+}
+
+func onSameHost(claimed claimGroup, _ *requestMatch, held claimGroup) []*requestMatch {
+	if claimed.Host != held.Host || !claimed.sharesListener(held.site) {
+		return nil
+	}
+	return held.matches[:1]
 }
 
 func matchesWhere(group claimGroup, keep func(*requestMatch) bool) (kept []*requestMatch) {
@@ -55,4 +121,11 @@ func matchesWhere(group claimGroup, keep func(*requestMatch) bool) (kept []*requ
 		}
 	}
 	return kept
+}
+
+// sharesPath is true only where rego/lib/consent.rego would say so too.
+func (s Settings) sharesPath(namespace string, match *requestMatch) bool {
+	return !strings.Contains(match.Stem, "|") && slices.ContainsFunc(s.SharedPaths, func(entry SharedPath) bool {
+		return entry.Namespace == namespace && strings.HasPrefix(match.Stem+"/", strings.TrimRight(entry.Path, "/*")+"/")
+	})
 }

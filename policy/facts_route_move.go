@@ -48,7 +48,7 @@ func (x *Index) RouteStepFacts(settings Settings, step RouteStep) Facts {
 			held[group.Host] = append(held[group.Host], group)
 		}
 	}
-	planes := newComparison(x, settings, step.Before.id(), dropped).planes
+	planes := newComparison(x, settings, writer{}, dropped).planes
 	x.mu.RUnlock()
 
 	facts := &routeStepFacts{Object: step.Before.Ref, Target: step.Target.Name, Dropped: []droppedClaim{}}

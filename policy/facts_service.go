@@ -46,7 +46,7 @@ func newChainSide(aliases []Ref, most int) chainSide {
 	return side
 }
 
-// targetFact reads the first two labels of the target as a Service and its namespace.
+// targetFact reads the first two labels of the target as a Service and its namespace, or the two before .svc.
 type targetFact struct {
 	ServiceExists bool `json:"serviceExists"`
 	KnownSuffix   bool `json:"knownSuffix"`
@@ -64,7 +64,7 @@ func (x *Index) ServiceFacts(settings Settings, service, previous *Service) Fact
 		if settings.Rules[RuleExternalNameLoop] != ModeOff || settings.Rules[RuleExternalNameChain] != ModeOff {
 			facts.Chain = x.chain(settings, service)
 		}
-		facts.Target = x.target(service.ExternalName)
+		facts.Target = x.target(settings, service.ExternalName)
 	}
 	return Facts{review: review{Kind: "Service", aliasFacts: facts}}
 }
@@ -97,8 +97,11 @@ func (x *Index) chain(settings Settings, service *Service) chainFact {
 
 func (s *Service) isAlias() bool { return s != nil && s.ExternalName != "" }
 
-func (x *Index) target(name string) targetFact {
+func (x *Index) target(settings Settings, name string) targetFact {
 	service, rest, _ := strings.Cut(name, ".")
+	if _, ofPod := settings.serviceNamed(rest); ofPod {
+		service, rest, _ = strings.Cut(rest, ".")
+	}
 	namespace, _, _ := strings.Cut(rest, ".")
 	_, public := publicsuffix.PublicSuffix(name)
 	return targetFact{

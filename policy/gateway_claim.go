@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -27,17 +26,20 @@ type claimGroup struct {
 	// rank is the host's part of the priority that Traefik gives to each match.
 	rank    int
 	matches []*requestMatch
+	// fallback marks what a Gateway's own namespace does with hosts that it does not name.
+	fallback bool
 }
 
 // gatewayClaim is a claim as rego/lib/gateway.rego reads it.
 type gatewayClaim struct {
 	site
 	requestMatch
-	Rank int `json:"rank"`
+	Rank     int  `json:"rank"`
+	Fallback bool `json:"fallback"`
 }
 
 func (g claimGroup) claim(match *requestMatch) gatewayClaim {
-	claim := gatewayClaim{g.site, *match, g.rank + match.rank}
+	claim := gatewayClaim{g.site, *match, g.rank + match.rank, g.fallback}
 	if claim.Conditions == nil {
 		claim.Conditions = map[string]string{}
 	}
@@ -46,6 +48,9 @@ func (g claimGroup) claim(match *requestMatch) gatewayClaim {
 
 // routeClaims returns what a route holds on the listeners that admit it.
 func (x *Index) routeClaims(route *GatewayObject, namespace Namespace) (groups []claimGroup) {
+	if route.Kind == kindListenerSet {
+		return x.listenerClaims(route, namespace)
+	}
 	seen := map[site]int{}
 	for _, parent := range route.spec.parents {
 		at, listeners := x.listenersFor(route.Kind, parent, namespace)
@@ -61,28 +66,62 @@ func (x *Index) routeClaims(route *GatewayObject, namespace Namespace) (groups [
 					continue
 				}
 				seen[at] = len(groups)
-				groups = append(groups, claimGroup{at, longest, route.spec.matches})
+				groups = append(groups, claimGroup{at, longest, route.spec.matches, route.isFallback(at)})
 			}
 		}
 	}
 	return groups
 }
 
+// isFallback is false where a listener gives a host to a route that serves it: that host is not free.
+func (o *GatewayObject) isFallback(at site) bool {
+	if !strings.HasPrefix(at.Parent, kindGateway+"/"+o.Namespace+"/") {
+		return false
+	}
+	return at.Host == "" || strings.HasPrefix(at.Host, "*.") ||
+		len(o.spec.hostnames) == 0 && !slices.ContainsFunc(o.spec.matches, func(match *requestMatch) bool { return len(match.backends) > 0 })
+}
+
+// listenerClaims returns the hosts that a ListenerSet takes from the Gateway's other listeners, each with all of its paths.
+// One in the Gateway's own namespace takes none: its owner could as well edit the Gateway.
+func (x *Index) listenerClaims(set *GatewayObject, namespace Namespace) (groups []claimGroup) {
+	at, admitted := x.rootOf(set, namespace)
+	if !admitted || set.spec.parents[0].Namespace == set.Namespace {
+		return nil
+	}
+	at.Kind = kindListenerSet
+	for _, listener := range set.spec.listeners {
+		at.Port, at.Host = listener.port, listener.hostname
+		if listener.byHost && !slices.ContainsFunc(groups, func(group claimGroup) bool { return group.site == at }) {
+			groups = append(groups, claimGroup{site: at, matches: set.spec.matches})
+		}
+	}
+	return groups
+}
+
+// rootOf returns the site of a Gateway or ListenerSet, and false for a ListenerSet that its Gateway rejects.
+func (x *Index) rootOf(parent *GatewayObject, namespace Namespace) (site, bool) {
+	root := parent.id()
+	if parent.Kind == kindListenerSet {
+		root = parent.spec.parents[0].objectID
+	}
+	at, gateway := site{Parent: root.String()}, x.gateways.object(root)
+	if gateway == nil {
+		return at, true
+	}
+	at.Class, at.Traefik = kindGatewayClass+"/"+gateway.spec.class, x.traefikServesGateways(gateway.spec.class)
+	return at, gateway == parent || gateway.spec.listenerSets.admits(namespace, gateway.Namespace)
+}
+
 // listenersFor follows a parentRef to its Gateway. An unknown parent counts as one listener that is just as the reference says.
 func (x *Index) listenersFor(kind string, parent parentRef, namespace Namespace) (site, []listener) {
-	known, root := x.gateways.object(parent.objectID), parent.objectID
+	known := x.gateways.object(parent.objectID)
 	if known == nil {
-		return site{Kind: kind, Parent: root.String(), Section: parent.section}, []listener{{port: parent.port}}
+		return site{Kind: kind, Parent: parent.objectID.String(), Section: parent.section}, []listener{{port: parent.port}}
 	}
-	if known.Kind == kindListenerSet {
-		root = known.spec.parents[0].objectID
-	}
-	at := site{Kind: kind, Parent: root.String()}
-	if gateway := x.gateways.object(root); gateway != nil {
-		if gateway != known && !gateway.spec.listenerSets.admits(x.namespaceNamed(known.Namespace), gateway.Namespace) {
-			return at, nil
-		}
-		at.Class, at.Traefik = kindGatewayClass+"/"+gateway.spec.class, x.traefikServesGateways(gateway.spec.class)
+	at, admitted := x.rootOf(known, x.namespaceNamed(known.Namespace))
+	if at.Kind = kind; !admitted {
+		return at, nil
 	}
 	var attached []listener
 	for _, listener := range known.spec.listeners {
@@ -100,47 +139,21 @@ func (x *Index) namespaceNamed(name string) Namespace {
 	return namespace
 }
 
-func (x *Index) ingressClaims(settings Settings, routes []Route) (groups []claimGroup) {
+func (x *Index) ingressClaims(settings Settings, routes []Route, router traefikRouter) (groups []claimGroup) {
 	seen := map[[2]string]int{}
 	for _, route := range routes {
+		traefik, match := x.traefikServesIngresses(settings, route.Class), newMatch(route.Path, route.Match)
+		if match.Backend, match.rank = route.Backend, traefikIngressRank(route); traefik {
+			route.Host = router.apply(route.Host, match)
+		}
 		i, repeated := seen[[2]string{route.Class, route.Host}]
 		if !repeated {
 			i, seen[[2]string{route.Class, route.Host}] = len(groups), len(groups)
-			groups = append(groups, claimGroup{site: site{
-				Kind: kindIngress, Parent: classlessIngresses + route.Class, Host: route.Host, Traefik: x.traefikServesIngresses(settings, route.Class),
-			}})
+			groups = append(groups, claimGroup{site: site{Kind: kindIngress, Parent: classlessIngresses + route.Class, Host: route.Host, Traefik: traefik}})
 		}
-		match := newMatch(route.Path, route.Match)
-		match.Backend, match.rank = route.Backend, traefikIngressRank(route)
 		groups[i].matches = append(groups[i].matches, match)
 	}
 	return groups
-}
-
-// claimsBeyond returns the claims of one version of a route that another, which may be nil, lacks. Backends make no difference.
-func (x *Index) claimsBeyond(route, other *GatewayObject, namespace Namespace) []claimGroup {
-	groups := x.routeClaims(route, namespace)
-	if other == nil {
-		return groups
-	}
-	held, heldAt := map[string]bool{}, map[site]bool{}
-	for _, match := range other.spec.matches {
-		held[match.identity()] = true
-	}
-	for _, group := range x.routeClaims(other, namespace) {
-		heldAt[group.site] = true
-	}
-	beyond := slices.DeleteFunc(slices.Clone(route.spec.matches), func(match *requestMatch) bool { return held[match.identity()] })
-	for i := range groups {
-		if heldAt[groups[i].site] {
-			groups[i].matches = beyond
-		}
-	}
-	return slices.DeleteFunc(groups, func(group claimGroup) bool { return len(group.matches) == 0 })
-}
-
-func (m *requestMatch) identity() string {
-	return fmt.Sprintf("%s %q %q", m.Match, m.Path, m.Conditions)
 }
 
 // hostCovers reports whether wide names every host that narrow does. The empty host is any, and a wildcard spans any depth.

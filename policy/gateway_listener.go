@@ -3,7 +3,6 @@ package policy
 import (
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
@@ -13,6 +12,8 @@ import (
 type listener struct {
 	name, hostname string
 	port           int32
+	// byHost is false for TCP and UDP, which cannot tell hosts apart.
+	byHost bool
 	// kinds and namespaces are those of the routes that may attach.
 	kinds      []string
 	namespaces namespaceFilter
@@ -37,7 +38,7 @@ func specOfGateway(gateway *gatewayv1.Gateway) gatewaySpec {
 
 func specOfListenerSet(set *gatewayv1.ListenerSet) gatewaySpec {
 	gateway := refFrom(set.Namespace, set.Spec.ParentRef.Namespace, set.Spec.ParentRef.Name)
-	spec := gatewaySpec{parents: []parentRef{{objectID: objectID{kindGateway, gateway}}}}
+	spec := gatewaySpec{parents: []parentRef{{objectID: objectID{kindGateway, gateway}}}, matches: []*requestMatch{newMatch("/", MatchPrefix)}}
 	for _, written := range set.Spec.Listeners {
 		spec.listeners = append(spec.listeners, newListener(gatewayv1.Listener(written)))
 	}
@@ -54,7 +55,8 @@ func newListener(written gatewayv1.Listener) listener {
 	})
 	return listener{
 		name: string(written.Name), hostname: canonicalName(string(ptr.Deref(written.Hostname, ""))), port: written.Port,
-		kinds: kinds, namespaces: newNamespaceFilter(ptr.Deref(namespaces.From, gatewayv1.NamespacesFromSame), namespaces.Selector),
+		byHost: written.Protocol != gatewayv1.TCPProtocolType && written.Protocol != gatewayv1.UDPProtocolType,
+		kinds:  kinds, namespaces: newNamespaceFilter(ptr.Deref(namespaces.From, gatewayv1.NamespacesFromSame), namespaces.Selector),
 	}
 }
 
@@ -93,12 +95,7 @@ func (f namespaceFilter) admits(namespace Namespace, owner string) bool {
 	if f.from != gatewayv1.NamespacesFromSelector {
 		return f.from == gatewayv1.NamespacesFromAll || f.from == gatewayv1.NamespacesFromSame && namespace.Name == owner
 	}
-	return !slices.ContainsFunc(f.selector, func(requirement labels.Requirement) bool {
-		if requirement.Key() == corev1.LabelMetadataName {
-			return !requirement.Matches(labels.Set{corev1.LabelMetadataName: namespace.Name})
-		}
-		return namespace.labels != nil && !requirement.Matches(*namespace.labels)
-	})
+	return namespace.meets(f.selector, true)
 }
 
 func (l listener) attaches(kind string, parent parentRef, namespace Namespace) bool {

@@ -2,6 +2,8 @@ package policy
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,6 +29,8 @@ type requestMatch struct {
 	backends []Ref
 	// answers is whether there is a redirect, or a backend of any kind that gets traffic.
 	answers bool
+	// target is a digest of what its rule does with a request.
+	target string
 	// rank is the match's part of the priority that Traefik gives it.
 	rank int
 }
@@ -69,6 +73,12 @@ func (m *requestMatch) require(key, value string, pattern bool) {
 	}
 }
 
+func digestOf(parts ...any) string {
+	encoded, _ := json.Marshal(parts) // They were read from JSON.
+	sum := sha256.Sum256(encoded)
+	return string(sum[:16])
+}
+
 func (m *requestMatch) leadTo(namespace string, backend gatewayv1.BackendRef) {
 	if ptr.Deref(backend.Weight, 1) == 0 {
 		return
@@ -94,12 +104,13 @@ func httpMatches(route *gatewayv1.HTTPRoute) (matches []*requestMatch) {
 	rules := orDefault(route.Spec.Rules)
 	for i, rule := range rules {
 		target := requestMatch{answers: slices.ContainsFunc(rule.Filters, func(f gatewayv1.HTTPRouteFilter) bool { return f.RequestRedirect != nil })}
+		target.target = digestOf(rule.BackendRefs, rule.Filters)
 		for _, backend := range rule.BackendRefs {
 			target.leadTo(route.Namespace, backend.BackendRef)
 		}
 		for _, written := range orDefault(rule.Matches) {
 			match := httpMatch(written)
-			match.Backend, match.backends, match.answers = target.Backend, target.backends, target.answers
+			match.Backend, match.backends, match.answers, match.target = target.Backend, target.backends, target.answers, target.target
 			match.rank += len(rules) - i
 			matches = append(matches, match)
 		}
@@ -133,12 +144,13 @@ func httpMatch(written gatewayv1.HTTPRouteMatch) *requestMatch {
 func grpcMatches(route *gatewayv1.GRPCRoute) (matches []*requestMatch) {
 	for _, rule := range orDefault(route.Spec.Rules) {
 		var target requestMatch
+		target.target = digestOf(rule.BackendRefs, rule.Filters)
 		for _, backend := range rule.BackendRefs {
 			target.leadTo(route.Namespace, backend.BackendRef)
 		}
 		for _, written := range orDefault(rule.Matches) {
 			match := grpcPath(ptr.Deref(written.Method, gatewayv1.GRPCMethodMatch{}))
-			match.Backend, match.backends, match.answers = target.Backend, target.backends, target.answers
+			match.Backend, match.backends, match.answers, match.target = target.Backend, target.backends, target.answers, target.target
 			for _, header := range written.Headers {
 				match.require("header "+strings.ToLower(string(header.Name)), header.Value, ptr.Deref(header.Type, "") == gatewayv1.GRPCHeaderMatchRegularExpression)
 			}
@@ -166,6 +178,7 @@ func grpcPath(call gatewayv1.GRPCMethodMatch) *requestMatch {
 // connectionMatch returns the one match of a route that takes whole connections.
 func connectionMatch[Rule any](namespace string, rules []Rule, backends func(Rule) []gatewayv1.BackendRef) []*requestMatch {
 	match := newMatch("/", MatchPrefix)
+	match.target = digestOf(rules)
 	for _, rule := range rules {
 		for _, backend := range backends(rule) {
 			match.leadTo(namespace, backend)

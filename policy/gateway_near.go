@@ -13,7 +13,11 @@ func kindsMeeting(kind string) []string {
 	if kind == kindTCPRoute || kind == kindUDPRoute {
 		return []string{kind}
 	}
-	return []string{kindHTTPRoute, kindGRPCRoute, kindTLSRoute, kindIngress}
+	kinds := []string{kindHTTPRoute, kindGRPCRoute, kindTLSRoute, kindIngress}
+	if kind == kindListenerSet {
+		return append(kinds, kind)
+	}
+	return kinds
 }
 
 // excludeEachOther reports whether a listener accepts only one of two kinds on a host.
@@ -23,7 +27,7 @@ func excludeEachOther(a, b string) bool {
 
 // pathsAside reports whether two kinds compete for a host whatever their paths.
 func pathsAside(a, b string) bool {
-	return excludeEachOther(a, b) || (a == kindTLSRoute) != (b == kindTLSRoute)
+	return excludeEachOther(a, b) || a == kindListenerSet || (a == kindTLSRoute) != (b == kindTLSRoute)
 }
 
 func (s site) sharesListener(other site) bool {

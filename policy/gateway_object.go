@@ -29,14 +29,16 @@ type GatewayObject struct {
 	Kind string
 	Ref
 	Revision
-	spec gatewaySpec
+	spec    gatewaySpec
+	consent *consent
 }
 
 type gatewaySpec struct {
 	// parents are a route's, or the Gateway of a ListenerSet.
 	parents   []parentRef
 	hostnames []string
-	matches   []*requestMatch
+	// matches has one for all paths in a ListenerSet, and in a route that takes whole connections.
+	matches []*requestMatch
 
 	listeners    []listener
 	listenerSets namespaceFilter
@@ -68,6 +70,7 @@ type parentRef struct {
 // It returns nil for a kind that they do not read.
 func NewGatewayObject(object metav1.Object) *GatewayObject {
 	o := &GatewayObject{Ref: Ref{object.GetNamespace(), object.GetName()}, Revision: Revision{object.GetUID(), object.GetResourceVersion()}}
+	o.consent = readConsent(object.GetAnnotations())
 	switch object := object.(type) {
 	case *gatewayv1.HTTPRoute:
 		o.setRoute(kindHTTPRoute, object.Spec.ParentRefs, object.Spec.Hostnames, httpMatches(object))
@@ -94,19 +97,19 @@ func NewGatewayObject(object metav1.Object) *GatewayObject {
 	return o
 }
 
-// Claims reports whether a route may claim something that previous, which may be nil, did not. A change of backends claims nothing.
+// Claims reports whether a route or ListenerSet may claim something that previous, which may be nil, did not.
+// A change of backends claims nothing.
 func (o *GatewayObject) Claims(previous *GatewayObject) bool {
 	if previous == nil {
 		return len(o.spec.parents) > 0
 	}
 	sameMatch := func(a, b *requestMatch) bool { return a.identity() == b.identity() }
+	sameHost := func(a, b listener) bool { return a.hostname == b.hostname && a.port == b.port && a.byHost == b.byHost }
 	return !slices.Equal(o.spec.parents, previous.spec.parents) || !slices.Equal(o.spec.hostnames, previous.spec.hostnames) ||
-		!slices.EqualFunc(o.spec.matches, previous.spec.matches, sameMatch)
+		!slices.EqualFunc(o.spec.matches, previous.spec.matches, sameMatch) || !slices.EqualFunc(o.spec.listeners, previous.spec.listeners, sameHost)
 }
 
 func (o *GatewayObject) id() objectID { return objectID{o.Kind, o.Ref} }
-
-func (o *GatewayObject) isRoute() bool { return len(o.spec.matches) > 0 }
 
 // setRoute leaves out the parents that are no Gateway's, such as a mesh's Services.
 func (o *GatewayObject) setRoute(kind string, parents []gatewayv1.ParentReference, hostnames []gatewayv1.Hostname, matches []*requestMatch) {

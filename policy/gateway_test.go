@@ -58,11 +58,13 @@ func (c *cluster) apply(object metav1.Object) policy.Verdict {
 	return c.judge(c.RouteFacts(c.settings, c.Namespace(route.Namespace), route, c.GatewayObject(route.Kind, route.Ref)))
 }
 
-// rulesOf names the rules that spoke.
+// rulesOf names the rules that found more than a route that lies inside.
 func rulesOf(verdict policy.Verdict) string {
 	var rules []string
 	for _, finding := range verdict.Findings {
-		rules = append(rules, string(finding.Rule))
+		if !finding.Surrounds {
+			rules = append(rules, string(finding.Rule))
+		}
 	}
 	return strings.Join(slices.Compact(rules), " ")
 }

@@ -2,10 +2,15 @@ package policy
 
 import (
 	"maps"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
+	networkingv1 "k8s.io/api/networking/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"example.com/handover/internal/shared/controller"
 )
 
 // Traefik serves all its Gateways and Ingresses from one table, ordered by a sum of points and not as
@@ -17,7 +22,48 @@ const (
 	traefikClass = "traefik"
 	// traefikPathRank is the least that an HTTPRoute gets for any path but the prefix /.
 	traefikPathRank = 10_000
+	// traefikRuleSlack is more than the rank of an Ingress's route can be off by: a path may have been left out.
+	traefikRuleSlack = len(` && PathPrefix("/")`) + 1
 )
+
+// traefikRouter is how an Ingress's annotations change what Traefik makes of its routes.
+type traefikRouter struct {
+	priority int
+	// pattern makes paths regular expressions. anyRule is a matcher that Traefik pastes into its rule, where it can say anything.
+	pattern, anyRule bool
+}
+
+// readTraefikRouter reads the keys in any case, as Traefik does.
+func readTraefikRouter(object *networkingv1.Ingress) (router traefikRouter) {
+	for key, value := range object.Annotations {
+		switch option, _ := strings.CutPrefix(key, controller.Traefik.Claims.Router); {
+		case option == key:
+		case strings.EqualFold(option, "router.priority"):
+			priority, _ := strconv.Atoi(value)
+			router.priority = max(router.priority, priority)
+		case strings.EqualFold(option, "router.pathmatcher") && !slices.Contains([]string{"", "Path", "PathPrefix"}, value):
+			router.pattern, router.anyRule = true, router.anyRule || value != "PathRegexp"
+		}
+	}
+	return router
+}
+
+// apply changes a match of an Ingress on a host, and returns the host that it then has.
+func (r traefikRouter) apply(host string, match *requestMatch) string {
+	if r.priority > 0 {
+		match.rank = r.priority
+	}
+	if r.pattern {
+		match.Match, match.Stem = matchRegex, ""
+	}
+	if r.anyRule {
+		match.rank = math.MaxInt32
+		return ""
+	}
+	return host
+}
+
+func isTraefik(profile *controller.Profile) bool { return strings.HasPrefix(profile.Name, "traefik") }
 
 // traefikServesGateways goes by its name for a GatewayClass that is unknown.
 func (x *Index) traefikServesGateways(class string) bool {
@@ -30,7 +76,7 @@ func (x *Index) traefikServesGateways(class string) bool {
 
 // traefikServesIngresses is also true of those without a class.
 func (x *Index) traefikServesIngresses(settings Settings, class string) bool {
-	return class == "" || strings.HasPrefix(x.knownProfile(settings, class).Name, "traefik")
+	return class == "" || isTraefik(x.knownProfile(settings, class))
 }
 
 // traefikClasses returns them as Settings.SameDataPlane spells them, some more than once.

@@ -18,6 +18,7 @@ type Index struct {
 	gateways   *gatewayIndex
 	usage      map[string]int
 	classes    map[string]*controller.Profile
+	unsettled  map[objectID]bool
 	// byCharacter counts the Ingresses that have a route which matches by character.
 	byCharacter int
 }
@@ -33,6 +34,7 @@ func NewIndex() *Index {
 		gateways:   newGatewayIndex(),
 		usage:      map[string]int{},
 		classes:    map[string]*controller.Profile{},
+		unsettled:  map[objectID]bool{},
 	}
 }
 

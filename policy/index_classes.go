@@ -54,7 +54,13 @@ func (x *Index) knownProfile(settings Settings, class string) *controller.Profil
 
 // ReadIngress returns the routes that an Ingress claims, as the controller of each of its classes reads it.
 func (x *Index) ReadIngress(settings Settings, object *networkingv1.Ingress) *Ingress {
-	return readIngress(object, func(class string) *controller.Profile { return x.profile(settings, class) })
+	return readIngress(object, func(class string) *controller.Profile {
+		profile := x.profile(settings, class)
+		if isTraefik(profile) {
+			x.fileIngresses()
+		}
+		return profile
+	})
 }
 
 func (s Settings) validateControllers() error {

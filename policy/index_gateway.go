@@ -15,9 +15,10 @@ type gatewayIndex struct {
 	// dependents are the routes and ListenerSets that name a parent, or that live in a Namespace.
 	dependents map[objectID]map[*GatewayObject]struct{}
 	shelves    map[shelfID]*btree.BTreeG[filing]
-	// inUse is set by the first object or review of Gateway API's. Until then Ingresses are not filed, and cost nothing here.
-	inUse    bool
-	firstUse sync.Once
+	// hasIngresses is set by the first object or review of Gateway API's, or the first Ingress of Traefik's.
+	// Until then Ingresses are not filed, and cost nothing here.
+	hasIngresses bool
+	firstUse     sync.Once
 }
 
 func newGatewayIndex() *gatewayIndex {
@@ -32,18 +33,18 @@ func (g *gatewayIndex) object(id objectID) *GatewayObject { return g.objects[id.
 
 // SetGatewayObject adds or replaces an object. A change to a Gateway takes time in proportion to its routes.
 func (x *Index) SetGatewayObject(object *GatewayObject) {
-	x.useGatewayAPI()
+	x.fileIngresses()
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.replaceGatewayObject(object.id(), object)
 }
 
-// useGatewayAPI files the Ingresses, unless that has been done.
-func (x *Index) useGatewayAPI() {
+// fileIngresses does its work once.
+func (x *Index) fileIngresses() {
 	x.gateways.firstUse.Do(func() {
 		x.mu.Lock()
 		defer x.mu.Unlock()
-		x.gateways.inUse = true
+		x.gateways.hasIngresses = true
 		for _, ingress := range x.ingresses {
 			x.fileIngress(ingress, true)
 		}
@@ -111,9 +112,7 @@ func (x *Index) track(object *GatewayObject, present bool) {
 		}
 		dependents[on.objectID][object] = struct{}{}
 	}
-	if object.isRoute() {
-		x.fileRoute(object, present)
-	}
+	x.fileRoute(object, present)
 }
 
 func namespaceID(name string) objectID { return objectID{kindNamespace, Ref{Name: name}} }
@@ -123,11 +122,8 @@ func namespaceID(name string) objectID { return objectID{kindNamespace, Ref{Name
 func (x *Index) refileDependents(id objectID) (refile func()) {
 	routes := map[*GatewayObject]struct{}{}
 	for dependent := range x.gateways.dependents[id] {
-		if dependent.isRoute() {
-			routes[dependent] = struct{}{}
-		} else {
-			maps.Copy(routes, x.gateways.dependents[dependent.id()])
-		}
+		routes[dependent] = struct{}{}
+		maps.Copy(routes, x.gateways.dependents[dependent.id()])
 	}
 	for route := range routes {
 		x.fileRoute(route, false)

@@ -53,6 +53,27 @@ func (s shelfSearch) takeovers() bool {
 			return false
 		}
 	}
+	return s.hostsUnder()
+}
+
+// ownHost looks at all that is on the claims' own host.
+func (s shelfSearch) ownHost() bool {
+	return s.startingWith(backwards(s.group.filedHost()), "") && s.at("", "")
+}
+
+// inside looks at longer paths on the claims' own host, and on the hosts under it.
+func (s shelfSearch) inside() bool {
+	host := backwards(s.group.filedHost())
+	return !slices.ContainsFunc(s.group.matches, func(match *requestMatch) bool { return !s.startingWith(host, match.Stem) }) && s.hostsUnder()
+}
+
+// outranked looks at longer and shorter paths on the claims' own host, and on the hosts under it.
+func (s shelfSearch) outranked() bool {
+	return s.onHost(backwards(s.group.filedHost()), true) && s.at("", "") && s.hostsUnder()
+}
+
+func (s shelfSearch) hostsUnder() bool {
+	own := s.group.filedHost()
 	if own != "" && !strings.HasPrefix(own, "*.") {
 		return true
 	}
@@ -71,7 +92,7 @@ func (s shelfSearch) takeovers() bool {
 }
 
 func (s shelfSearch) onHost(host string, wider bool) bool {
-	if s.anyPath {
+	if s.anyPath || wider && !s.group.Traefik {
 		return s.startingWith(host, "")
 	}
 	for _, match := range s.group.matches {

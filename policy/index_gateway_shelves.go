@@ -23,7 +23,7 @@ func (o *GatewayObject) Size() int {
 	if o == nil {
 		return 0
 	}
-	size := 2*objectBytes + routeBytes*(len(o.spec.listeners)+len(o.spec.parents))
+	size := 2*objectBytes + o.consent.size() + routeBytes*(len(o.spec.listeners)+len(o.spec.parents))
 	for _, match := range o.spec.matches {
 		size += routeBytes + len(match.Path)
 		for key, value := range match.Conditions {
@@ -86,8 +86,16 @@ func (x *Index) fileRoute(route *GatewayObject, present bool) {
 
 // fileIngress needs no settings: they say which shelves are searched, not where a claim is filed.
 func (x *Index) fileIngress(ingress *packed, present bool) {
-	if x.gateways.inUse {
-		x.gateways.file(&ingress.Ref, x.ingressClaims(Settings{}, ingress.unpack().Routes), present)
+	if x.gateways.hasIngresses {
+		routes := ingress.unpack().Routes
+		groups := x.ingressClaims(Settings{}, routes, traefikRouter{})
+		// Whether its class is Traefik's can change, so it is filed as Traefik would read it, which is the wider.
+		for i, group := range groups {
+			for _, match := range group.matches {
+				groups[i].Host = ingress.router.apply(group.Host, match)
+			}
+		}
+		x.gateways.file(&ingress.Ref, groups, present)
 	}
 }
 
@@ -118,6 +126,17 @@ func (g *gatewayIndex) file(holder *Ref, groups []claimGroup, present bool) {
 			}
 		}
 	}
+}
+
+// members returns the parents and classes that have filings of a kind, sorted.
+func (g *gatewayIndex) members(kind string) (members []string) {
+	for id := range g.shelves {
+		if id.kind == kind {
+			members = append(members, id.member)
+		}
+	}
+	slices.Sort(members)
+	return members
 }
 
 func (g *gatewayIndex) shelve(id shelfID, filed filing, present bool) {

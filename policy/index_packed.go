@@ -14,6 +14,7 @@ const gridRoutes = 64
 type packed struct {
 	part
 	Revision
+	router traefikRouter
 	// single are the routes that are in no grid, in the order written.
 	single []Route
 	// factors is nil when there is no grid.
@@ -23,7 +24,8 @@ type packed struct {
 // part owns holdings: an Ingress's single routes (number 0), or one of its grids.
 type part struct {
 	Ref
-	number int
+	number  int
+	consent *consent
 }
 
 // grid is hosts that all have the same paths.
@@ -46,7 +48,7 @@ type factors struct {
 type run struct{ path, firstHost, hosts int32 }
 
 func pack(ingress *Ingress) *packed {
-	p := &packed{part: part{Ref: ingress.Ref}, Revision: ingress.Revision, single: ingress.Routes}
+	p := &packed{part: part{Ref: ingress.Ref, consent: ingress.consent}, Revision: ingress.Revision, router: ingress.router, single: ingress.Routes}
 	if len(ingress.Routes) <= gridRoutes {
 		return p
 	}
@@ -54,7 +56,7 @@ func pack(ingress *Ingress) *packed {
 	inGrid := map[string]bool{}
 	for _, candidate := range f.groupHosts(pathsByHost) {
 		if len(candidate.hosts) > 1 && len(candidate.hosts)*len(candidate.paths) > gridRoutes {
-			candidate.part = part{ingress.Ref, len(f.grids) + 1}
+			candidate.part = part{ingress.Ref, len(f.grids) + 1, ingress.consent}
 			f.grids = append(f.grids, candidate)
 			for _, host := range candidate.hosts {
 				inGrid[host] = true
@@ -129,7 +131,7 @@ func (p *packed) unpack() *Ingress {
 	if p == nil {
 		return nil
 	}
-	ingress := &Ingress{Ref: p.Ref, Revision: p.Revision}
+	ingress := &Ingress{Ref: p.Ref, Revision: p.Revision, consent: p.consent, router: p.router}
 	if p.factors == nil {
 		ingress.Routes = p.single
 		return ingress

@@ -37,8 +37,8 @@ func newRouteTree() routeTree {
 }
 
 func holdingLess(a, b holding) bool {
-	if order := strings.Compare(a.place.Host, b.place.Host); order != 0 {
-		return order < 0
+	if a.place.Host != b.place.Host {
+		return hostLess(a.place.Host, b.place.Host)
 	}
 	if a.place.WholeHost != b.place.WholeHost {
 		return a.place.WholeHost
@@ -51,6 +51,17 @@ func holdingLess(a, b holding) bool {
 	}
 	return cmp.Or(a.owner.Compare(b.owner.Ref), a.owner.number-b.owner.number) < 0
 }
+
+// hostLess keeps the hosts under one wildcard together.
+func hostLess(a, b string) bool {
+	if order := strings.Compare(domainOf(a), domainOf(b)); order != 0 {
+		return order < 0
+	}
+	return a < b
+}
+
+// domainOf returns a host from its first dot on.
+func domainOf(host string) string { return host[max(strings.IndexByte(host, '.'), 0):] }
 
 // traits spells what a controller's profile has added to the route. It is empty for most.
 func (r *Route) traits() (traits string) {
@@ -80,6 +91,10 @@ func (t routeTree) eachHolding(ingress *packed, apply func(holdings, holding) (h
 			role = "solves"
 		}
 		spelling, traits := string(route.Match)+route.Path[len(place.Path):], route.traits()
+		// A sample of one sort stands for all of it, so holders that consent differently are of different sorts.
+		if owner.consent != nil {
+			traits += " sharing " + owner.consent.digest
+		}
 		apply(tree, holding{place, unique.Make(route.Class + classEnd + spelling + traits).Value(), owner, route})
 		apply(tree, holding{Place{Host: route.Host, WholeHost: true}, unique.Make(route.Class + classEnd + role + traits).Value(), owner, route})
 	}

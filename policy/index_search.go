@@ -12,6 +12,8 @@ const (
 	ingressesShown = 4
 	// missesPerStep is how many grids that have only the host or only the path count as one step.
 	missesPerStep = 4
+	// inwardSteps bounds the search for routes that one write surrounds, which only leads to warnings.
+	inwardSteps = 1024
 )
 
 // anyOwner is before every owner.
@@ -26,6 +28,7 @@ type search struct {
 	skip       Ref
 	// steps is what is left of the work allowed. Below zero the sample is incomplete.
 	steps  int
+	inward int
 	misses int
 	hosts  map[string]hostUse
 }
@@ -48,7 +51,7 @@ func (c *cursor) seek(place Place, sort string, owner *part) (first holding, ok 
 func (t routeTree) newSearch(own string) *search {
 	return &search{
 		single: cursor{holdings: t.single}, gridHosts: cursor{holdings: t.gridHosts}, gridPaths: cursor{holdings: t.gridPaths},
-		own: own, namespaces: namespacesShown, steps: searchSteps, hosts: map[string]hostUse{},
+		own: own, namespaces: namespacesShown, steps: searchSteps, inward: inwardSteps, hosts: map[string]hostUse{},
 	}
 }
 
@@ -66,6 +69,31 @@ func (s *search) sorts(place Place, prefixes []string) iter.Seq[holding] {
 				}
 			}
 		}
+	}
+}
+
+// visitInside samples the routes of other namespaces that start with this one's path, or have a host under its wildcard.
+func (s *search) visitInside(route Route, found func(holding)) {
+	own, left := route.Place(), namespacesShown
+	visit := func(from Place, within, wanted func(Place) bool) {
+		s.single.Ascend(holding{place: from, owner: anyOwner}, func(held holding) bool {
+			if s.inward--; s.inward < 0 || left == 0 || !within(held.place) {
+				return false
+			}
+			if held.owner.Namespace != s.own && wanted(held.place) {
+				found(held)
+				left--
+			}
+			return true
+		})
+	}
+	if route.Match != MatchExact && s.useOf(own.Host).single {
+		visit(Place{Host: own.Host, Path: own.Path + "\x00"},
+			func(at Place) bool { return at.Host == own.Host && strings.HasPrefix(at.Path, own.Path) }, func(Place) bool { return true })
+	}
+	if domain, wildcard := strings.CutPrefix(own.Host, "*"); wildcard {
+		visit(Place{Host: domain, WholeHost: true},
+			func(at Place) bool { return domainOf(at.Host) == domain }, func(at Place) bool { return at.WholeHost && at.Host != own.Host })
 	}
 }
 

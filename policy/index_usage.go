@@ -41,7 +41,7 @@ func (x *Index) charge(namespace string, bytes int) {
 }
 
 func (p *packed) size() int {
-	size := objectBytes
+	size := objectBytes + p.consent.size()
 	for _, route := range p.single {
 		size += route.size()
 	}

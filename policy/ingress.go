@@ -20,6 +20,11 @@ type Ingress struct {
 	Revision
 	// Routes are in the order written. Past MaxRoutes only one more is kept, which marks the excess.
 	Routes []Route
+
+	consent *consent
+	router  traefikRouter
+	// ports has the backend's port for each host and path as written. The index does not keep it.
+	ports map[Place]networkingv1.ServiceBackendPort
 }
 
 // NewIngress returns the routes that an Ingress claims when its controller is unknown. No annotation
@@ -33,7 +38,7 @@ func readIngress(object *networkingv1.Ingress, profileOf func(class string) *con
 	for _, class := range classes(object) {
 		claimed.addClass(object, class, &profileOf(class).Claims)
 	}
-	ingress := &Ingress{Routes: claimed.routes}
+	ingress := &Ingress{Routes: claimed.routes, consent: readConsent(object.Annotations), router: readTraefikRouter(object), ports: backendPorts(object)}
 	ingress.Ref, ingress.Revision = identify(&object.ObjectMeta)
 	return ingress
 }
@@ -152,8 +157,48 @@ func (i *Ingress) AddedRoutes(previous *Ingress) []Route {
 	})
 }
 
+// repointed returns a test for the routes that previous, which may be nil, had with another backend or a narrower match.
+func (i *Ingress) repointed(previous *Ingress) func(Route) bool {
+	if previous == nil {
+		return func(Route) bool { return false }
+	}
+	type target struct {
+		Place
+		backend string
+		exact   bool
+	}
+	places, targets := map[Place]bool{}, map[target]bool{}
+	for _, route := range previous.Routes {
+		places[route.Place()], targets[target{route.Place(), route.Backend, true}] = true, true
+		targets[target{route.Place(), route.Backend, route.Match == MatchExact}] = true
+	}
+	return func(route Route) bool {
+		place := route.Place()
+		port, known := previous.ports[place]
+		return places[place] && (!targets[target{place, route.Backend, route.Match == MatchExact}] || known && port != i.ports[place])
+	}
+}
+
 // Claims reports whether the Ingress may claim a route that previous, which may be nil, did not.
 // Past [MaxRoutes] that cannot be told, so it is assumed.
 func (i *Ingress) Claims(previous *Ingress) bool {
-	return len(i.Routes) > MaxRoutes || len(i.AddedRoutes(previous)) > 0
+	return len(i.Routes) > MaxRoutes || len(i.contending(previous)) > 0
 }
+
+// contending is AddedRoutes, or every route if the write changes how Traefik matches or ranks them.
+func (i *Ingress) contending(previous *Ingress) []Route {
+	if previous != nil && i.router != previous.router {
+		return i.Routes
+	}
+	return i.AddedRoutes(previous)
+}
+
+// Only returns the Ingress with no other routes than these.
+func (i *Ingress) Only(routes []Route) *Ingress {
+	only := *i
+	only.Routes = routes
+	return &only
+}
+
+// Consents reports whether the Ingress has an annotation that lets other namespaces in.
+func (i *Ingress) Consents() bool { return i.consent != nil }

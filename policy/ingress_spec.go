@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/utils/ptr"
 
 	"example.com/handover/internal/shared/controller"
 )
@@ -105,4 +106,19 @@ func firstBackend(spec *networkingv1.IngressSpec) *networkingv1.IngressBackend {
 		return &spec.Rules[0].HTTP.Paths[0].Backend
 	}
 	return spec.DefaultBackend
+}
+
+func backendPorts(object *networkingv1.Ingress) (ports map[Place]networkingv1.ServiceBackendPort) {
+	for _, rule := range object.Spec.Rules {
+		for _, path := range ptr.Deref(rule.HTTP, networkingv1.HTTPIngressRuleValue{}).Paths {
+			if service := path.Backend.Service; service != nil && service.Port != (networkingv1.ServiceBackendPort{}) {
+				if ports == nil {
+					ports = map[Place]networkingv1.ServiceBackendPort{}
+				}
+				normal, _ := normalPath(path.Path, path.PathType)
+				ports[Route{Host: canonicalName(rule.Host), Path: normal}.Place()] = service.Port
+			}
+		}
+	}
+	return ports
 }

@@ -21,6 +21,13 @@ const LabelClosed = Group + "/closed"
 // AnnotationContact on a Namespace says whom a denial tells the developer to ask.
 const AnnotationContact = Group + "/contact"
 
+// The annotations by which an Ingress or a route lets other namespaces in.
+const (
+	AnnotationShareWith         = Group + "/share-with"
+	AnnotationShareWithSelector = Group + "/share-with-selector"
+	AnnotationSharePaths        = Group + "/share-paths"
+)
+
 // The marks of a move. Each holds "<namespace>/<name>" of the object on the other side.
 const (
 	AnnotationMovingTo  = Group + "/moving-to"

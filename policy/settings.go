@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -70,6 +71,8 @@ type Settings struct {
 	Controllers map[string]string `json:"controllers,omitempty"`
 	// SameDataPlane lists groups that one proxy serves, of Gateway/<namespace>/<name>, GatewayClass/<name> and IngressClass/<name>.
 	SameDataPlane [][]string `json:"sameDataPlane"`
+	// SharedPaths are the paths that one namespace may have on every host, without each holder's consent.
+	SharedPaths []SharedPath `json:"sharedPaths,omitempty"`
 	// DedicatedLoadBalancerClasses lists the classes in which each Ingress gets its own address,
 	// so that rules without a host do not collide.
 	DedicatedLoadBalancerClasses []string        `json:"dedicatedLoadBalancerClasses"`
@@ -92,9 +95,9 @@ func DefaultSettings() Settings {
 		MaxExceptionDuration: metav1.Duration{Duration: 24 * time.Hour},
 		Rules: map[Rule]Mode{
 			RuleDuplicateIngress:   ModeEnforce,
-			RuleIngressTakeover:    ModeWarn,
-			RuleDuplicateRoute:     ModeWarn,
-			RuleRouteTakeover:      ModeWarn,
+			RuleIngressTakeover:    ModeEnforce,
+			RuleDuplicateRoute:     ModeEnforce,
+			RuleRouteTakeover:      ModeEnforce,
 			RuleExceptionInvalid:   ModeEnforce,
 			RuleExceptionForbidden: ModeEnforce,
 			RuleExternalNameLoop:   ModeEnforce,
@@ -145,13 +148,9 @@ func (s Settings) Validate() error {
 		}
 	}
 	for _, rule := range rules {
-		mode, set := s.Rules[rule]
-		if !set && (rule == RuleDuplicateRoute || rule == RuleRouteTakeover || rule == RuleNamespaceClosed) {
-			continue // Settings written before these rules existed leave them off.
-		}
-		if mode != ModeEnforce && mode != ModeWarn && mode != ModeOff {
+		if mode := s.Rules[rule]; mode != ModeEnforce && mode != ModeWarn && mode != ModeOff {
 			return fmt.Errorf("rules.%s is %q; use enforce, warn or off", rule, mode)
 		}
 	}
-	return validateDataPlanes(s.SameDataPlane)
+	return cmp.Or(validateDataPlanes(s.SameDataPlane), validateSharedPaths(s.SharedPaths))
 }

@@ -28,6 +28,10 @@ type Finding struct {
 	OtherKind string `json:"otherKind,omitempty"`
 	// Route is the written Ingress's route that the finding is about, if any. A Gateway API route's has its Gateway as the class.
 	Route Route `json:"route"`
+	// Surrounds marks the warning that the route lies around the others' and takes nothing from them.
+	Surrounds bool `json:"surrounds,omitempty"`
+	// Sharing is set if the others' consent would let the route in. It is the prefix that their share-paths must include.
+	Sharing string `json:"sharing,omitempty"`
 }
 
 // Message returns the problem and the remedy, a line each.

@@ -20,6 +20,7 @@ violation contains {"msg": _message(found), "details": {"rule": found.rule, "eff
 	some verdict_on in _verdicts
 	some found in verdict_on.findings
 	found.effect in input.parameters.effects
+	not _told_from_inside(found)
 }
 
 # No verdict is not a pass.
@@ -31,9 +32,16 @@ violation contains {"msg": concat(" ", ["Handover's rules gave no verdict.", _wh
 
 violation contains {"msg": concat(" ", ["Handover's rules gave no verdict.", _why_no_verdict])} if {
 	"deny" in input.parameters.effects
-	review.kind in gateway_objects.route_kinds
+	review.kind in gateway_objects.claiming_kinds
 	"enforce" in {mode | some rule in {"duplicate-route", "route-takeover"}; mode := review.settings.rules[rule]}
 	not _route_verdict
+}
+
+# An audit reports the route that lies inside, so the one around it need not be warned.
+_told_from_inside(found) if {
+	found.surrounds
+	not review.admission
+	review.stored
 }
 
 _verdicts contains _verdict
@@ -43,7 +51,7 @@ _verdicts contains _route_verdict
 _verdicts contains verdict.on(object.union(closed.facts, {"now": review.now}), review.settings)
 
 _route_verdict := verdict.on(facts, review.settings) if {
-	review.kind in (gateway_objects.route_kinds | {"Ingress"})
+	review.kind in (gateway_objects.claiming_kinds | {"Ingress"})
 	not ingress.too_many_routes
 	facts := object.union(gateway_contests.facts, {"kind": "Route", "now": review.now})
 }

@@ -78,7 +78,7 @@ constraints:
         kinds:
           - {apiGroups: [networking.k8s.io], kinds: [Ingress]}
           - {apiGroups: [""], kinds: [Namespace, Service]}
-          - {apiGroups: [gateway.networking.k8s.io], kinds: [HTTPRoute, GRPCRoute, TLSRoute, TCPRoute, UDPRoute]}
+          - {apiGroups: [gateway.networking.k8s.io], kinds: [HTTPRoute, GRPCRoute, TLSRoute, TCPRoute, UDPRoute, ListenerSet]}
       parameters:
         effects: [deny]
   - apiVersion: constraints.gatekeeper.sh/v1beta1
@@ -138,7 +138,7 @@ guards:
             ["alb.ingress.kubernetes.io/group.name", "haproxy-ingress.github.io/redirect-from", "haproxy-ingress.github.io/server-alias", "ingress.kubernetes.io/redirect-from", "ingress.kubernetes.io/server-alias", "konghq.com/host-aliases", "kubernetes.io/ingress.class", "nginx.ingress.kubernetes.io/from-to-www-redirect", "nginx.ingress.kubernetes.io/server-alias", "nginx.org/mergeable-ingress-type"]
         - name: claimPrefixes
           expression: >-
-            ["alb.ingress.kubernetes.io/actions.", "alb.ingress.kubernetes.io/conditions."]
+            ["alb.ingress.kubernetes.io/actions.", "alb.ingress.kubernetes.io/conditions.", "traefik.ingress.kubernetes.io/"]
         - name: annotations
           expression: >-
             request.resource.resource == 'namespaces'

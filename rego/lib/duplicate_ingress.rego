@@ -2,17 +2,20 @@
 # description: "The rule duplicate-ingress: two namespaces may not hold one route, or in host scope one host."
 package lib.duplicate_ingress
 
+import data.lib.consent
+import data.lib.ingress_overlap
 import data.lib.overlap
 import data.lib.route
 import data.lib.text
 
 # METADATA
 # description: One finding for each claim and each Ingress that is in its way.
-findings(claims, writer, settings) := {overlap.outcome(_clash(claim.route, rival, writer, settings), writer) |
+findings(claims, writer, settings) := {ingress_overlap.outcome(clash, claim, rival, writer, settings) |
 	some claim in claims
-	some rival in overlap.rivals(claim, writer, settings)
+	some rival in ingress_overlap.rivals(claim, writer, settings)
 	duplicates(claim.route, rival.route, settings)
-	not _duplicated_before(claim, rival, settings)
+	not _only_a_shared_path(claim.route, rival, settings)
+	clash := _clash(claim, rival, writer, settings)
 }
 
 # METADATA
@@ -26,17 +29,28 @@ _same_in_scope(_, _, "host") := true
 
 _same_in_scope(a, b, "route") if route.same_path(a, b)
 
-_duplicated_before(claim, rival, settings) if {
-	some earlier in overlap.predecessors(claim, rival, settings)
-	duplicates(earlier, rival.route, settings)
+# A path that one namespace has on every host makes none of them its own.
+_only_a_shared_path(claimed, rival, settings) if {
+	not route.same_path(claimed, rival.route)
+	consent.shared_path(rival.namespace, rival.route, settings)
+	not route.under(claimed, rival.route)
 }
 
-_clash(claimed, rival, writer, settings) := {
+_clash(claim, rival, writer, settings) := {
 	"rule": "duplicate-ingress",
-	"route": claimed,
-	"rival": rival,
-	"problem": sprintf("%s is already served by Ingress %s.", [_subject(claimed, settings.ingressScope), text.id(rival)]),
-	"remedy": array.concat([_alternative(rival, settings.ingressScope)], _move_hint(rival, writer)),
+	"problem": sprintf("%s is already served by Ingress %s.", [subject, text.id(rival)]),
+	"remedy": array.concat(
+		[_alternative(rival, settings.ingressScope)],
+		overlap.move_hint(rival, rival.route.backend, writer),
+	),
+	"kept": count(before) > 0,
+	"equal": count([1 | route.same_path(claim.route, rival.route)]) > 0,
+} if {
+	subject := _subject(claim.route, settings.ingressScope)
+	before := [earlier |
+		some earlier in ingress_overlap.predecessors(claim, rival, settings)
+		duplicates(earlier, rival.route, settings)
+	]
 }
 
 _subject(claimed, "route") := route.shown(claimed)
@@ -51,10 +65,3 @@ _alternative(rival, "host") := sprintf(
 	"A host belongs to one namespace here. Use another host, or ask %s.",
 	[overlap.owner(rival)],
 )
-
-_move_hint(rival, writer) := [sprintf(
-	"If it is yours and is moving here: handover plan %s --from %s --to %s",
-	[rival.route.backend, rival.namespace, writer.namespace],
-)] if {
-	rival.route.backend != ""
-} else := []

@@ -2,6 +2,7 @@
 # description: "The rule duplicate-route: two namespaces may not hold one claim on a data plane."
 package lib.duplicate_route
 
+import data.lib.consent
 import data.lib.gateway
 import data.lib.gateway_overlap
 import data.lib.gateway_text
@@ -9,11 +10,12 @@ import data.lib.overlap
 
 # METADATA
 # description: One finding for each claim and each route or Ingress that is in its way.
-findings(contests, writer, settings) := {gateway_overlap.outcome(clash, claim, rival, writer) |
+findings(contests, writer, settings) := {gateway_overlap.outcome(clash, contest, rival, writer, settings) |
 	some contest in contests
 	claim := contest.claim
 	some rival in gateway_overlap.rivals(contest, writer, settings)
 	duplicates(claim, rival.claim, settings)
+	not _only_surrounds(claim, rival, settings)
 	clash := {
 		"rule": "duplicate-route",
 		"problem": sprintf("%s %s is already served by %s.", [
@@ -21,13 +23,19 @@ findings(contests, writer, settings) := {gateway_overlap.outcome(clash, claim, r
 			gateway_text.served(claim),
 			gateway_text.holder(rival, claim),
 		]),
-		"remedy": array.concat([_alternative(claim, rival, settings)], _move_hint(rival, writer)),
+		"remedy": array.concat(
+			[_alternative(claim, rival, settings)],
+			overlap.move_hint(rival, rival.claim.backend, writer),
+		),
+		"equal": count([1 | _equal(claim, rival.claim)]) > 0,
 	}
 }
 
 # METADATA
-# description: Whether two claims are the same under the scope in force.
+# description: Whether two claims are the same under the scope in force. Two Ingresses have a rule of their own.
 duplicates(a, b, settings) if {
+	{a.kind, b.kind} != {"Ingress"}
+	count([1 | some claim in [a, b]; claim.kind == "ListenerSet"]) != 1
 	_same(a, b, settings)
 	gateway.meet(a, b, settings)
 }
@@ -42,10 +50,36 @@ _same(a, b, settings) if {
 	gateway.same_match(a, b)
 }
 
+# No consent covers these.
+_equal(a, b) if {
+	"TLSRoute" in {a.kind, b.kind}
+} else if {
+	not gateway.exclusive(a, b)
+	gateway.same_match(a, b)
+}
+
+# The holder of a host may come after the GRPCRoute that it lets in, or after a path that one namespace has on
+# every host. A writer's own consent counts only where it cannot win a request: on Traefik a GRPCRoute's rank
+# is the length of a rule that names the host.
+_only_surrounds(claim, rival, settings) if {
+	[claim.kind, rival.claim.kind] == ["HTTPRoute", "GRPCRoute"]
+	consent.includes(rival.welcome, rival.claim)
+	[claim.path, claim.match, claim.conditions] == ["/", "prefix", {}]
+	rival.claim.stem != "/"
+	gateway.host_covers(claim, rival.claim)
+	false in {claim.traefik, claim.rank > count(rival.claim.host) + 20}
+} else if {
+	not _equal(claim, rival.claim)
+	consent.shared_path(rival.namespace, rival.claim, settings)
+	not consent.within(claim, rival.claim.stem)
+	claim.match != "regex"
+	not claim.traefik
+}
+
 _whole_host(a, b, settings) if {
 	gateway.exclusive(a, b)
 } else if {
-	"TLSRoute" in {a.kind, b.kind}
+	count({a.kind, b.kind} & {"TLSRoute", "ListenerSet"}) > 0
 } else if {
 	settings.ingressScope == "host"
 	not a.kind in {"TCPRoute", "UDPRoute"}
@@ -63,10 +97,3 @@ _alternative(claim, rival, settings) := sprintf("Use another listener, or ask %s
 } else := sprintf("Use another host, or ask %s.", [overlap.owner(rival)]) if {
 	_whole_host(claim, rival.claim, settings)
 } else := sprintf("Use another host or path, or ask %s.", [overlap.owner(rival)])
-
-_move_hint(rival, writer) := [sprintf(
-	"If it is yours and is moving here: handover plan %s --from %s --to %s",
-	[rival.claim.backend, rival.namespace, writer.namespace],
-)] if {
-	rival.claim.backend != ""
-} else := []

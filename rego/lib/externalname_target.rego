@@ -1,7 +1,7 @@
 # METADATA
 # description: |
 #   The rule externalname-target: an alias should name something that resolves. facts.target is
-#   {serviceExists, knownSuffix}, reading the name's first two labels as service.namespace.
+#   {serviceExists, knownSuffix}, as policy/facts_service.go reads the name.
 package lib.externalname_target
 
 import data.lib.alias
@@ -9,6 +9,9 @@ import data.lib.finding
 import data.lib.text
 
 _rule := "externalname-target"
+
+# A Service, one of its pods, or a pod by its address.
+_cluster_name := `^(([^.]+\.){2,3}svc|(\d+(-\d+){3}|[0-9a-f]*(-[0-9a-f]*){2,7})\.[^.]+\.pod)\.$`
 
 # METADATA
 # description: Outside names are not resolved, so only what is plainly wrong is reported.
@@ -30,9 +33,20 @@ _finding(facts, name, settings) := finding.violation(
 	sprintf("Service %s points at Service %s, which does not exist.", [text.id(facts.object), target]),
 	["Create that Service, or correct externalName."],
 ) if {
-	target := alias.service(name, settings)
+	target := _service_behind(name, settings)
 	target != text.id(facts.object)
 	not facts.target.serviceExists
+} else := finding.violation(
+	_rule,
+	sprintf("Service %s points at %s, a name of a kind that the cluster's DNS does not have.", [text.id(facts.object), name]),
+	[sprintf("Use SERVICE.NAMESPACE.svc.%s, or for one pod of a headless Service POD.SERVICE.NAMESPACE.svc.%s", [
+		domain,
+		domain,
+	])],
+) if {
+	domain := alias.canonical(settings.clusterDomain)
+	endswith(name, concat("", [".", domain]))
+	not regex.match(_cluster_name, trim_suffix(name, domain))
 } else := finding.violation(
 	_rule,
 	sprintf("Service %s points at the short name %s, which DNS will not resolve.", [text.id(facts.object), name]),
@@ -40,6 +54,10 @@ _finding(facts, name, settings) := finding.violation(
 ) if {
 	qualified := _short(split(name, "."), facts)
 }
+
+_service_behind(name, settings) := id if {
+	id := alias.service(name, settings)
+} else := alias.service(regex.replace(name, `^[^.]*\.`, ""), settings)
 
 _short([name], facts) := concat(".", [name, facts.object.namespace])
 

@@ -2,7 +2,8 @@
 # description: |
 #   How two claims of routes or Ingresses relate. A claim is a policy.gatewayClaim: where it is served
 #   {kind, parent, class, traefik, port, section, host}, what it matches {path, match, stem, conditions},
-#   and its rank on Traefik. A route that takes whole connections has the prefix "/".
+#   its rank on Traefik, and whether it is the platform's fallback. A listener, and a route that takes whole
+#   connections, have the prefix "/".
 package lib.gateway
 
 import data.lib.route

@@ -3,6 +3,7 @@
 package lib.gateway_order
 
 import data.lib.gateway
+import data.lib.route
 
 # METADATA
 # description: Whether some request on a shared host matches both.
@@ -25,6 +26,31 @@ could_win(a, b) if {
 	not gateway.across_layers(a, b)
 	_match_could_win(a, b)
 }
+
+# METADATA
+# description: |
+#   Whether Traefik could prefer one Ingress's route to another's that it does not lie inside, by the length of
+#   its rule or by a priority. A route with no host holds none, so a named host takes nothing from it.
+outranks_from_outside(a, b) if {
+	[a.traefik, b.traefik] == [true, true]
+	count({a.parent, b.parent} - {"IngressClass/"}) == 1
+	gateway.host_covers(a, b)
+	not _inside(a, b)
+	a.rank + _dropped_slash(a) >= b.rank - _dropped_path(b)
+}
+
+_inside(a, b) if {
+	a.host == b.host
+	not "regex" in {a.match, b.match}
+	true in {count([1 | route.same_path(a, b)]) > 0, count([1 | route.under(a, _by_class(b))]) > 0}
+}
+
+_by_class(claim) := object.union(claim, {"byCharacter": claim.parent != "IngressClass/"})
+
+# A claim does not tell /api from /api/, nor / from a path that was left out.
+_dropped_slash(claim) := count([1 | claim.match == "prefix"; claim.path != "/"])
+
+_dropped_path(claim) := count(` && PathPrefix("/")`) * count([1 | [claim.path, claim.match] == ["/", "loose"]])
 
 # METADATA
 # description: Whether outer matches every request that inner does.

@@ -1,30 +1,42 @@
 # METADATA
 # description: |
-#   What duplicate-route and route-takeover share. A contest is {claim, neighbours}: a claim that the write adds,
-#   and nearby claims of any namespace, each {namespace, name, contact, claim}.
+#   What duplicate-route and route-takeover share. A contest is {claim, repointed, neighbours}: a claim that the
+#   write adds or only repoints, and nearby claims of any namespace.
 package lib.gateway_overlap
 
+import data.lib.consent
 import data.lib.finding
 import data.lib.gateway
 import data.lib.overlap
 import data.lib.route
 
 # METADATA
-# description: The neighbours in other namespaces on the claim's data plane. Two Ingresses have rules of their own.
+# description: The neighbours in other namespaces whose traffic or certificate the claim could get.
 rivals(contest, writer, settings) := [neighbour |
 	some neighbour in contest.neighbours
 	neighbour.namespace != writer.namespace
-	{contest.claim.kind, neighbour.claim.kind} != {"Ingress"}
-	gateway.same_plane(contest.claim, neighbour.claim, settings)
+	_compete(contest.claim, neighbour.claim, settings)
+	not _fallback(neighbour.claim, contest.claim)
 	not _entitled_solver(contest, neighbour, writer, settings)
 ]
 
 # METADATA
-# description: The finding for a clash {rule, problem, remedy} with a rival, under the writer's exception.
-outcome(clash, claim, rival, writer) := object.union(
-	overlap.outcome(object.union(clash, {"route": as_route(claim), "rival": rival}), writer),
-	{"otherKind": rival.claim.kind},
-)
+# description: The finding for a clash {rule, problem, remedy, equal} with a rival, if there is one.
+outcome(clash, contest, rival, writer, settings) := object.union(found, {"otherKind": rival.claim.kind}) if {
+	found := overlap.outcome(
+		object.union(clash, {
+			"route": as_route(contest.claim),
+			"claimed": contest.claim,
+			"kept": contest.repointed,
+			"repointed": contest.repointed,
+			"rival": rival,
+			"kind": rival.claim.kind,
+			"shareable": count([1 | not clash.equal; consent.can_cover(contest.claim, rival.claim)]) > 0,
+		}),
+		writer,
+		settings,
+	)
+}
 
 # METADATA
 # description: A claim as exceptions and their records know it.
@@ -44,6 +56,29 @@ unfinished(rules) := {finding.violation(rule, problem, remedy) |
 	remedy := ["Name its hosts and paths more narrowly, or split it."]
 }
 
+# A listener is in the way only of another listener. One certificate serves a host on every Gateway.
+_compete(claim, held, settings) if {
+	held.kind == "ListenerSet"
+	claim.kind == "ListenerSet"
+	gateway.same_plane(claim, held, settings)
+} else if {
+	held.kind != "ListenerSet"
+	gateway.same_plane(claim, held, settings)
+} else if {
+	route.challenge(claim)
+	not route.challenge(held)
+	claim.host == held.host
+	not regex.match(`^(\*|$)`, claim.host)
+	count({claim.kind, held.kind} & {"Ingress", "ListenerSet"}) == 0
+}
+
+# The platform's fallback yields any host that a claim names more narrowly.
+_fallback(held, claim) if {
+	held.fallback
+	gateway.host_covers(held, claim)
+	true in {claim.host != held.host, regex.match(`^[^*]`, held.host)}
+}
+
 # cert-manager puts its solver beside the Certificate, which is usually in the Gateway's namespace.
 _entitled_solver(contest, rival, writer, settings) if {
 	route.solver(contest.claim)
@@ -54,9 +89,18 @@ _entitled_solver(contest, rival, writer, settings) if {
 _has_standing(contest, rival, writer, settings) if {
 	startswith(rival.claim.parent, concat("", ["Gateway/", writer.namespace, "/"]))
 } else if {
+	around := [[near, near.claim] | some near in contest.neighbours]
 	some own in contest.neighbours
 	own.namespace == writer.namespace
 	own.claim.host == contest.claim.host
-	not route.challenge(own.claim)
-	gateway.same_plane(own.claim, rival.claim, settings)
+	_beside(own.claim, rival.claim, contest.claim, settings)
+	overlap.serves_host(own.claim, around, writer, settings)
+	overlap.excuses(own, own.claim, writer, "route-takeover", rival.namespace)
+}
+
+# Against a rival on the solver's own data plane, a route on some unused Gateway gives no standing.
+_beside(own, rival, solver, settings) if {
+	gateway.same_plane(own, rival, settings)
+} else if {
+	not gateway.same_plane(solver, rival, settings)
 }

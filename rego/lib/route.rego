@@ -7,7 +7,9 @@ package lib.route
 
 import data.lib.text
 
-_challenge_root := "/.well-known/acme-challenge"
+# METADATA
+# description: Where HTTP-01 challenges are asked.
+challenge_root := "/.well-known/acme-challenge"
 
 # METADATA
 # description: Whether one controller may serve both routes at one address.
@@ -75,7 +77,7 @@ under_wildcard(inner, outer) if {
 
 # METADATA
 # description: Whether the route answers HTTP-01 challenges, one or all, and so could obtain the host's certificate.
-challenge(candidate) if startswith(concat("", [candidate.path, "/"]), concat("", [_challenge_root, "/"]))
+challenge(candidate) if startswith(concat("", [candidate.path, "/"]), concat("", [challenge_root, "/"]))
 
 # METADATA
 # description: Whether the route answers one challenge, as cert-manager's solver does. Its labels prove nothing.

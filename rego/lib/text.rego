@@ -14,6 +14,16 @@ brief(typed) := typed if count(typed) <= 120
 brief(typed) := concat("", [substring(typed, 0, 120), "..."]) if count(typed) > 120
 
 # METADATA
+# description: A text as one word of a shell command.
+shell_word(typed) := typed if {
+	regex.match(`^[\w./=,-]+$`, typed)
+} else := concat("", ["'", replace(typed, "'", `'\''`), "'"])
+
+# METADATA
+# description: The items of several lists as one.
+flat(lists) := [item | some list in lists; some item in list]
+
+# METADATA
 # description: namespace/name.
 id(ref) := concat("/", [ref.namespace, ref.name])
 

@@ -29,7 +29,7 @@ _of_kind("Ingress", facts, _) := {"findings": []} if count(facts.claims) == 0
 _of_kind("Ingress", facts, settings) := {"findings": finding.under_modes(found, settings), "exception": state} if {
 	count(facts.claims) > 0
 	state := exception.state(facts.namespace, facts.now, settings)
-	writer := {"namespace": facts.namespace.name, "exception": state}
+	writer := _writer(facts, state)
 	found := duplicate_ingress.findings(facts.claims, writer, settings) | ingress_takeover.findings(
 		facts.claims, writer,
 		settings,
@@ -38,7 +38,7 @@ _of_kind("Ingress", facts, settings) := {"findings": finding.under_modes(found, 
 
 _of_kind("Route", facts, settings) := {"findings": finding.under_modes(found, settings), "exception": state} if {
 	state := exception.state(facts.namespace, facts.now, settings)
-	writer := {"namespace": facts.namespace.name, "exception": state}
+	writer := _writer(facts, state)
 	found := union({
 		duplicate_route.findings(facts.routes.claims, writer, settings),
 		route_takeover.findings(facts.routes.claims, writer, settings),
@@ -79,4 +79,10 @@ _of_kind("Creation", facts, settings) := {"findings": finding.under_modes(found,
 
 _of_kind("Reopening", facts, settings) := {"findings": finding.under_modes(found, settings)} if {
 	found := namespace_closed.reopening(facts.namespace.name, facts.requester)
+}
+
+_writer(facts, state) := {
+	"namespace": facts.namespace.name,
+	"exception": state,
+	"letIn": object.get(facts, "letIn", []),
 }

@@ -4,7 +4,7 @@
 {{- end }}
 
 {{- define "handover.claimPrefixes" -}}
-["alb.ingress.kubernetes.io/actions.", "alb.ingress.kubernetes.io/conditions."]
+["alb.ingress.kubernetes.io/actions.", "alb.ingress.kubernetes.io/conditions.", "traefik.ingress.kubernetes.io/"]
 {{- end }}
 
 {{/* An update adds, changes or removes one of them. */}}

@@ -17,6 +17,8 @@ type Claims struct {
 	Actions string `json:"actions,omitempty"`
 	// Role is the annotation that makes an Ingress a host's master, or one of its minions.
 	Role string `json:"role,omitempty"`
+	// Router starts the annotations that change how the controller matches and ranks routes.
+	Router string `json:"router,omitempty"`
 	// NamedByTLS is set where each Ingress is a machine of its own, named after its first TLS host.
 	NamedByTLS bool `json:"namedByTLS,omitempty"`
 	// ByCharacter lists the path types for which /api also matches /apiv2.
@@ -57,7 +59,7 @@ func ClaimKeys() (keys, prefixes []string) {
 	for _, profile := range All {
 		claims := profile.Claims
 		keys = append(append(keys, claims.HostAliases...), claims.WWWRedirect, claims.Group, claims.Role)
-		prefixes = append(prefixes, claims.Conditions, claims.Actions)
+		prefixes = append(prefixes, claims.Conditions, claims.Actions, claims.Router)
 	}
 	return distinct(keys), distinct(prefixes)
 }

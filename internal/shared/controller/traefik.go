@@ -13,7 +13,7 @@ var Traefik = &Profile{
 	Controller: regexp.MustCompile(`^traefik\.io/ingress-controller$`),
 	Classes:    []string{"traefik"},
 	Prefixes:   traefikPrefixes,
-	Claims:     Claims{ByCharacter: prefixAndLoose},
+	Claims:     Claims{ByCharacter: prefixAndLoose, Router: traefikPrefixes[0]},
 	References: slices.Concat(
 		traefikReferences("Middleware", "middlewares", "router.middlewares", "service.middlewares"),
 		traefikReferences("TLSOption", "tlsoptions", "router.tls.options"),

@@ -4,52 +4,89 @@ package lib.inventory.gateway_contests
 
 import data.lib.exception
 import data.lib.gateway
-import data.lib.inventory.controller
+import data.lib.inventory.consent
 import data.lib.inventory.gateway_matches
 import data.lib.inventory.gateway_objects
 import data.lib.inventory.gateway_sites
+import data.lib.inventory.ingress
 import data.lib.inventory.namespace
 import data.lib.inventory.review
 import data.lib.inventory.routes
+import data.lib.inventory.traefik
+import data.lib.route
 
 # METADATA
 # description: The facts about writing a route, or an Ingress among routes.
 facts := {"namespace": namespace.named(review.ref.namespace), "routes": {"claims": _contests, "unfinished": []}}
 
-_contests := [{"claim": added, "neighbours": neighbours} |
-	count(gateway_objects.routes) + count([1 | review.kind != "Ingress"]) > 0
-	some added in _added
+_contests := [{"claim": changed, "repointed": kept, "neighbours": neighbours} |
+	true in {count(gateway_objects.routes) > 0, review.kind != "Ingress", _on_traefik}
+	some [changed, kept] in _changed
 	neighbours := [neighbour |
 		some neighbour in _near
-		gateway.share_host(added, neighbour.claim)
-		gateway.same_plane(added, neighbour.claim, review.settings)
-		not _standing_by_exception(added, neighbour)
+		gateway.share_host(changed, neighbour.claim)
+		_reaches(changed, neighbour.claim)
+		not _standing_by_exception(changed, neighbour)
 	]
 	count({neighbour.namespace | some neighbour in neighbours} - {review.ref.namespace}) > 0
 ]
 
-_before := _claims(review.kind, review.ref.namespace, review.previous)
-
-_added contains claim if {
-	held := {_identity(earlier) | some earlier in _before}
-	some claim in _claims(review.kind, review.ref.namespace, review.written)
-	not _identity(claim) in held
+_reaches(changed, held) if {
+	gateway.same_plane(changed, held, review.settings)
+} else if {
+	route.challenge(changed)
 }
 
-_identity(claim) := object.remove(claim, ["backend", "rank"])
+_on_traefik := count([1 |
+	some [claim, _] in _changed
+	claim.traefik
+]) > 0
 
-_hosts contains {"kind": "Gateway", "host": claim.host} if some claim in _added
+_before := _claims(review.kind, review.ref.namespace, review.previous)
+
+_ranks[_identity(earlier)] contains earlier.rank if some earlier in _before
+
+_targets contains [_identity(earlier), earlier.target] if some earlier in _before
+
+# Each is [claim, whether it is only repointed].
+_changed contains [claim, kept] if {
+	some claim in _claims(review.kind, review.ref.namespace, review.written)
+	kept := count([1 |
+		some rank in _ranks[_identity(claim)]
+		false in {claim.traefik, claim.rank > rank}
+	]) > 0
+	false in {kept, _leads_as_before(claim)}
+}
+
+_leads_as_before(claim) := count([1 |
+	some moved in ingress.repointed
+	[moved.host, moved.path] == [claim.host, claim.path]
+]) == 0 if {
+	claim.kind == "Ingress"
+} else := [_identity(claim), claim.target] in _targets
+
+_identity(claim) := object.remove(claim, ["backend", "target", "rank", "fallback"])
+
+_hosts contains {"kind": "Gateway", "host": claim.host} if some [claim, _] in _changed
 
 # Naming the whole of _neighbours has it built once.
 _near := _neighbours # regal ignore:pointless-reassignment
 
 _neighbours contains object.union(review.ref, {"contact": "", "claim": earlier}) if some earlier in _before
 
-_neighbours contains {"namespace": held.namespace, "name": held.name, "contact": contact, "claim": claim} if {
+_neighbours contains object.union(holder, {"claim": claim}) if {
 	some held in _stored
 	[held.kind, held.namespace, held.name] != [review.kind, review.ref.namespace, review.ref.name]
-	contact := namespace.contact(held.namespace)
+	not _asks_for_the_listeners(held)
+	holder := consent.holder(held.namespace, held.name, held.object)
 	some claim in _claims(held.kind, held.namespace, held.object)
+}
+
+_asks_for_the_listeners(held) if {
+	review.kind == "ListenerSet"
+	some parent in held.object.spec.parentRefs
+	[parent.kind, object.get(parent, "namespace", held.namespace)] == ["ListenerSet", review.ref.namespace]
+	parent.name == review.ref.name
 }
 
 _stored contains held if {
@@ -68,10 +105,7 @@ _stored contains {"kind": "Ingress", "namespace": owner, "name": name, "object":
 
 _joined_to_ingresses if count(review.settings.sameDataPlane) > 0
 
-_joined_to_ingresses if {
-	some claim in _added
-	claim.traefik
-}
+_joined_to_ingresses if _on_traefik
 
 _layer(kind) := kind if {
 	kind in {"TCPRoute", "UDPRoute"}
@@ -85,7 +119,7 @@ _may_share_host(hosts) if {
 	gateway.share_host(added, {"kind": "Gateway", "host": host})
 }
 
-_ingress_hosts(ingress) := {claimed.host | some claimed in routes.claimed(ingress)}
+_ingress_hosts(found) := {claimed.host | some claimed in routes.claimed(found)}
 
 _claims(kind, owner, holder) := {object.union_n([site, match, {"rank": site.rank + match.rank}]) |
 	some site in gateway_sites.of(kind, owner, holder)
@@ -94,28 +128,7 @@ _claims(kind, owner, holder) := {object.union_n([site, match, {"rank": site.rank
 	kind != "Ingress"
 }
 
-_claims("Ingress", _, holder) := {{
-	"kind": "Ingress",
-	"parent": concat("/", ["IngressClass", claimed.class]),
-	"class": "",
-	"traefik": true in {claimed.class == "", startswith(controller.of(claimed.class), "traefik")},
-	"port": 0,
-	"section": "",
-	"host": claimed.host,
-	"path": claimed.path,
-	"match": claimed.match,
-	"stem": claimed.path,
-	"conditions": {},
-	"backend": claimed.backend,
-	"rank": count(_traefik_rule(claimed)),
-} |
-	some claimed in routes.claimed(holder)
-}
-
-_traefik_rule(claimed) := concat("", [
-	concat("", [sprintf(`Host("%s") && `, [claimed.host]) | claimed.host != ""]),
-	sprintf(`%s("%s")`, [object.get({"exact": "Path"}, claimed.match, "PathPrefix"), claimed.path]),
-])
+_claims("Ingress", _, holder) := {traefik.claim(claimed, holder) | some claimed in routes.claimed(holder)}
 
 # An audit judges both sides of an overlap as if each were new. The side with the exception speaks for both.
 _standing_by_exception(added, neighbour) if {
@@ -123,9 +136,7 @@ _standing_by_exception(added, neighbour) if {
 	neighbour.namespace != review.ref.namespace
 	exception.covers(_exception_of(neighbour.namespace), neighbour.claim, review.ref.namespace)
 	not exception.covers(_exception_of(review.ref.namespace), added, neighbour.namespace)
-	_is_stored
+	review.stored
 }
-
-_is_stored if data.inventory.namespace[review.ref.namespace][review.written.apiVersion][review.kind][review.ref.name]
 
 _exception_of(name) := exception.state(namespace.named(name), review.now, review.settings)

@@ -8,6 +8,7 @@ package lib.inventory.gateway_matches
 of("HTTPRoute", namespace, route) := {object.union(_http_path(path), {
 	"conditions": _conditions(written),
 	"backend": _backend([rule], namespace),
+	"target": object.filter(rule, ["backendRefs", "filters"]),
 	"rank": sum([_path_rank(path), _conditions_rank(written), count(rules) - i]),
 }) |
 	rules := _or_default(route.spec, "rules")
@@ -19,6 +20,7 @@ of("HTTPRoute", namespace, route) := {object.union(_http_path(path), {
 of("GRPCRoute", namespace, route) := {object.union(_grpc_path(call), {
 	"conditions": _conditions(written),
 	"backend": _backend([rule], namespace),
+	"target": object.filter(rule, ["backendRefs", "filters"]),
 	"rank": 0,
 }) |
 	some rule in _or_default(route.spec, "rules")
@@ -26,9 +28,14 @@ of("GRPCRoute", namespace, route) := {object.union(_grpc_path(call), {
 	call := object.union({"type": "Exact", "service": "", "method": ""}, object.get(written, "method", {}))
 }
 
-of(kind, namespace, route) := {object.union(_prefix("/"), {"conditions": {}, "backend": backend, "rank": 0})} if {
-	kind in {"TLSRoute", "TCPRoute", "UDPRoute"}
-	backend := _backend(_or_default(route.spec, "rules"), namespace)
+of(kind, namespace, route) := {object.union(_prefix("/"), {
+	"conditions": {},
+	"backend": _backend(rules, namespace),
+	"target": rules,
+	"rank": 0,
+})} if {
+	kind in {"TLSRoute", "TCPRoute", "UDPRoute", "ListenerSet"}
+	rules := _or_default(route.spec, "rules")
 }
 
 _or_default(parent, key) := parent[key] if {

@@ -14,11 +14,15 @@ _versions := {
 route_kinds := {"HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute"}
 
 # METADATA
-# description: Every stored route, as {kind, namespace, name, object}.
+# description: Those, and the kind that claims hosts.
+claiming_kinds := route_kinds | {"ListenerSet"}
+
+# METADATA
+# description: Every stored route and ListenerSet, as {kind, namespace, name, object}.
 routes contains {"kind": kind, "namespace": namespace, "name": name, "object": found} if {
 	some namespace, name
 	some version in _versions
-	some kind in route_kinds
+	some kind in claiming_kinds
 	found := data.inventory.namespace[namespace][version][kind][name]
 }
 
@@ -49,7 +53,7 @@ admits(filter, namespace, owner) if {
 } else if {
 	filter.from == "Selector"
 	every requirement in _requirements(filter.selector) {
-		_meets(requirement, namespace)
+		meets(requirement, namespace)
 	}
 }
 
@@ -58,13 +62,15 @@ _requirements(selector) := array.concat(
 	[requirement | some requirement in selector.matchExpressions],
 )
 
-# A Namespace that is unknown is assumed to have the labels that are asked for.
-_meets(requirement, namespace) if {
+# METADATA
+# scope: document
+# description: Whether a Namespace has what a selector asks for. One that is unknown is assumed to.
+meets(requirement, namespace) if {
 	requirement.key == "kubernetes.io/metadata.name"
 	_holds(requirement.operator, requirement, {requirement.key: namespace})
 }
 
-_meets(requirement, namespace) if {
+meets(requirement, namespace) if {
 	requirement.key != "kubernetes.io/metadata.name"
 	every stored in _namespace(namespace) {
 		_holds(requirement.operator, requirement, object.get(stored, ["metadata", "labels"], {}))

@@ -9,12 +9,44 @@ import data.lib.inventory.gateway_objects
 _group := "gateway.networking.k8s.io"
 
 # METADATA
-# description: Each site of a route, with the host's part of its rank.
-of(kind, namespace, route) := {object.union(site, {"rank": rank}) |
+# scope: document
+# description: Each site of a route or ListenerSet, with the host's part of its rank.
+of(kind, namespace, route) := {object.union(site, {"rank": rank, "fallback": _fallback(site, namespace, route)}) |
 	found := _on_listeners(kind, namespace, route)
 	some [site, _] in found
 	rank := max([length | some [same, length] in found; same == site])
+} if {
+	kind != "ListenerSet"
 }
+
+of("ListenerSet", namespace, listeners) := {object.union(_at(root), {
+	"kind": "ListenerSet",
+	"port": listener.port,
+	"host": alias.canonical(object.get(listener, "hostname", "")),
+	"rank": 0,
+	"fallback": false,
+}) |
+	root := _root({"kind": "ListenerSet", "namespace": namespace}, listeners)
+	root.namespace != namespace
+	some listener in listeners.spec.listeners
+	not listener.protocol in {"TCP", "UDP"}
+}
+
+_fallback(site, namespace, route) if {
+	startswith(site.parent, concat("", ["Gateway/", namespace, "/"]))
+	true in {regex.match(`^(\*\.|$)`, site.host), _names_and_serves_nothing(route)}
+} else := false
+
+_names_and_serves_nothing(route) if {
+	not route.spec.hostnames[0]
+	count([1 |
+		some rule in route.spec.rules
+		some written in rule.backendRefs
+		ref := object.union({"group": "", "kind": "Service", "weight": 1}, written)
+		[ref.group, ref.kind] == ["", "Service"]
+		ref.weight != 0
+	]) == 0
+} else := false
 
 _on_listeners(kind, namespace, route) := {[site, max([count(other) | some other in hosts])] |
 	some parent in _parents(namespace, route)

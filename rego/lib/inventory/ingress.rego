@@ -2,7 +2,9 @@
 # description: Facts about an Ingress, as policy/facts_ingress.go builds them, from one scan of the inventory.
 package lib.inventory.ingress
 
+import data.lib.alias
 import data.lib.exception
+import data.lib.inventory.consent
 import data.lib.inventory.namespace
 import data.lib.inventory.review
 import data.lib.inventory.routes
@@ -26,28 +28,67 @@ too_many_routes := sprintf(
 	routes.size(review.written) > _most_routes
 }
 
-_claims := [{"route": added, "previous": earlier, "neighbours": neighbours} |
-	some added in _added
-	neighbours := [neighbour |
-		some place in _surroundings(added)
+_claims := [{"route": changed, "previous": earlier, "repointed": changed in repointed, "neighbours": neighbours} |
+	some changed in _changed
+	earlier := [held.route | some held in _held[_place(changed)]; _self(held.namespace, held.name)]
+	outer := [neighbour |
+		some place in _surroundings(changed)
 		some neighbour in _held[place]
-		not _standing_by_exception(added, neighbour)
+		not _standing_by_exception(changed, neighbour)
 	]
+	neighbours := array.concat(outer, [neighbour | count(earlier) == 0; some neighbour in _inside(changed)])
 	count({neighbour.namespace | some neighbour in neighbours} - {review.ref.namespace}) > 0
-	earlier := [held.route | some held in _held[_place(added)]; _self(held.namespace, held.name)]
 ]
 
 _before := routes.claimed(review.previous)
 
-_added contains claimed if {
+_after := routes.claimed(review.written)
+
+_changed := repointed | {claimed |
 	held := {object.remove(earlier, ["backend"]) | some earlier in _before}
-	some claimed in routes.claimed(review.written)
+	some claimed in _after
 	not object.remove(claimed, ["backend"]) in held
 }
 
+# METADATA
+# description: The routes that the Ingress had with another backend or a narrower match.
+repointed contains claimed if {
+	places := {_place(earlier) | some earlier in _before}
+	targets := {[_place(earlier), earlier.backend, exact] |
+		some earlier in _before
+		some exact in {true, earlier.match == "exact"}
+	}
+	ports := [_ports(review.previous), _ports(review.written)]
+	some claimed in _after
+	place := _place(claimed)
+	place in places
+	true in {
+		count({[place, claimed.backend, claimed.match == "exact"]} - targets) > 0,
+		count([1 | ports[0][place] != object.get(ports[1], [place], null)]) > 0,
+	}
+}
+
+_ports(ingress) := {place: {port | some [same, port] in pairs; same == place} |
+	pairs := {[[alias.canonical(object.get(rule, "host", "")), bare], path.backend.service.port] |
+		some rule in ingress.spec.rules
+		some path in rule.http.paths
+		bare := regex.replace(object.get(path, "path", ""), `/+\*?$`, "")
+	}
+	some [place, _] in pairs
+}
+
+_inside(outer) := {neighbour |
+	some neighbour in _held[[outer.host]]
+	route.under(neighbour.route, outer)
+} | {neighbour |
+	startswith(outer.host, "*.")
+	some neighbour in _neighbours
+	route.under_wildcard(neighbour.route, outer)
+}
+
 _hosts contains host if {
-	some added in _added
-	some host in ({added.host} | _wildcard_over(added.host))
+	some changed in _changed
+	some host in ({changed.host} | _wildcard_over(changed.host))
 }
 
 _machines contains host if {
@@ -88,14 +129,27 @@ _by_place[place] contains neighbour if {
 
 _neighbours contains object.union(review.ref, {"contact": "", "route": earlier}) if some earlier in _before
 
-_neighbours contains {"namespace": owner, "name": name, "contact": contact, "route": held} if {
+_neighbours contains object.union(holder, {"route": held}) if {
 	count(_hosts) > 0
 	some owner, name
 	stored := data.inventory.namespace[owner]["networking.k8s.io/v1"].Ingress[name]
-	routes.on_any(stored, _hosts, _machines)
+	_near(stored)
 	not _self(owner, name)
-	contact := namespace.contact(owner)
+	holder := consent.holder(owner, name, stored)
 	some held in routes.claimed(stored)
+}
+
+_near(stored) if {
+	routes.on_any(stored, _hosts, _machines)
+} else if {
+	some domain in _wildcard_domains
+	some rule in stored.spec.rules
+	endswith(lower(rule.host), domain)
+}
+
+_wildcard_domains contains trim_prefix(changed.host, "*") if {
+	some changed in _changed
+	startswith(changed.host, "*.")
 }
 
 _self(owner, name) if [owner, name] == [review.ref.namespace, review.ref.name]
@@ -106,7 +160,7 @@ _standing_by_exception(added, neighbour) if {
 	neighbour.namespace != review.ref.namespace
 	exception.covers(_exception_of(neighbour.namespace), neighbour.route, review.ref.namespace)
 	not exception.covers(_exception_of(review.ref.namespace), added, neighbour.namespace)
-	data.inventory.namespace[review.ref.namespace]["networking.k8s.io/v1"].Ingress[review.ref.name]
+	review.stored
 }
 
 _exception_of(name) := exception.state(namespace.named(name), review.now, review.settings)

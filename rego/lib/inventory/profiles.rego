@@ -103,6 +103,7 @@ by_name := {
 			"traefik",
 		],
 		"claims": {
+			"router": "traefik.ingress.kubernetes.io/",
 			"byCharacter": [
 				"Prefix",
 				"ImplementationSpecific",

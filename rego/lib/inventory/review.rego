@@ -10,7 +10,7 @@ kind := input.review.kind.kind if {
 } else := input.review.kind.kind if {
 	not input.review.operation == "DELETE"
 	input.review.kind.group == "gateway.networking.k8s.io"
-	endswith(input.review.kind.kind, "Route")
+	regex.match(`Route$|^ListenerSet$`, input.review.kind.kind)
 }
 
 # METADATA
@@ -34,6 +34,10 @@ ref := {
 # METADATA
 # description: Whether somebody is writing the object, as opposed to an audit looking at it.
 admission if input.review.operation != ""
+
+# METADATA
+# description: Whether the inventory has the object, as it does of all that an audit looks at.
+stored if data.inventory.namespace[ref.namespace][written.apiVersion][kind][ref.name]
 
 # METADATA
 # description: The chart's policy values.

@@ -28,6 +28,12 @@ _target := {"serviceExists": _target_exists, "knownSuffix": true}
 default _target_exists := false
 
 _target_exists if {
+	[namespace, name] := split(alias.service(regex.replace(_write.externalName, `^[^.]*\.`, ""), review.settings), "/")
+	data.inventory.namespace[namespace].v1.Service[name]
+}
+
+_target_exists if {
+	not alias.service(regex.replace(_write.externalName, `^[^.]*\.`, ""), review.settings)
 	labels := split(_write.externalName, ".")
 	data.inventory.namespace[labels[1]].v1.Service[labels[0]]
 }
