@@ -3,5 +3,8 @@
 policy:
   rules:
     duplicate-ingress: warn
+    ingress-takeover: warn
+    duplicate-route: warn
+    route-takeover: warn
     externalname-loop: warn
     externalname-chain: warn

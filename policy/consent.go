@@ -35,15 +35,12 @@ type consentFact struct {
 	Unreadable string   `json:"unreadable"`
 }
 
-// ConsentKeys returns the annotations that make up a consent.
-func ConsentKeys() []string {
-	return []string{AnnotationShareWith, AnnotationShareWithSelector, AnnotationSharePaths}
-}
-
-// CheckConsent says what is wrong with an object's consent, or returns nil.
-func CheckConsent(annotations map[string]string) error {
-	_, err := parseConsent(annotations)
-	return err
+// ConsentWarnings says, under a rule's name, what is wrong with an object's consent.
+func ConsentWarnings(rule Rule, annotations map[string]string) []Finding {
+	if _, err := parseConsent(annotations); err != nil {
+		return []Finding{{Rule: rule, Effect: EffectWarn, Problem: "the annotation " + err.Error() + "."}}
+	}
+	return nil
 }
 
 func readConsent(annotations map[string]string) *consent {
@@ -57,7 +54,7 @@ func parseConsent(annotations map[string]string) (*consent, error) {
 	if with == "" && selector == "" && !narrowed {
 		return nil, nil
 	}
-	for _, key := range ConsentKeys() {
+	for _, key := range []string{AnnotationShareWith, AnnotationShareWithSelector, AnnotationSharePaths} {
 		if len(annotations[key]) > longestConsent {
 			return &consent{unreadable: key, digest: key}, fmt.Errorf("%s is longer than %d bytes, so the object is shared with nobody", key, longestConsent)
 		}
@@ -69,7 +66,7 @@ func parseConsent(annotations map[string]string) (*consent, error) {
 		if name == "*" || isLabel(name) {
 			c.namespaces = append(c.namespaces, name)
 		} else {
-			err = fmt.Errorf("%s has %q, which is neither a namespace nor *; separate namespaces by commas", AnnotationShareWith, name)
+			err = fmt.Errorf("%s has %.120q, which is neither a namespace nor *; separate namespaces by commas", AnnotationShareWith, name)
 		}
 	}
 	if narrowed {
@@ -79,13 +76,13 @@ func parseConsent(annotations map[string]string) (*consent, error) {
 		if strings.HasPrefix(path, "/") {
 			c.paths = append(c.paths, path)
 		} else {
-			err = fmt.Errorf("%s has %q, which does not start with /", AnnotationSharePaths, path)
+			err = fmt.Errorf("%s has %.120q, which does not start with /", AnnotationSharePaths, path)
 		}
 	}
 	requirements, notParsed := labels.ParseToRequirements(selector)
 	if notParsed != nil || slices.ContainsFunc(requirements, comparesNumbers) {
 		c.unreadable = AnnotationShareWithSelector
-		return c, fmt.Errorf("%s is %q, which is not a label selector such as env=preview", AnnotationShareWithSelector, selector)
+		return c, fmt.Errorf("%s is %.120q, which is not a label selector such as env=preview", AnnotationShareWithSelector, selector)
 	}
 	c.selector = requirements
 	return c, err

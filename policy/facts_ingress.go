@@ -37,13 +37,12 @@ func (x *Index) IngressFacts(settings Settings, namespace Namespace, ingress, pr
 	w := writer{objectID{kindIngress, ingress.Ref}, namespace, ingress.consent}
 	earlier, repointed := map[Place][]Route{}, ingress.repointed(previous)
 	// One namespace more than the exception lists is enough to find any that it does not cover.
-	search := x.routes.newSearch(ingress.Namespace)
+	search := x.routes.newSearch(ingress.Ref)
 	search.namespaces += namespace.mostPeers()
-	if previous == nil {
-		search.skip = ingress.Ref
-	} else {
+	onHost := map[string][]Route{}
+	if previous != nil {
 		for _, route := range previous.Routes {
-			earlier[route.Place()] = append(earlier[route.Place()], route)
+			earlier[route.Place()], onHost[route.Host] = append(earlier[route.Place()], route), append(onHost[route.Host], route)
 		}
 	}
 
@@ -52,10 +51,12 @@ func (x *Index) IngressFacts(settings Settings, namespace Namespace, ingress, pr
 	claims, harmless := []claim{}, []claim{}
 	for i, route := range slices.Concat(added, kept) {
 		found := claim{Route: route, Previous: earlier[route.Place()], Repointed: repointed(route)}
-		switch found.Neighbours, found.deniable = x.neighbours(route, settings, search, w, found.Previous == nil); {
-		case found.deniable:
+		if found.Neighbours, found.deniable = x.neighbours(route, settings, search, w, found.Previous == nil); found.Neighbours != nil {
+			found.Neighbours = append(found.Neighbours, earlierAround(route, ingress.Ref, onHost[route.Host])...)
+		}
+		if found.deniable {
 			claims = append(claims, found)
-		case len(found.Neighbours) > 0:
+		} else if found.Neighbours != nil {
 			harmless = append(harmless, found)
 		}
 		if search.steps < 0 && i < len(added) {
@@ -70,6 +71,17 @@ func (x *Index) IngressFacts(settings Settings, namespace Namespace, ingress, pr
 		facts.review.Namespace = namespace.fact()
 	}
 	return facts
+}
+
+// earlierAround returns those of an Ingress's earlier routes on a host that may get a route's requests already,
+// and for a challenge a few others. The index may hold another version of the Ingress.
+func earlierAround(route Route, ingress Ref, earlier []Route) (around []neighbour) {
+	for _, held := range earlier {
+		if strings.HasPrefix(route.Path, held.Place().Path) || strings.HasPrefix(route.Path, challengeRoot) && len(around) < namespacesShown {
+			around = append(around, neighbour{holderFact{Ref: ingress}, held})
+		}
+	}
+	return around
 }
 
 // routesWhere returns the routes that pass the test, apart from some, which are in the same order.

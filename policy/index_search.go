@@ -48,10 +48,10 @@ func (c *cursor) seek(place Place, sort string, owner *part) (first holding, ok 
 	return first, ok
 }
 
-func (t routeTree) newSearch(own string) *search {
+func (t routeTree) newSearch(writer Ref) *search {
 	return &search{
 		single: cursor{holdings: t.single}, gridHosts: cursor{holdings: t.gridHosts}, gridPaths: cursor{holdings: t.gridPaths},
-		own: own, namespaces: namespacesShown, steps: searchSteps, inward: inwardSteps, hosts: map[string]hostUse{},
+		own: writer.Namespace, skip: writer, namespaces: namespacesShown, steps: searchSteps, inward: inwardSteps, hosts: map[string]hostUse{},
 	}
 }
 

@@ -1,5 +1,14 @@
 package policy
 
+import (
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// DefaultNamespaceBudget is the chart's webhook.namespaceBudget, in bytes.
+const DefaultNamespaceBudget = 64 << 20
+
 // What the index spends on each thing, in bytes. They are rounded up from measurements, to which
 // TestUsageFollowsTheHeap holds them, and allow for ordinary text, so that renaming a backend adds nothing.
 const (
@@ -16,6 +25,21 @@ func (x *Index) Usage(namespace string) int {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	return x.usage[namespace]
+}
+
+// CheckBudget refuses a write that grows an object from before to after bytes, if that leaves the namespace over its budget.
+func (x *Index) CheckBudget(namespace string, before, after int, budget int64) error {
+	needed := int64(x.Usage(namespace) - before + after)
+	if after <= before || needed <= budget {
+		return nil
+	}
+	return fmt.Errorf("namespace %s would need %s of the webhook's memory for its routes and aliases, and its budget is %s.\n"+
+		"Delete some, or ask an administrator to raise the chart's webhook.namespaceBudget. Edits that add nothing are still admitted",
+		namespace, kibibytes(needed), kibibytes(budget))
+}
+
+func kibibytes(bytes int64) *resource.Quantity {
+	return resource.NewQuantity((bytes+1023)&^1023, resource.BinarySI)
 }
 
 // Size returns what the Ingress adds to [Index.Usage], which for nil is nothing.

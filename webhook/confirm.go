@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -25,7 +26,7 @@ func (r *replica) confirmedVerdict(ctx context.Context, namespace string, c clai
 	}
 	defer endTurn()
 	for facts := c.facts(); ; {
-		verdict, err := r.decideAndCatchUp(ctx, c, facts)
+		verdict, err := r.decideAndCatchUp(ctx, namespace, c, facts)
 		if err != nil || len(verdict.Findings) == 0 {
 			return verdict, facts, err
 		}
@@ -38,7 +39,11 @@ func (r *replica) confirmedVerdict(ctx context.Context, namespace string, c clai
 
 // decideAndCatchUp returns once the cache is no older than the API server on all that the findings rest on.
 // Where a denial is likely, the reads start before the rules have answered.
-func (r *replica) decideAndCatchUp(ctx context.Context, c claim, facts policy.Facts) (policy.Verdict, error) {
+func (r *replica) decideAndCatchUp(ctx context.Context, namespace string, c claim, facts policy.Facts) (policy.Verdict, error) {
+	facts, err := r.withHistory(ctx, namespace, facts)
+	if err != nil {
+		return policy.Verdict{}, noVerdictYet(err)
+	}
 	reading, cancel := context.WithCancel(ctx)
 	defer cancel()
 	reads := &confirmation{claim: c, read: map[holder]bool{}}
@@ -57,7 +62,7 @@ func (r *replica) decideAndCatchUp(ctx context.Context, c claim, facts policy.Fa
 	var others []holder
 	for _, finding := range verdict.With(policy.EffectDeny) {
 		for _, other := range finding.Others {
-			others = append(others, holder{r.holdersFeed(c, finding), other})
+			others = append(others, holder{r.feedOf(cmp.Or(finding.OtherKind, c.kind)), other})
 		}
 	}
 	reads.start(reading, others...)

@@ -3,10 +3,9 @@ package webhook
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"reflect"
 
 	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"example.com/handover/internal/admission/reservation"
@@ -30,11 +29,17 @@ func (r *replica) decideIngress(ctx context.Context, request admission.Request) 
 			return decided, err
 		}
 	}
-	if ingress == nil || !ingress.Claims(previous) {
+	if ingress == nil {
+		return decided, nil
+	}
+	decided.Findings = append(decided.Findings, policy.ConsentWarnings(policy.RuleIngressTakeover, after.Annotations)...)
+	claimed := r.routeClaim(request, ingress, previous)
+	// A route that only leads elsewhere claims nothing, but may be frozen.
+	if !ingress.Claims(previous) && claimed.facts().Unopposed() {
 		return decided, nil
 	}
 
-	verdict, release, err := r.settle(ctx, request, r.routeClaim(request, ingress, previous))
+	verdict, release, err := r.settle(ctx, request, claimed)
 	if err != nil {
 		return decision{}, err
 	}
@@ -91,16 +96,13 @@ func (r *replica) routeClaim(request admission.Request, ingress, previous *polic
 			}
 			return locks
 		},
-		// A grant or a revocation counts from the instant that it is stored, whatever the cache says.
+		// A grant, a revocation or a label counts from the instant that it is stored, whatever the cache says.
 		refresh: func(ctx context.Context) error {
-			stored, err := r.api.CoreV1().Namespaces().Get(ctx, ingress.Namespace, metav1.GetOptions{})
-			if err != nil {
-				return fmt.Errorf("reading the exception: %w", err)
+			stored, err := r.readNamespace(ctx, ingress.Namespace)
+			if err == nil && !reflect.DeepEqual(stored, namespace) {
+				namespace, facts = stored, nil
 			}
-			if current := policy.NewNamespace(stored); !current.SameException(namespace) {
-				namespace, facts = current, nil
-			}
-			return nil
+			return err
 		},
 	}
 }

@@ -3,20 +3,18 @@ package webhook
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/http"
 	"runtime"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"example.com/handover/internal/admission/fair"
+	"example.com/handover/policy"
 )
 
 const (
-	defaultNamespaceBudget = 64 << 20
 	// A review takes one of the reviewPlaces, and another for each placeBytes of its objects.
 	reviewPlaces = 512
 	placeBytes   = 128 << 10
@@ -41,19 +39,10 @@ func (r *replica) decideFairly(ctx context.Context, request admission.Request, d
 
 // checkBudget refuses a write that grows an object from before to after bytes, if that leaves the namespace over its budget.
 func (r *replica) checkBudget(namespace string, before, after int) error {
-	budget := cmp.Or(r.NamespaceBudget, defaultNamespaceBudget)
-	needed := int64(r.cache.Index.Usage(namespace) - before + after)
-	if after <= before || needed <= budget {
-		return nil
+	if err := r.cache.Index.CheckBudget(namespace, before, after, cmp.Or(r.NamespaceBudget, policy.DefaultNamespaceBudget)); err != nil {
+		return &refusal{http.StatusRequestEntityTooLarge, metav1.StatusReasonRequestEntityTooLarge, resultDenied, err.Error() + "."}
 	}
-	return &refusal{http.StatusRequestEntityTooLarge, metav1.StatusReasonRequestEntityTooLarge, resultDenied, fmt.Sprintf(
-		"namespace %s would need %s of the webhook's memory for its routes and aliases, and its budget is %s.\n"+
-			"Delete some, or ask an administrator to raise the chart's webhook.namespaceBudget. Edits that add nothing are still admitted.",
-		namespace, kibibytes(needed), kibibytes(budget))}
-}
-
-func kibibytes(bytes int64) *resource.Quantity {
-	return resource.NewQuantity((bytes+1023)&^1023, resource.BinarySI)
+	return nil
 }
 
 type bodyReadKey struct{}

@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
+	"example.com/handover/internal/shared/overlap"
 	"example.com/handover/policy"
 )
 
@@ -103,5 +105,32 @@ func (r *replica) raiseEvents(request admission.Request, decided decision) {
 			reason = "AdmittedByException"
 		}
 		r.events.Event(subject, corev1.EventTypeWarning, reason, oneLine(finding))
+	}
+	r.tellHolders(subject, decided.Findings)
+}
+
+// tellHolders raises an Event on each Ingress or route that the admitted write overlaps without its consent.
+func (r *replica) tellHolders(written *corev1.ObjectReference, findings []policy.Finding) {
+	told := map[overlap.ID]bool{}
+	for _, finding := range findings {
+		for _, other := range finding.Others {
+			holder := overlap.ID{Kind: cmp.Or(finding.OtherKind, written.Kind), Ref: other}
+			if holder.Kind == kindService || finding.Rule == policy.RuleMoveOrder || told[holder] || len(told) == denialsShown {
+				continue
+			}
+			told[holder] = true
+			reason, how := "RouteShared", "because the rule only warns"
+			switch {
+			case finding.Surrounds:
+				reason, how = "RouteSurrounded", "around this route, which it must consent to before this one can be created again"
+			case finding.Effect == policy.EffectExcepted:
+				how = "by its namespace's exception"
+			}
+			subject := &corev1.ObjectReference{
+				APIVersion: holder.APIVersion(), Kind: holder.Kind, Namespace: other.Namespace, Name: other.Name, UID: r.feedOf(holder.Kind).Cached(other).UID,
+			}
+			r.events.Eventf(subject, corev1.EventTypeWarning, reason, "%s %s/%s was admitted %s: %s",
+				written.Kind, written.Namespace, written.Name, how, finding.Problem)
+		}
 	}
 }

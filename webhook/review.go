@@ -20,6 +20,7 @@ const (
 	kindIngress   = "Ingress"
 	kindService   = "Service"
 	kindNamespace = "Namespace"
+	kindGateway   = "Gateway"
 )
 
 // decision is a verdict that has been acted on.
@@ -57,8 +58,11 @@ func (r *replica) review(ctx context.Context, request admission.Request) admissi
 }
 
 func (r *replica) deciderFor(kind metav1.GroupVersionKind) (string, func(context.Context, admission.Request) (decision, error)) {
-	if _, isRoute := gatewayapi.Route(kind.Kind); isRoute && kind.Group == gatewayapi.Group {
+	if _, claims := gatewayapi.Claimant(kind.Kind); claims && kind.Group == gatewayapi.Group {
 		return kind.Kind, r.decideRoute
+	}
+	if kind.Group == gatewayapi.Group && kind.Kind == kindGateway {
+		return kindGateway, r.decideGateway
 	}
 	switch kind {
 	case metav1.GroupVersionKind{Group: "networking.k8s.io", Version: "v1", Kind: kindIngress}:

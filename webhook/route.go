@@ -12,7 +12,7 @@ import (
 	"example.com/handover/policy"
 )
 
-// routeWrite is a write to a Gateway API route. For a new one previous is nil, and for a deletion route is.
+// routeWrite is a write to a Gateway API route or a ListenerSet. For a new one previous is nil, and for a deletion route is.
 type routeWrite struct {
 	kind            gatewayapi.Kind
 	route, previous *policy.GatewayObject
@@ -28,6 +28,10 @@ func readRouteWrite(request admission.Request) (routeWrite, error) {
 		return decodeRoute(request, func(route *gatewayv1.GRPCRoute) []gatewayv1.ParentReference { return route.Spec.ParentRefs })
 	case "TLSRoute":
 		return decodeRoute(request, func(route *gatewayv1.TLSRoute) []gatewayv1.ParentReference { return route.Spec.ParentRefs })
+	case "ListenerSet":
+		return decodeRoute(request, func(set *gatewayv1.ListenerSet) []gatewayv1.ParentReference {
+			return []gatewayv1.ParentReference{{Namespace: set.Spec.ParentRef.Namespace, Name: set.Spec.ParentRef.Name}}
+		})
 	case "TCPRoute":
 		return decodeRoute(request, func(route *gatewayv1.TCPRoute) []gatewayv1.ParentReference { return route.Spec.ParentRefs })
 	}
@@ -38,7 +42,7 @@ func decodeRoute[T any, P interface {
 	*T
 	metav1.Object
 }](request admission.Request, parents func(P) []gatewayv1.ParentReference) (w routeWrite, err error) {
-	w.kind, _ = gatewayapi.Route(request.Kind.Kind)
+	w.kind, _ = gatewayapi.Claimant(request.Kind.Kind)
 	after, before, err := objects[T, P](request)
 	if before != nil {
 		w.before, w.previous = before, policy.NewGatewayObject(before)
@@ -58,12 +62,21 @@ func (r *replica) decideRoute(ctx context.Context, request admission.Request) (d
 	if w.after == nil {
 		decided.object = w.before
 	}
-	if w.before != nil && r.guarded(w.before, policy.AnnotationMovingTo) {
+	if _, isRoute := gatewayapi.Route(w.kind.Name); isRoute && w.before != nil && r.guarded(w.before, policy.AnnotationMovingTo) {
 		if decided.Verdict, err = r.judgeRouteStep(ctx, w); err != nil || decided.Denied() {
 			return decided, err
 		}
 	}
-	if w.route == nil || !w.route.Claims(w.previous) || !r.routeRuleIs(policy.ModeEnforce) && !r.routeRuleIs(policy.ModeWarn) {
+	if w.route == nil {
+		return decided, nil
+	}
+	if err := r.checkBudget(request.Namespace, w.previous.Size(), w.route.Size()); err != nil {
+		return decision{}, err
+	}
+	decided.Findings = append(decided.Findings, policy.ConsentWarnings(policy.RuleRouteTakeover, w.after.GetAnnotations())...)
+	index := r.cache.Index
+	if !r.routeRuleIs(policy.ModeEnforce) && !r.routeRuleIs(policy.ModeWarn) ||
+		!w.route.Claims(w.previous) && index.RouteFacts(r.Settings, index.Namespace(w.route.Namespace), w.route, w.previous).Unopposed() {
 		return decided, nil
 	}
 
@@ -78,6 +91,15 @@ func (r *replica) decideRoute(ctx context.Context, request admission.Request) (d
 	return decided, err
 }
 
+// decideGateway only keeps to the budget: no rule judges a Gateway.
+func (r *replica) decideGateway(_ context.Context, request admission.Request) (decision, error) {
+	w, err := decodeRoute(request, func(*gatewayv1.Gateway) []gatewayv1.ParentReference { return nil })
+	if err != nil {
+		return decision{}, err
+	}
+	return decision{}, r.checkBudget(request.Namespace, w.previous.Size(), w.route.Size())
+}
+
 func isAlreadyExists(err error) bool {
 	refused, ok := errors.AsType[*refusal](err)
 	return ok && refused.reason == metav1.StatusReasonAlreadyExists
@@ -89,9 +111,6 @@ func (r *replica) routeRuleIs(mode policy.Mode) bool {
 }
 
 func (r *replica) judgeRouteClaims(ctx context.Context, request admission.Request, w routeWrite) (_ policy.Verdict, record string, _ error) {
-	if err := r.checkBudget(request.Namespace, w.previous.Size(), w.route.Size()); err != nil {
-		return policy.Verdict{}, "", err
-	}
 	claimed, err := r.gatewayClaim(ctx, request, w)
 	if err != nil {
 		return policy.Verdict{}, "", noVerdictYet(err)

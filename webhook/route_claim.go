@@ -26,7 +26,7 @@ type objectFeed interface {
 
 func newGatewayBook(leases reservation.Leases, ingresses *informer.Feed, gateways *informer.GatewayAPI) *reservation.Book {
 	resources := map[string]reservation.Objects{reservation.Ingresses: ingresses}
-	for _, kind := range gatewayapi.Routes() {
+	for _, kind := range gatewayapi.Claimants() {
 		resources[kind.Resource] = gateways.Kinds[kind.Name]
 	}
 	return reservation.NewGatewayBook(leases, resources)
@@ -41,15 +41,15 @@ func (r *replica) routesLoaded() error {
 	return r.gateways.Fresh()
 }
 
-// holdersFeed returns the cache of the objects that a finding on a claim names.
-func (r *replica) holdersFeed(c claim, finding policy.Finding) objectFeed {
-	switch finding.OtherKind {
-	case "":
-		return c.feed
+// feedOf returns the cache of a kind that a finding can name.
+func (r *replica) feedOf(kind string) objectFeed {
+	switch kind {
+	case kindService:
+		return r.cache.Services
 	case kindIngress:
 		return r.cache.Ingresses
 	}
-	return r.gateways.Kinds[finding.OtherKind]
+	return r.gateways.Kinds[kind]
 }
 
 func (r *replica) gatewayClaim(ctx context.Context, request admission.Request, w routeWrite) (claim, error) {

@@ -7,6 +7,8 @@ policy:
   controllers: {}
   # Groups that one proxy serves, such as `[[Gateway/infra/public, GatewayClass/cilium, IngressClass/cilium]]`. Traefik's are joined without it.
   sameDataPlane: []
+  # Paths that one namespace may have on every host, such as `[{namespace: sso, path: /oauth2}]`.
+  sharedPaths: []
   # Classes in which each Ingress gets its own load balancer, so that rules without a host do not collide.
   dedicatedLoadBalancerClasses: []
   # The cluster's DNS domain.
@@ -23,12 +25,12 @@ policy:
   rules:
     # Two namespaces hold the same route.
     duplicate-ingress: enforce
-    # A route takes part of another namespace's traffic. Enforce it if tenants are untrusted.
-    ingress-takeover: warn
+    # A route takes part of another namespace's traffic without its consent.
+    ingress-takeover: enforce
     # Two namespaces hold the same Gateway API route, or a route and an Ingress do.
-    duplicate-route: warn
-    # A Gateway API route, or an Ingress beside one, could take part of another namespace's traffic.
-    route-takeover: warn
+    duplicate-route: enforce
+    # A Gateway API route or ListenerSet, or an Ingress beside a route, could take another namespace's traffic without its consent.
+    route-takeover: enforce
     # An exception has no reason or no readable expiry, or lasts too long.
     exception-invalid: enforce
     # A user without the verb `grant` opens or widens an exception.

@@ -12,6 +12,7 @@ import (
 	"example.com/handover/internal/report/check"
 	"example.com/handover/internal/shared/manifest"
 	"example.com/handover/internal/shared/text"
+	"example.com/handover/policy"
 )
 
 type checkCommand struct {
@@ -27,10 +28,10 @@ func newCheckCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check (-f PATH... | -k DIR...) [--against PATH...]",
 		Short: "Tell what the webhook would say of manifests",
-		Long: `Judges Ingresses, Services and Namespaces by the webhook's own rules, without a cluster.
+		Long: `Judges Ingresses, routes, Services and Namespaces by the webhook's own rules, without a cluster.
 
---against is what exists. -f and -k are applied on top of it in order, Namespaces and
-IngressClasses first.
+--against is what exists. -f and -k are applied on top of it as one set, so their order changes
+no verdict.
 
 ` + inputUsage,
 		Example: `  handover check -f . --exclude 'test/**' --var DOMAIN=example.com
@@ -80,8 +81,10 @@ func (c *checkCommand) offline(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	report, err := check.Offline(ctx, settings,
-		slices.Concat(existing.Objects, existing.Workloads), slices.Concat(applied.Objects, applied.Workloads), c.at.resolve(now, now))
+	cluster := check.Cluster{
+		Settings: settings, Budget: policy.DefaultNamespaceBudget, Existing: slices.Concat(existing.Objects, existing.Workloads), Now: c.at.resolve(now, now),
+	}
+	report, err := check.Offline(ctx, cluster, slices.Concat(applied.Objects, applied.Workloads))
 	if err != nil {
 		return err
 	}

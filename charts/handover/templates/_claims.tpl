@@ -15,3 +15,8 @@ object.metadata.?annotations != oldObject.metadata.?annotations && (
     {{ include "handover.claimPrefixes" . }}.exists(prefix, key.startsWith(prefix)) &&
     object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key])))
 {{- end }}
+
+{{/* An update changes whom the object lets in. That takes memory, and a mistake in it gets a warning. */}}
+{{- define "handover.cel.consentChanged" -}}
+{{ include "handover.cel.annotationChanged" (list "policy.example.com/share-with" "policy.example.com/share-with-selector" "policy.example.com/share-paths") }}
+{{- end }}

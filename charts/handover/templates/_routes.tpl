@@ -14,7 +14,7 @@ httproutes, grpcroutes, tlsroutes, tcproutes, udproutes
 {{- define "handover.routeWebhooks" -}}
 {{- $fields := include "handover.webhookFields" . }}
 {{- $rules := (include "handover.settings" . | fromYaml).rules }}
-{{- $modes := list (get $rules "duplicate-route" | default "warn") (get $rules "route-takeover" | default "warn") -}}
+{{- $modes := list (get $rules "duplicate-route") (get $rules "route-takeover") -}}
 - name: moving-routes.handover.policy.example.com
   {{- $fields | nindent 2 }}
   failurePolicy: {{ .Values.webhook.failurePolicy }}
@@ -30,7 +30,7 @@ httproutes, grpcroutes, tlsroutes, tcproutes, udproutes
     - name: not-cleanup-by-kubernetes
       expression: |-
         !(request.operation == 'DELETE' && {{ include "handover.cel.byController" . | indent 8 | trim }})
-{{- if without $modes "off" }}
+# Also while both rules are off, since a namespace's budget still holds.
 - name: routes.handover.policy.example.com
   {{- $fields | nindent 2 }}
   # Rules that only warn refuse nothing while the webhook is down.
@@ -39,14 +39,26 @@ httproutes, grpcroutes, tlsroutes, tcproutes, udproutes
     - apiGroups: [gateway.networking.k8s.io]
       apiVersions: ["*"]
       # Not the status: a write to it changes nothing else.
-      resources: [{{ include "handover.routeResources" . }}]
+      resources: [{{ include "handover.routeResources" . }}, listenersets]
       operations: [CREATE, UPDATE]
   matchConditions:
     - name: changes-an-unmarked-route
       expression: |-
-        request.operation == 'CREATE' ||
-        object.?spec != oldObject.?spec && !{{ include "handover.cel.wasMarked" "moving-to" }}
-{{- end }}
+        request.operation == 'CREATE' || (object.?spec != oldObject.?spec
+          ? request.kind.kind == 'ListenerSet' || !{{ include "handover.cel.wasMarked" "moving-to" }}
+          : {{ include "handover.cel.consentChanged" . }})
+# Only for the budget.
+- name: gateways.handover.policy.example.com
+  {{- $fields | nindent 2 }}
+  failurePolicy: Ignore
+  rules:
+    - apiGroups: [gateway.networking.k8s.io]
+      apiVersions: ["*"]
+      resources: [gateways]
+      operations: [CREATE, UPDATE]
+  matchConditions:
+    - name: adds-listeners
+      expression: request.operation == 'CREATE' || size(object.spec.listeners) > size(oldObject.spec.listeners)
 {{- end }}
 
 {{/*

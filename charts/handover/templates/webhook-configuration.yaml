@@ -39,6 +39,7 @@ webhooks:
           request.operation == 'CREATE' ||
           request.operation == 'UPDATE' && (
             object.?spec != oldObject.?spec ||
+            {{ include "handover.cel.consentChanged" . }} ||
             {{ include "handover.cel.claimsChanged" . | indent 12 | trim }}) ||
           request.operation == 'DELETE' && {{ include "handover.cel.wasMarked" "moving-to" }}
       - name: not-cleanup-by-kubernetes

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"slices"
+	"strings"
 
 	"example.com/handover/policy"
 )
@@ -42,21 +43,33 @@ func RouteLocks(settings policy.Settings, added []policy.Route) Locks {
 			own.addStem(route)
 		}
 		for place := range route.Surroundings(rule, settings.IngressScope) {
-			near := at(hosts, place.Host)
-			near.Depends = append(near.Depends, placeKey(place))
+			own.Depends = append(own.Depends, placeKey(place))
 		}
 	}
 	locks := Locks{}
 	for host, needed := range hosts {
 		if needed.tidy(); len(needed.Depends) > keysPerHost {
-			needed = &lock{Changes: keys{wholeHost(host)}, Depends: keys{wholeHost(host)}}
+			needed = wholeHostLock(host, rule)
 		}
-		at(locks, int(hash(host)%routeShards)).add(needed)
+		// Wildcards are few, so one takes every shard, and the hosts under it only their own.
+		for shard := range routeShards {
+			if shard == int(hash(host)%routeShards) || rule == policy.RuleIngressTakeover && strings.HasPrefix(host, "*.") {
+				at(locks, shard).add(needed)
+			}
+		}
 	}
 	for _, needed := range locks {
 		needed.tidy()
 	}
 	return locks
+}
+
+func wholeHostLock(host string, rule policy.Rule) *lock {
+	needed := &lock{Changes: keys{wholeHost(host)}}
+	for place := range (policy.Route{Host: host}).Surroundings(rule, policy.ScopeHost) {
+		needed.Depends = append(needed.Depends, wholeHost(place.Host))
+	}
+	return needed
 }
 
 // addStem makes a route wait for those that match it by character. They all start as it does.

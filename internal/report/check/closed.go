@@ -12,7 +12,7 @@ import (
 // judgeCreation returns what the rule namespace-closed says of an object. It says nothing of an update.
 func (r *run) judgeCreation(ctx context.Context, object manifest.Object) (policy.Verdict, error) {
 	namespace := r.index.Namespace(object.Object.GetNamespace())
-	if !namespace.Closed() || r.exists[manifest.Name(object.Object)] {
+	if !namespace.Closed() || r.exists(object) {
 		return policy.Verdict{}, nil
 	}
 	kind := object.Object.GetObjectKind().GroupVersionKind().Kind

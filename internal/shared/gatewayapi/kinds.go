@@ -36,20 +36,28 @@ func Routes() []Kind {
 	}
 }
 
+// Claimants returns the kinds that the rules judge: ListenerSets, which claim hosts, and the routes.
+func Claimants() []Kind {
+	return append([]Kind{{"ListenerSet", "listenersets", []string{"v1"}, &gatewayv1.ListenerSet{}, &gatewayv1.ListenerSetList{}}}, Routes()...)
+}
+
 // Kinds returns the routes, after the kinds that say where a route is served.
 func Kinds() []Kind {
 	return append([]Kind{
 		{"GatewayClass", "gatewayclasses", []string{"v1", "v1beta1", "v1alpha2"}, &gatewayv1.GatewayClass{}, &gatewayv1.GatewayClassList{}},
 		{"Gateway", "gateways", []string{"v1", "v1beta1", "v1alpha2"}, &gatewayv1.Gateway{}, &gatewayv1.GatewayList{}},
-		{"ListenerSet", "listenersets", []string{"v1"}, &gatewayv1.ListenerSet{}, &gatewayv1.ListenerSetList{}},
-	}, Routes()...)
+	}, Claimants()...)
 }
 
 // Route returns the kind of route with that name.
-func Route(name string) (Kind, bool) {
-	routes := Routes()
-	if at := slices.IndexFunc(routes, func(kind Kind) bool { return kind.Name == name }); at >= 0 {
-		return routes[at], true
+func Route(name string) (Kind, bool) { return named(Routes(), name) }
+
+// Claimant returns the one of the [Claimants] with that name.
+func Claimant(name string) (Kind, bool) { return named(Claimants(), name) }
+
+func named(kinds []Kind, name string) (Kind, bool) {
+	if at := slices.IndexFunc(kinds, func(kind Kind) bool { return kind.Name == name }); at >= 0 {
+		return kinds[at], true
 	}
 	return Kind{}, false
 }

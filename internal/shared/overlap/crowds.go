@@ -24,7 +24,7 @@ func (f Finder) FindAll(ctx context.Context, holders []Holder, uses Uses, now ti
 			f.thinned.SetIngress(ingress)
 			continue
 		}
-		kept := &policy.Ingress{Ref: ingress.Ref}
+		var kept []policy.Route
 		for _, route := range ingress.Routes {
 			claim := route
 			claim.Backend = ""
@@ -32,10 +32,10 @@ func (f Finder) FindAll(ctx context.Context, holders []Holder, uses Uses, now ti
 				claim.Path, claim.Match = "", ""
 			}
 			if !held[claim] {
-				held[claim], kept.Routes = true, append(kept.Routes, route)
+				held[claim], kept = true, append(kept, route)
 			}
 		}
-		f.thinned.SetIngress(kept)
+		f.thinned.SetIngress(ingress.Only(kept))
 	}
 	return f.Find(ctx, holders, uses, now)
 }

@@ -72,6 +72,9 @@ func (f Finder) sides(ctx context.Context, holder Holder, uses Uses, now time.Ti
 	}
 	var sides []Overlap
 	for _, finding := range verdict.Findings {
+		if finding.Surrounds {
+			continue // The route that lies inside is reported.
+		}
 		if len(finding.Others) == 0 {
 			sides = append(sides, Overlap{Holder: holder, Finding: finding})
 		}

@@ -47,9 +47,9 @@ func ofRoute(route *policy.GatewayObject) Holder {
 	return Holder{ID: ID{route.Kind, route.Ref}, UID: route.UID, route: route}
 }
 
-// Routes returns the index's Gateway API routes, in no order.
+// Routes returns the index's Gateway API routes and ListenerSets, in no order.
 func Routes(index *policy.Index) (holders []Holder) {
-	for _, kind := range gatewayapi.Routes() {
+	for _, kind := range gatewayapi.Claimants() {
 		for _, route := range index.GatewayObjects(kind.Name) {
 			holders = append(holders, ofRoute(route))
 		}
