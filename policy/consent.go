@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/selection"
 )
 
-// longestConsent bounds each annotation, since facts repeat it. rego/lib/inventory/consent.rego has the same number.
-const longestConsent = 4096
+// MaxConsentBytes bounds each annotation of a consent, since facts repeat it. rego/lib/inventory/consent.rego has the same number.
+const MaxConsentBytes = 4096
 
 // consent is whom an Ingress or a route lets in. An object without the annotations has nil.
 type consent struct {
@@ -55,8 +55,8 @@ func parseConsent(annotations map[string]string) (*consent, error) {
 		return nil, nil
 	}
 	for _, key := range []string{AnnotationShareWith, AnnotationShareWithSelector, AnnotationSharePaths} {
-		if len(annotations[key]) > longestConsent {
-			return &consent{unreadable: key, digest: key}, fmt.Errorf("%s is longer than %d bytes, so the object is shared with nobody", key, longestConsent)
+		if len(annotations[key]) > MaxConsentBytes {
+			return &consent{unreadable: key, digest: key}, fmt.Errorf("%s is longer than %d bytes, so the object is shared with nobody", key, MaxConsentBytes)
 		}
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %t", with, selector, paths, narrowed))
@@ -110,6 +110,23 @@ func (c *consent) towards(namespace Namespace) *consentFact {
 	named := slices.Contains(c.namespaces, "*") || slices.Contains(c.namespaces, namespace.Name)
 	selected := len(c.selector) > 0 && namespace.meets(c.selector, false)
 	return &consentFact{named || selected, append([]string{}, c.namespaces...), c.paths, c.unreadable}
+}
+
+// Consent returns the namespaces and the prefixes that an Ingress or route of the index lists.
+// everyPath is true if it lets somebody in and lists no prefix.
+func (x *Index) Consent(kind string, ref Ref) (namespaces, paths []string, everyPath bool) {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	var given *consent
+	if route := x.gateways.objects[kind][ref]; route != nil {
+		given = route.consent
+	} else if ingress := x.ingresses[ref]; kind == kindIngress && ingress != nil {
+		given = ingress.consent
+	}
+	if given == nil {
+		return nil, nil, false
+	}
+	return slices.Clone(given.namespaces), slices.Clone(given.paths), given.paths == nil
 }
 
 func (c *consent) size() int {

@@ -24,7 +24,7 @@ type holderFact struct {
 }
 
 func (x *Index) holderFact(holder objectID, given *consent, w writer) holderFact {
-	fact := holderFact{Ref: holder.Ref, Contact: x.namespaces[holder.Namespace].Contact, Unsettled: x.unsettled[holder]}
+	fact := holderFact{Ref: holder.Ref, Contact: x.namespaces[holder.Namespace].Contact, Unsettled: x.isUnsettled(holder)}
 	if holder.Namespace != w.Namespace {
 		fact.Consent, fact.Welcome = given.towards(w.namespace), w.consent.towards(x.namespaceNamed(holder.Namespace))
 	}
@@ -42,6 +42,15 @@ func (x *Index) MarkUnsettled(kind string, ref Ref) {
 	defer x.mu.Unlock()
 	x.unsettled[objectID{kind, ref}] = true
 }
+
+// UnsettleAll marks everything so, and has every Ingress that is in a route's way named, and not a sample.
+func (x *Index) UnsettleAll() {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.allUnsettled = true
+}
+
+func (x *Index) isUnsettled(id objectID) bool { return x.allUnsettled || x.unsettled[id] }
 
 // LetIn is an overlap that an exception on the writer's namespace once admitted.
 type LetIn struct {

@@ -122,6 +122,9 @@ func (x *Index) neighbours(route Route, settings Settings, search *search, w wri
 		near.Route.Host = held.place.Host // a grid's paths have none
 		found = append(found, near)
 	}
+	if x.allUnsettled {
+		search.namespaces, search.ingresses = searchSteps, searchSteps
+	}
 	var sorts []holding
 	classes := classesNear(route.Class, settings)
 	// The surroundings for a takeover include those for a duplicate.
@@ -141,7 +144,7 @@ func (x *Index) neighbours(route Route, settings Settings, search *search, w wri
 	}
 	if isNew && settings.Rules[RuleIngressTakeover] != ModeOff {
 		search.visitInside(route, func(held holding) {
-			if !x.unsettled[objectID{kindIngress, held.owner.Ref}] {
+			if !x.isUnsettled(objectID{kindIngress, held.owner.Ref}) {
 				keep(held)
 			}
 		})

@@ -90,6 +90,7 @@ func (c *comparison) findExcuses(earlier []claimGroup) {
 	c.begin(held)
 	c.compare(held, holderFact{Ref: c.writer.Ref}, earlier)
 	c.finish(held)
+	c.finish(pass{search: shelfSearch.above, looksAt: anyKind, holders: c.isRival, keeps: c.fallbackAhead, excuses: true})
 	c.finish(pass{search: shelfSearch.ownHost, looksAt: challengesRoutes, holders: noRival, keeps: servingElsewhere, excuses: true, anyPlane: true})
 	if c.underWildcard {
 		c.finish(pass{search: shelfSearch.ownHost, looksAt: anyKind, holders: c.isSettledRival, keeps: onSameHost, excuses: true, sample: true})
@@ -172,7 +173,7 @@ func (c *comparison) isRival(holder objectID) bool {
 }
 
 func (c *comparison) isSettledRival(holder objectID) bool {
-	return c.isRival(holder) && !c.index.unsettled[holder]
+	return c.isRival(holder) && !c.index.isUnsettled(holder)
 }
 
 func (c *comparison) claimsOf(holder objectID) ([]claimGroup, *consent) {

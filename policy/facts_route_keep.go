@@ -45,9 +45,8 @@ func (c *comparison) takenFrom(claimed claimGroup, match *requestMatch, held cla
 	var kept []*requestMatch
 	switch {
 	case !claimed.sharesListener(held.site):
-	case held.fallback && claimed.Host != held.Host && hostCovers(held.Host, claimed.Host):
-		// It is no rival, but may get the claim's requests already.
-		return matchesWhere(held, func(rival *requestMatch) bool { return held.mayCover(rival, claimed.site, match) })
+	case held.yieldsTo(claimed):
+		return nil
 	case pathsAside(claimed.Kind, held.Kind):
 		return held.matches[:1]
 	case c.settings.sharesPath(c.writer.Namespace, match) && !match.isChallenge():
@@ -71,6 +70,18 @@ func (c *comparison) takenFrom(claimed claimGroup, match *requestMatch, held cla
 		return held.matches[other : other+1]
 	}
 	return kept
+}
+
+func (g claimGroup) yieldsTo(claimed claimGroup) bool {
+	return g.fallback && claimed.Host != g.Host && hostCovers(g.Host, claimed.Host)
+}
+
+// fallbackAhead returns what is no rival, but may get the claim's requests already.
+func (c *comparison) fallbackAhead(claimed claimGroup, match *requestMatch, held claimGroup) []*requestMatch {
+	if !held.yieldsTo(claimed) {
+		return nil
+	}
+	return c.alreadyHeld(claimed, match, held)
 }
 
 // outranked returns the routes of an Ingress over which Traefik may prefer a route that is not inside them.

@@ -9,16 +9,17 @@ import (
 
 // Index holds a cluster's Ingresses, routes, Services and Namespaces. It is safe for concurrent use.
 type Index struct {
-	mu         countingLock
-	ingresses  map[Ref]*packed
-	routes     routeTree
-	services   map[Ref]*Service
-	aliasesOf  map[string]map[Ref]struct{}
-	namespaces map[string]Namespace
-	gateways   *gatewayIndex
-	usage      map[string]int
-	classes    map[string]*controller.Profile
-	unsettled  map[objectID]bool
+	mu           countingLock
+	ingresses    map[Ref]*packed
+	routes       routeTree
+	services     map[Ref]*Service
+	aliasesOf    map[string]map[Ref]struct{}
+	namespaces   map[string]Namespace
+	gateways     *gatewayIndex
+	usage        map[string]int
+	classes      map[string]*controller.Profile
+	unsettled    map[objectID]bool
+	allUnsettled bool
 	// byCharacter counts the Ingresses that have a route which matches by character.
 	byCharacter int
 }
@@ -36,6 +37,23 @@ func NewIndex() *Index {
 		classes:    map[string]*controller.Profile{},
 		unsettled:  map[objectID]bool{},
 	}
+}
+
+// WithoutIngresses returns a new index with all else that the rules on Ingresses and routes read.
+func (x *Index) WithoutIngresses() *Index {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	other := NewIndex()
+	other.namespaces, other.classes = maps.Clone(x.namespaces), maps.Clone(x.classes)
+	if x.gateways.hasIngresses {
+		other.fileIngresses()
+	}
+	for _, objects := range x.gateways.objects {
+		for _, object := range objects {
+			other.SetGatewayObject(object)
+		}
+	}
+	return other
 }
 
 // SetService adds or replaces a Service.

@@ -47,13 +47,11 @@ func (s shelfSearch) atPath(host, path string) bool {
 
 // takeovers looks on the claims' own host, on the wildcards above it, and on the hosts under it.
 func (s shelfSearch) takeovers() bool {
-	own := s.group.filedHost()
-	for _, host := range hostAndAbove(own) {
-		if !s.onHost(backwards(host), host != own) {
-			return false
-		}
-	}
-	return s.hostsUnder()
+	return s.onHost(backwards(s.group.filedHost()), false) && s.above() && s.hostsUnder()
+}
+
+func (s shelfSearch) above() bool {
+	return !slices.ContainsFunc(hostAndAbove(s.group.filedHost())[1:], func(host string) bool { return !s.onHost(backwards(host), true) })
 }
 
 // ownHost looks at all that is on the claims' own host.

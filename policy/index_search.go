@@ -23,9 +23,9 @@ var anyOwner = &part{}
 type search struct {
 	single, gridHosts, gridPaths cursor
 	own                          string
-	// namespaces is how many others are visited for each sort.
-	namespaces int
-	skip       Ref
+	// namespaces is how many others are visited for each sort, and ingresses how many in each.
+	namespaces, ingresses int
+	skip                  Ref
 	// steps is what is left of the work allowed. Below zero the sample is incomplete.
 	steps  int
 	inward int
@@ -51,7 +51,7 @@ func (c *cursor) seek(place Place, sort string, owner *part) (first holding, ok 
 func (t routeTree) newSearch(writer Ref) *search {
 	return &search{
 		single: cursor{holdings: t.single}, gridHosts: cursor{holdings: t.gridHosts}, gridPaths: cursor{holdings: t.gridPaths},
-		own: writer.Namespace, skip: writer, namespaces: namespacesShown, steps: searchSteps, inward: inwardSteps, hosts: map[string]hostUse{},
+		own: writer.Namespace, skip: writer, namespaces: namespacesShown, ingresses: ingressesShown, steps: searchSteps, inward: inwardSteps, hosts: map[string]hostUse{},
 	}
 }
 
@@ -120,7 +120,7 @@ func (s *search) visitOthers(first holding, found func(holding)) {
 // visitNamespace samples the namespace of a holding from there on, and returns the first holding that it left out.
 func (s *search) visitNamespace(held holding, found func(holding)) (holding, bool) {
 	namespace, ok := held.owner.Namespace, true
-	for left := ingressesShown; ok && left > 0 && held.owner.Namespace == namespace; {
+	for left := s.ingresses; ok && left > 0 && held.owner.Namespace == namespace; {
 		if held.owner.Ref != s.skip {
 			found(held)
 			s.steps--

@@ -26,12 +26,13 @@ type auditCommand struct {
 	settings  *settingsFlags
 	since, at instant
 	leftIn    string
+	sharing   bool
 	out       *output
 }
 
 func newAuditCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "audit [-f PATH...] [-k DIR...] [--left-in NAMESPACE]",
+		Use:   "audit [-f PATH...] [-k DIR...] [--left-in NAMESPACE | --suggest-sharing]",
 		Short: "Report exceptions, their history, and what breaks the rules now",
 		Long: `Reports who opened which exception, why and for how long, what got in under it, and what is still
 there: duplicates, loops, dangling aliases, unfinished moves and workloads in default. It also lists
@@ -44,22 +45,29 @@ a warning.
 --left-in lists all that remains in a namespace instead. It exits 0 only when that is nothing but
 what Kubernetes puts there, and Services that forward to another namespace.
 
+--suggest-sharing prints the commands by which holders would consent to the routes that lie
+inside theirs today. It exits 1 if something stands that gets no command.
+
 ` + inputUsage,
 		Example: `  handover audit --since 30d
   handover audit -o html > audit.html
   handover audit --left-in default
+  handover audit --suggest-sharing > share.sh
   handover audit -f cluster.yaml -o csv`,
 	}
 	c := &auditCommand{inputFlags: addInputFlags(a, cmd, "Audit these files and not a cluster"), since: instant{allowAgo: true}}
 	cmd.Flags().Var(&c.since, "since", "Start the history at this time, or this long ago")
 	cmd.Flags().Var(&c.at, "at", "Judge exceptions at this time and not now")
 	cmd.Flags().StringVar(&c.leftIn, "left-in", "", "List what remains in this `namespace`, of every kind")
+	cmd.Flags().BoolVar(&c.sharing, "suggest-sharing", false, "Print the commands that give consent to the hosts that are shared today")
 	c.settings, c.out = addSettingsFlags(cmd), addOutputFlag(cmd, formatCSV, formatSARIF, formatHTML)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := c.paths.finish(); err != nil {
 			return err
 		}
 		switch {
+		case c.sharing && (cmd.Flags().Changed("left-in") || cmd.Flags().Changed("since") || cmd.Flags().Changed("output") && !c.out.isJSON()):
+			return usagef("--suggest-sharing prints commands, or JSON, and takes neither --left-in nor --since")
 		case cmd.Flags().Changed("left-in"):
 			if err := c.checkLeftIn(cmd); err != nil {
 				return err
@@ -87,6 +95,9 @@ func (c *auditCommand) ofFiles(ctx context.Context) error {
 	c.printNotes(input)
 	if len(input.Objects) == 0 && len(input.Problems) > 0 && c.out.format != formatSARIF {
 		return c.failure(input.Problems)
+	}
+	if c.sharing {
+		return cmp.Or(c.failure(input.Problems), c.printSharing(ctx, audit.FromFiles(input.Objects, settings), ""))
 	}
 	report, err := c.run(ctx, audit.FromFiles(input.Objects, settings), settings)
 	if err != nil {
@@ -120,6 +131,9 @@ func (c *auditCommand) ofCluster(ctx context.Context) error {
 	only := *c.connection.Namespace
 	if only != "" && !inventory.Knows(only) {
 		return fmt.Errorf("there is no namespace %q, and no record of one", only)
+	}
+	if c.sharing {
+		return c.printSharing(ctx, inventory, only)
 	}
 	report, err := c.run(ctx, inventory, settings)
 	if err != nil {

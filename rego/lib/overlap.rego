@@ -9,6 +9,7 @@ package lib.overlap
 
 import data.lib.consent
 import data.lib.exception
+import data.lib.exception_grants
 import data.lib.exception_paths
 import data.lib.finding
 import data.lib.route
@@ -102,8 +103,9 @@ _judged(clash, writer) if {
 }
 
 _let_in(writer, rule, own, peer) if {
-	writer.exception.status == "expired"
-	exception.covers(object.union(writer.exception, {"status": "active"}), own, peer)
+	some grant in exception_grants.each(writer.exception)
+	grant.status == "expired"
+	exception.covers(object.union(grant, {"status": "active"}), own, peer)
 } else if {
 	some use in writer.letIn
 	[use.rule, use.peer] == [rule, peer]

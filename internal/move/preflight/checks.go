@@ -31,6 +31,7 @@ var checks = []check{
 	externalAddressCheck,
 	bridgeBalancerCheck,
 	overlapRefusedCheck,
+	consentCheck,
 	loadBalancersCheck,
 	pinnedNamesCheck,
 	gatewayRoutesCheck,

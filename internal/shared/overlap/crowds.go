@@ -12,8 +12,7 @@ import (
 // FindAll is Find for all of the index's holders, newest first. Where many Ingresses hold one route and no
 // exception is involved, it reports each beside the oldest, and not beside all the others.
 func (f Finder) FindAll(ctx context.Context, holders []Holder, uses Uses, now time.Time) ([]Overlap, error) {
-	f.thinned = policy.NewIndex()
-	copyGateways(f.Index, f.thinned)
+	f.thinned = f.Index.WithoutIngresses()
 	held := map[policy.Route]bool{}
 	for _, holder := range slices.Backward(holders) {
 		ingress := holder.ingress
@@ -40,10 +39,10 @@ func (f Finder) FindAll(ctx context.Context, holders []Holder, uses Uses, now ti
 	return f.Find(ctx, holders, uses, now)
 }
 
-// needsAllNeighbours holds where it matters who the neighbours are: exceptions name their peers,
+// needsAllNeighbours holds where it matters who the neighbours are: exceptions and consents name their peers,
 // and a certificate solver rests on its own namespace's routes.
 func (f Finder) needsAllNeighbours(ingress *policy.Ingress, uses Uses) bool {
-	return f.Index.Namespace(ingress.Namespace).Labelled() || uses[ID{KindIngress, ingress.Ref}] != nil ||
+	return ingress.Consents() || f.Index.Namespace(ingress.Namespace).Labelled() || uses[ID{KindIngress, ingress.Ref}] != nil ||
 		slices.ContainsFunc(ingress.Routes, func(route policy.Route) bool { return strings.HasPrefix(route.Path, "/.well-known/") })
 }
 

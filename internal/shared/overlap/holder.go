@@ -80,18 +80,3 @@ func (f Finder) Holder(id ID) (Holder, bool) {
 	}
 	return Holder{}, false
 }
-
-// copyGateways gives another index all that the rules on routes read, apart from Ingresses.
-func copyGateways(from, to *policy.Index) {
-	if len(Routes(from)) == 0 {
-		return
-	}
-	for _, namespace := range from.Namespaces() {
-		to.SetNamespace(namespace)
-	}
-	for _, kind := range gatewayapi.Kinds() {
-		for _, object := range from.GatewayObjects(kind.Name) {
-			to.SetGatewayObject(object)
-		}
-	}
-}

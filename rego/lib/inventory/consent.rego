@@ -8,7 +8,7 @@ import data.lib.inventory.review
 
 _prefix := "policy.example.com/"
 
-# This is longestConsent in Go.
+# This is MaxConsentBytes in Go.
 _longest := 4096
 
 _name := `[A-Za-z0-9](?:[-\w./]*[A-Za-z0-9])?`

@@ -78,6 +78,19 @@ func Moves(route *view.Object, services ...string) (newName string, moves bool) 
 	return nameOfCopy(route, moving), true
 }
 
+// AfterMove returns what the rules would read of a moving route's copy, and of what is left of the route, which may claim nothing.
+func AfterMove(route *view.Object, to string, services ...string) (copied, left *policy.GatewayObject) {
+	moving := backends{route.GetNamespace(), services}
+	taken := carried(route, moving, to)
+	taken.SetName(nameOfCopy(route, moving))
+	_, rest := moving.split(route)
+	remains := withRules(route.DeepCopy(), rest)
+	if len(rest) == 0 {
+		setChildren(specOf(remains), "parentRefs", nil)
+	}
+	return AsRulesRead(taken), AsRulesRead(remains)
+}
+
 // Stays reports whether some part of a route will still name one of the Services once they have moved.
 func Stays(route *view.Object, namespace string, services ...string) bool {
 	moving, left := backends{namespace, services}, rulesOf(route)

@@ -19,8 +19,8 @@ func kindNamed(name string) (gatewayapi.Kind, bool) {
 	return gatewayapi.Kind{}, false
 }
 
-// asRulesRead takes a route, Gateway or ListenerSet that the API server has validated, or a part of one.
-func asRulesRead(object *view.Object) *policy.GatewayObject {
+// AsRulesRead takes a route, Gateway or ListenerSet that the API server has validated, or a part of one.
+func AsRulesRead(object *view.Object) *policy.GatewayObject {
 	kind, _ := kindNamed(object.GetKind())
 	typed := kind.New()
 	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed) // The fields that the rules read are alike in every version.
@@ -43,10 +43,10 @@ func claimsOf(v *view.View, route *view.Object) []policy.Route {
 	}
 	for _, ref := range parentsOf(route) {
 		if stored := parentOf(ref, namespace.Name).stored(v); stored != nil {
-			index.SetGatewayObject(asRulesRead(stored))
+			index.SetGatewayObject(AsRulesRead(stored))
 		}
 	}
-	return slices.Collect(index.RouteClaims(namespace, asRulesRead(route)))
+	return slices.Collect(index.RouteClaims(namespace, AsRulesRead(route)))
 }
 
 // attaches reports whether a route would hold anything on one listener of a parent.

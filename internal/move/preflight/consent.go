@@ -1,0 +1,120 @@
+package preflight
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"example.com/handover/internal/move/router/gateway"
+	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/gatewayapi"
+	"example.com/handover/internal/shared/kube"
+	"example.com/handover/internal/shared/overlap"
+	"example.com/handover/policy"
+)
+
+var consentCheck = check{id: "consent", about: "who shares the hosts", run: checkConsent, wholeSet: true, reads: []string{workload.KindIngress}}
+
+// checkConsent compares what could be created again today with what could after the move. The move itself
+// is admitted either way: its copy takes nothing that the original did not have.
+func checkConsent(ctx context.Context, m *move) (findings []Finding) {
+	if len(m.Ingresses)+len(m.routes) == 0 {
+		return nil
+	}
+	finder := m.readRoutes(ctx)
+	// A route that leaves its Gateway's namespace is no longer the platform's fallback, which concerns everyone.
+	ownsGateway := slices.ContainsFunc(finder.Index.GatewayObjects("Gateway"), func(g *policy.GatewayObject) bool { return g.Namespace == m.from })
+	concerned := func(id overlap.ID) bool { return ownsGateway || id.Namespace == m.from || id.Namespace == m.To }
+	before, errBefore := finder.Unshared(ctx, finder.Holders(concerned), nil, m.Now)
+	originals := m.moveRoutes(finder)
+	after, errAfter := finder.Unshared(ctx, finder.Holders(concerned), nil, m.Now)
+	if err := cmp.Or(errBefore, errAfter); err != nil {
+		m.view.Miss(survey.NewGap("compare the routes", err))
+		return nil
+	}
+
+	var lost []overlap.Overlap
+	for _, o := range after {
+		guest, holder := cmp.Or(originals[o.Holder.ID], o.Holder.ID), cmp.Or(originals[o.Other], o.Other)
+		lackedIt := slices.ContainsFunc(before, func(earlier overlap.Overlap) bool {
+			return earlier.Holder.ID == guest && earlier.Other == holder && earlier.Finding.Route.Place() == o.Finding.Route.Place()
+		})
+		// A copy gets its original's annotations, so that is where consent is given.
+		if o.Other = holder; !lackedIt {
+			lost = append(lost, o)
+		}
+	}
+	for _, suggestion := range finder.Suggest(lost) {
+		first := suggestion.Covers[0]
+		findings = append(findings, Finding{
+			Severity: Warning, Subject: suggestion.Holder.String(),
+			Found:    fmt.Sprintf("After the move, %s %s lacks a consent that it has or does not need today: %s", first.Holder.Kind, first.Holder.Ref, first.Finding.Problem),
+			Breaks:   "The route keeps serving, but once deleted it cannot be created again, as a reinstall or a restore would.",
+			Fix:      fmt.Sprintf("Ask the owner of %s %s to share it, here and in its manifest.", suggestion.Holder.Kind, suggestion.Holder.Ref),
+			Commands: []string{suggestion.Command},
+		})
+	}
+	return findings
+}
+
+// readRoutes takes the default settings where the installed ones cannot be read, as the rest of a plan does.
+func (m *move) readRoutes(ctx context.Context) overlap.Finder {
+	settings, err := kube.InstalledSettings(ctx, m.Client)
+	if err != nil {
+		settings = policy.DefaultSettings()
+	}
+	index, quiet := policy.NewIndex(), m.aside()
+	for _, namespace := range survey.Namespaces.All(ctx, quiet.view) {
+		index.SetNamespace(policy.NewNamespace(namespace))
+	}
+	for _, name := range []string{m.from, m.To} {
+		index.SetNamespace(policy.NewNamespace(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: quiet.namespaceLabels(ctx, name)}}))
+	}
+	for _, ingress := range survey.Ingresses.All(ctx, m.view) {
+		index.SetIngress(index.ReadIngress(settings, ingress))
+	}
+	indexAll[gatewayv1.Gateway](ctx, quiet.view, index, "Gateway", "gateways")
+	indexAll[gatewayv1.ListenerSet](ctx, quiet.view, index, "ListenerSet", "listenersets")
+	for _, route := range wholeRoutes(func(kind survey.Kind[*survey.Resource[gateway.Spec]]) []*survey.Resource[gateway.Spec] {
+		return kind.All(ctx, quiet.view)
+	}) {
+		index.SetGatewayObject(gateway.AsRulesRead(route))
+	}
+	return overlap.Finder{Index: index, Settings: settings}
+}
+
+func indexAll[T any, P interface {
+	*T
+	metav1.Object
+}](ctx context.Context, v *survey.View, index *policy.Index, kind, plural string) {
+	for _, object := range survey.CustomObject[T, P](gatewayapi.Group, kind, plural).All(ctx, v) {
+		index.SetGatewayObject(policy.NewGatewayObject(object))
+	}
+}
+
+// moveRoutes leaves the index as the move would leave the cluster, and returns the original of each copy.
+func (m *move) moveRoutes(finder overlap.Finder) map[overlap.ID]overlap.ID {
+	index, originals := finder.Index, map[overlap.ID]overlap.ID{}
+	for i := range m.Ingresses {
+		rest := m.Ingresses[i].DeepCopy()
+		copied := index.ReadIngress(finder.Settings, workload.CopyRoutes(rest, m.Names(), m.To))
+		_, rest.Spec = workload.SplitIngress(rest, m.Names()...)
+		left := index.ReadIngress(finder.Settings, rest)
+		index.SetIngress(copied)
+		index.SetIngress(left)
+		originals[overlap.OfIngress(copied).ID] = overlap.OfIngress(left).ID
+	}
+	for _, route := range m.routes {
+		copied, left := gateway.AfterMove(route, m.To, m.Names()...)
+		index.SetGatewayObject(copied)
+		index.SetGatewayObject(left)
+		originals[overlap.ID{Kind: copied.Kind, Ref: copied.Ref}] = overlap.ID{Kind: left.Kind, Ref: left.Ref}
+	}
+	return originals
+}
