@@ -86,12 +86,15 @@ func (c *comparison) findExcuses(earlier []claimGroup) {
 	noRival := func(holder objectID) bool {
 		return !c.isRival(holder) || holder.kind == kindIngress && c.writer.kind == kindIngress
 	}
-	held := pass{search: shelfSearch.takeovers, looksAt: anyKind, holders: noRival, keeps: c.alreadyHeld, excuses: true}
-	c.begin(held)
-	c.compare(held, holderFact{Ref: c.writer.Ref}, earlier)
-	c.finish(held)
+	for _, own := range []pass{
+		{search: shelfSearch.takeovers, looksAt: anyKind, holders: noRival, keeps: c.alreadyHeld, excuses: true},
+		{search: shelfSearch.ownHost, looksAt: challengesRoutes, holders: noRival, keeps: servingElsewhere, excuses: true, anyPlane: true},
+	} {
+		c.begin(own)
+		c.compare(own, holderFact{Ref: c.writer.Ref}, earlier)
+		c.finish(own)
+	}
 	c.finish(pass{search: shelfSearch.above, looksAt: anyKind, holders: c.isRival, keeps: c.fallbackAhead, excuses: true})
-	c.finish(pass{search: shelfSearch.ownHost, looksAt: challengesRoutes, holders: noRival, keeps: servingElsewhere, excuses: true, anyPlane: true})
 	if c.underWildcard {
 		c.finish(pass{search: shelfSearch.ownHost, looksAt: anyKind, holders: c.isSettledRival, keeps: onSameHost, excuses: true, sample: true})
 	}

@@ -18,7 +18,6 @@ import (
 )
 
 const (
-	strictRoutes = "rules: {duplicate-route: enforce, route-takeover: enforce}\n"
 	public, edge = "infra/public", "infra/edge"
 	shop         = "shop.example.com"
 	acme         = "=/.well-known/acme-challenge/token"
@@ -27,7 +26,7 @@ const (
 // withGateways returns a cluster in which infra/edge and infra/edge2 are Traefik's, and the other Gateways are not.
 func withGateways(t require.TestingT, settings string) *cluster {
 	listeners := []string{"http HTTP 80", "https HTTPS 443", "tls TLS 443", "db TCP 5432", "cache TCP 6379", "dns UDP 5432"}
-	return newCluster(t, strictRoutes+settings).stores(
+	return newCluster(t, settings).stores(
 		gw.Class("proxy", gw.TraefikController), gw.Gateway(edge, "proxy", listeners...), gw.Gateway("infra/edge2", "proxy", listeners...),
 		gw.Gateway(public, "envoy", listeners...), gw.Gateway("infra/private", "envoy", listeners...),
 		gw.Gateway("infra/named", "envoy", "shop HTTP 80 "+shop, "rest HTTP 80 *.example.org"),
@@ -175,7 +174,8 @@ If it is yours and is moving here: handover plan web --from a --to b`: gw.Ingres
 Use another listener, or ask its owner (shop@example.com).
 If it is yours and is moving here: handover plan db --from a --to b`: gw.TCP("b/db", edge),
 		`route-takeover: shop.example.com/pay (exact) with header x-a=1, method POST on Gateway infra/edge could take traffic from shop.example.com/ of HTTPRoute a/web.
-Use a host or path outside it, or ask its owner (shop@example.com).`: gw.HTTP("b/web", edge, shop, "=/pay POST X-A:1"),
+Use a host or path outside it, or ask its owner (shop@example.com).
+Its owner can agree with: kubectl annotate --overwrite httproute web -n a policy.example.com/share-with=b`: gw.HTTP("b/web", edge, shop, "=/pay POST X-A:1"),
 	} {
 		findings := c.apply(written).With(policy.EffectDeny)
 		require.Len(t, findings, 1, want)
@@ -183,8 +183,8 @@ Use a host or path outside it, or ask its owner (shop@example.com).`: gw.HTTP("b
 	}
 }
 
-func TestRulesOnRoutesOnlyWarnByDefault(t *testing.T) {
-	verdict := newCluster(t, "").stores(gw.HTTP("a/web", public, shop)).apply(gw.HTTP("b/web", public, shop, "/", "/login"))
+func TestRulesOnRoutesCanOnlyWarn(t *testing.T) {
+	verdict := newCluster(t, "rules: {duplicate-route: warn, route-takeover: warn}").stores(gw.HTTP("a/web", public, shop)).apply(gw.HTTP("b/web", public, shop, "/", "/login"))
 	assert.Len(t, verdict.With(policy.EffectWarn), 2)
 	assert.False(t, verdict.Denied())
 }
@@ -212,9 +212,7 @@ func TestAMovesExceptionNeedNotNameWhoeverHoldsTheRestOfTheHost(t *testing.T) {
 }
 
 func TestARouteHoldsOnlyWhatAListenerAdmits(t *testing.T) {
-	labelled := func(name, value string) *corev1.Namespace {
-		return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"public": value}}}
-	}
+	labelled := func(name, value string) *corev1.Namespace { return labelled(name, map[string]string{"public": value}) }
 	gateway := gw.Gateway(public, "envoy", "http HTTP 80")
 	gateway.Spec.Listeners[0].AllowedRoutes.Namespaces = &gatewayv1.RouteNamespaces{
 		From: new(gatewayv1.NamespacesFromSelector), Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"public": "yes"}},

@@ -26,7 +26,7 @@ func duplicate(route, holder string) string {
 }
 
 func takeover(route, from, holder string) string {
-	return fmt.Sprintf("warn ingress-takeover: %s takes traffic from %s of Ingress %s.", route, from, holder)
+	return fmt.Sprintf("deny ingress-takeover: %s takes traffic from %s of Ingress %s.", route, from, holder)
 }
 
 func TestIngressCases(t *testing.T) {
@@ -90,7 +90,14 @@ func TestIngressCases(t *testing.T) {
 		{"the same wildcard", "", held("*.x.io/"), arrives("*.x.io/"), []string{duplicate("*.x.io/ (class nginx)", "a/old")}},
 		{"a host under a wildcard", "", held("*.x.io/"), arrives("a.x.io/"), []string{takeover("a.x.io/ (class nginx)", "*.x.io/ (class nginx)", "a/old")}},
 		{"a wildcard covers one label only", "", held("*.x.io/"), arrives("a.b.x.io/", "x.io/"), nil},
-		{"a wildcard arrives over a host", "", held("a.x.io/"), arrives("*.x.io/"), nil},
+		{
+			"a wildcard arrives over a host", "", held("a.x.io/"), arrives("*.x.io/"),
+			[]string{"warn ingress-takeover: *.x.io/ (class nginx) surrounds a.x.io/ (class nginx) of Ingress a/old, which keeps its traffic."},
+		},
+		{
+			"an exact path becomes a prefix", "", append(held("x.io/"), arrives("=x.io/login")), arrives("x.io/login"),
+			[]string{takeover("x.io/login (class nginx)", "x.io/ (class nginx)", "a/old")},
+		},
 		{
 			"a longer path under a prefix", "", held("x.io/api"), arrives("x.io/api/login"),
 			[]string{takeover("x.io/api/login (class nginx)", "x.io/api (class nginx)", "a/old")},
@@ -99,8 +106,8 @@ func TestIngressCases(t *testing.T) {
 		{"a path under an exact one", "", held("=x.io/api"), arrives("x.io/api/login"), nil},
 		{"a path under the writer's own prefix", "", append(held("x.io/"), ingress("b/api", "nginx", "x.io/api")), arrives("x.io/api/login"), nil},
 		{
-			"an enforced takeover", "rules: {ingress-takeover: enforce}", held("x.io/"), arrives("x.io/login"),
-			[]string{"deny ingress-takeover: x.io/login (class nginx) takes traffic from x.io/ (class nginx) of Ingress a/old."},
+			"a takeover in warn mode", "rules: {ingress-takeover: warn}", held("x.io/"), arrives("x.io/login"),
+			[]string{"warn ingress-takeover: x.io/login (class nginx) takes traffic from x.io/ (class nginx) of Ingress a/old."},
 		},
 		{"a server alias names a held host", "", held("x.io/"), annotated(arrives("y.io/"), serverAlias, "w.io, X.io"), rootHeld},
 		{"a held server alias", "", ingresses{annotated(held("y.io/")[0], serverAlias, "x.io")}, arrives("x.io/"), rootHeld},
@@ -114,11 +121,11 @@ func TestIngressCases(t *testing.T) {
 		},
 		{
 			"a solver from a namespace with no route on the host", "", held("x.io/shop"), arrives("=x.io" + challenge),
-			[]string{"warn ingress-takeover: x.io" + challenge + " (class nginx) could obtain the certificate of a host that Ingress a/old serves."},
+			[]string{"deny ingress-takeover: x.io" + challenge + " (class nginx) could obtain the certificate of a host that Ingress a/old serves."},
 		},
 		{
 			"a solver whose only standing is in an unused class", "", append(held("x.io/"), ingress("b/decoy", "unused", "x.io/")), arrives("=x.io" + challenge),
-			[]string{"warn ingress-takeover: x.io" + challenge + " (class nginx) could obtain the certificate of a host that Ingress a/old serves."},
+			[]string{"deny ingress-takeover: x.io" + challenge + " (class nginx) could obtain the certificate of a host that Ingress a/old serves."},
 		},
 	} {
 		t.Run(test.name, func(t *testing.T) {

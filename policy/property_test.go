@@ -73,7 +73,9 @@ func TestIndexedVerdictEqualsAPairwiseCheck(t *testing.T) {
 			}
 		}
 		for _, finding := range c.write(written).With(policy.EffectDeny) {
-			got = append(got, finding.Others[0].String())
+			if finding.Rule == policy.RuleDuplicateIngress {
+				got = append(got, finding.Others[0].String())
+			}
 		}
 		slices.Sort(want)
 		slices.Sort(got)

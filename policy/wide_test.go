@@ -78,7 +78,9 @@ func TestAWideIngressIsFoundAsIfEachHostStoodAlone(t *testing.T) {
 func rivals(verdict policy.Verdict) map[string]bool {
 	found := map[string]bool{}
 	for _, finding := range verdict.Findings {
-		found[fmt.Sprint(finding.Effect, finding.Rule, finding.Others)] = true
+		if !finding.Surrounds { // A wide Ingress is not searched for that warning.
+			found[fmt.Sprint(finding.Effect, finding.Rule, finding.Others)] = true
+		}
 	}
 	return found
 }
@@ -123,6 +125,7 @@ func TestUsageFollowsTheHeap(t *testing.T) {
 }
 
 func TestDecideStopsOnlyWhenTheVerdictIsCertain(t *testing.T) {
+	const takeoversWarn = "rules: {ingress-takeover: warn}"
 	root := with(wide("a/root", "x.io", 20, "/p", 1), func(object *networkingv1.Ingress) { object.Spec.Rules[0].HTTP.Paths[0].Path = "/" })
 	written := wide("b/new", "x.io", 20, "/p", 10)
 	terms := terms{"expires": "2030-01-02T13:00:00Z", "reason": "r", "peers": "a"}
@@ -133,14 +136,14 @@ func TestDecideStopsOnlyWhenTheVerdictIsCertain(t *testing.T) {
 		assert.Equal(t, 4900-64, verdict.Omitted)
 	})
 	t.Run("every route earns a warning", func(t *testing.T) {
-		c := newCluster(t, "").has(root)
+		c := newCluster(t, takeoversWarn).has(root)
 		verdict := c.decide(written)
 		assert.False(t, verdict.Denied())
 		assert.Equal(t, 200-64, verdict.Omitted)
 		assert.Len(t, c.write(written).Findings, 200, "Judge omits nothing")
 	})
 	t.Run("only the last is a duplicate", func(t *testing.T) {
-		verdict := newCluster(t, "").has(root, ingress("c/last", "nginx", "h9.x.io/p9")).decide(written)
+		verdict := newCluster(t, takeoversWarn).has(root, ingress("c/last", "nginx", "h9.x.io/p9")).decide(written)
 		assert.Contains(t, said(verdict), duplicate("h9.x.io/p9 (class nginx)", "c/last"))
 		assert.Zero(t, verdict.Omitted)
 	})

@@ -2,6 +2,7 @@
 package gatewaytest
 
 import (
+	"maps"
 	"strconv"
 	"strings"
 
@@ -88,4 +89,17 @@ func Ingress(id, class, host, path string) *networkingv1.Ingress {
 		}}},
 	}}}
 	return ingress
+}
+
+// Sharing gives an object a consent, spelt as "with=a,b;with-selector=env=qa;paths=/api".
+func Sharing[T metav1.Object](object T, consent string) T {
+	annotations := map[string]string{}
+	maps.Copy(annotations, object.GetAnnotations())
+	for part := range strings.SplitSeq(consent, ";") {
+		if key, value, given := strings.Cut(part, "="); given {
+			annotations["policy.example.com/share-"+key] = value
+			object.SetAnnotations(annotations)
+		}
+	}
+	return object
 }

@@ -31,6 +31,15 @@ type write struct {
 	stored    []client.Object
 }
 
+func (w write) String() string {
+	var lines []string
+	for _, object := range append([]client.Object{w.object}, w.stored...) {
+		encoded, _ := json.Marshal(object)
+		lines = append(lines, string(encoded))
+	}
+	return strings.Join(lines, "\n")
+}
+
 // adapter evaluates the exported template's Rego at the instant now.
 type adapter struct {
 	t     testing.TB

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/policy"
+	gw "example.com/handover/test/gatewaytest"
 )
 
 // The facts are built twice, in Go and in Rego. On any small cluster both must lead to the same findings.
@@ -58,16 +59,16 @@ func TestTheTemplateAgreesWithTheEngine(t *testing.T) {
 				}
 				got = append(got, message)
 			}
-			require.Equal(rt, distinct(want), distinct(got))
+			require.Equal(rt, distinct(want), distinct(got), w)
 		}))
 	}
 }
 
-var rivalRoute = regexp.MustCompile(`takes traffic from .* of Ingress`)
+var rivalRoute = regexp.MustCompile(`(takes traffic from|surrounds) .* of Ingress`)
 
 // anyRoute drops the rival's route: under a wildcard the engine names one for each Ingress, and the template all.
 func anyRoute(message string) string {
-	return rivalRoute.ReplaceAllString(message, "takes traffic from Ingress")
+	return rivalRoute.ReplaceAllString(message, "$1 Ingress")
 }
 
 func distinct(messages []string) []string {
@@ -77,7 +78,7 @@ func distinct(messages []string) []string {
 func settingsVariants() []policy.Settings {
 	strict, lax := policy.DefaultSettings(), policy.DefaultSettings()
 	strict.IngressScope, strict.ClusterDomain = policy.ScopeHost, "corp.test"
-	strict.Rules[policy.RuleIngressTakeover] = policy.ModeEnforce
+	lax.SharedPaths = []policy.SharedPath{{Namespace: "new", Path: "/api"}}
 	lax.SameControllerClasses, lax.DedicatedLoadBalancerClasses = [][]string{{"a", "b"}}, []string{"b"}
 	lax.Rules[policy.RuleDuplicateIngress], lax.Rules[policy.RuleExceptionInvalid] = policy.ModeWarn, policy.ModeOff
 	lax.Rules[policy.RuleExternalNameLoop] = policy.ModeWarn
@@ -133,6 +134,13 @@ func ingressWrite(t *rapid.T) write {
 	return w
 }
 
+const traefikRouter = "traefik.ingress.kubernetes.io/router."
+
+func drawConsent[T client.Object](t *rapid.T, object T) T {
+	return gw.Sharing(object, pick(t, "consent", "", "", "", "with=*", "with=third, NEW", "with=old;paths=/", "with=new;paths=/api/,x",
+		"with-selector=kubernetes.io/metadata.name in (new, old)", "with-selector=tier!=web", "with-selector=tier:web", "paths=/api"))
+}
+
 func drawIngress(t *rapid.T, namespace, name string) *networkingv1.Ingress {
 	ingress := newIngress(namespace, name)
 	if class := pick(t, "class", "a", "", "b"); class != "" {
@@ -142,9 +150,11 @@ func drawIngress(t *rapid.T, namespace, name string) *networkingv1.Ingress {
 		map[string]string{"kubernetes.io/ingress.class": "b"},
 		map[string]string{"nginx.ingress.kubernetes.io/server-alias": "A.example.com., other.test"},
 		map[string]string{kongAliases: "*.example.com", wwwRedirect: "true"},
+		map[string]string{traefikRouter + "Priority": "900"}, map[string]string{traefikRouter + "pathmatcher": "PathRegexp"},
 		map[string]string{f5Role: "master"}, map[string]string{f5Role: "minion"},
 		map[string]string{albGroup: "one", "alb.ingress.kubernetes.io/actions.api": toHTTPS},
 		map[string]string{albGroup: "one", albConditions: onHosts(`"*-a.example.com", "A.example.com"`)})
+	drawConsent(t, ingress)
 	if rapid.Bool().Draw(t, "tls") {
 		ingress.Spec.TLS = []networkingv1.IngressTLS{{Hosts: []string{pick(t, "machine", "a.example.com", "wiki")}}}
 	}

@@ -207,10 +207,14 @@ func TestTheEngineAndTheTemplateReadEachControllersClaims(t *testing.T) {
 		require.NoError(t, err)
 		var byEngine, byTemplate []string
 		for _, finding := range verdict.Findings {
-			byEngine = append(byEngine, string(finding.Rule))
+			if !finding.Surrounds {
+				byEngine = append(byEngine, string(finding.Rule))
+			}
 		}
 		for _, message := range template.messages(t, settings, w) {
-			byTemplate = append(byTemplate, strings.TrimSuffix(strings.Fields(message)[1], ":"))
+			if !strings.Contains(message, " surrounds ") {
+				byTemplate = append(byTemplate, strings.TrimSuffix(strings.Fields(message)[1], ":"))
+			}
 		}
 		assert.Equal(t, c.want, strings.Join(distinct(byEngine), " "), "the engine, on %s", c.name)
 		assert.Equal(t, c.want, strings.Join(distinct(byTemplate), " "), "the template, on %s", c.name)

@@ -26,7 +26,7 @@ func TestTheTemplateAgreesWithTheEngineOnRoutes(t *testing.T) {
 	}
 	template, plain, joined := newAdapter(t), policy.DefaultSettings(), policy.DefaultSettings()
 	joined.SameDataPlane = [][]string{{"GatewayClass/envoy", "IngressClass/nginx"}, {"Gateway/x/unknown", "Gateway/infra/edge"}}
-	joined.Rules[policy.RuleDuplicateRoute] = policy.ModeEnforce
+	joined.Rules[policy.RuleDuplicateRoute], joined.SharedPaths = policy.ModeWarn, []policy.SharedPath{{Namespace: "new", Path: "/api"}}
 	byHost := plain
 	byHost.IngressScope, byHost.SameDataPlane = policy.ScopeHost, [][]string{{"GatewayClass/proxy"}, {"IngressClass/traefik"}}
 	variants := []policy.Settings{plain, joined, byHost}
@@ -43,7 +43,7 @@ func TestTheTemplateAgreesWithTheEngineOnRoutes(t *testing.T) {
 		require.NoError(rt, err)
 		var want, got []string
 		for _, finding := range verdict.Findings {
-			if finding.OtherKind != "" {
+			if finding.OtherKind != "" && finding.Rule != policy.RuleIngressTakeover {
 				want = append(want, fmt.Sprintf("%s: %s", finding.Rule, finding.Problem))
 			}
 		}
@@ -53,7 +53,7 @@ func TestTheTemplateAgreesWithTheEngineOnRoutes(t *testing.T) {
 				got = append(got, problem+".")
 			}
 		}
-		require.Equal(rt, distinct(want), distinct(got))
+		require.Equal(rt, distinct(want), distinct(got), w)
 		spoke += min(len(want), 1)
 	})
 	require.Greater(t, spoke, 20, "too few of the clusters have a clash")
@@ -82,7 +82,7 @@ func routeFactsOf(t *rapid.T, settings policy.Settings, w write) policy.Facts {
 }
 
 func routeWrite(t *rapid.T) write {
-	kinds := []string{"HTTPRoute", "HTTPRoute", "HTTPRoute", "Ingress", "HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute"}
+	kinds := []string{"HTTPRoute", "HTTPRoute", "HTTPRoute", "Ingress", "HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "ListenerSet"}
 	home := pick(t, "home", "infra/edge", "infra/public", "x/unknown")
 	kind := pick(t, "kind", kinds...)
 	w := write{operation: "CREATE", object: drawRoute(t, kind, "new/written", home), stored: drawGateways(t)}
@@ -90,7 +90,7 @@ func routeWrite(t *rapid.T) write {
 		w.operation, w.old = "UPDATE", drawRoute(t, kind, "new/written", home)
 		w.stored = append(w.stored, w.old)
 	}
-	for i, namespace := range []string{"old", "old", "third", "new"} {
+	for i, namespace := range []string{"old", "old", "third", "new", "infra"} {
 		w.stored = append(w.stored, drawRoute(t, pick(t, "kind", slices.Concat([]string{kind, kind}, kinds)...), fmt.Sprintf("%s/stored-%d", namespace, i), home))
 	}
 	return w
@@ -120,12 +120,24 @@ func selecting(selector metav1.LabelSelector) *gatewayv1.AllowedRoutes {
 }
 
 func drawRoute(t *rapid.T, kind, id, home string) client.Object {
+	route := drawConsent(t, drawClaims(t, kind, id, home))
+	if http, is := route.(*gatewayv1.HTTPRoute); is {
+		rule := &http.Spec.Rules[0]
+		rule.BackendRefs = pick(t, "backends", rule.BackendRefs, rule.BackendRefs, nil)
+	}
+	return route
+}
+
+func drawClaims(t *rapid.T, kind, id, home string) client.Object {
 	parents := pick(t, "parents", home, home, home+"#http", home+"#https set:old/set", "infra/public")
 	hosts := pick(t, "hosts", "a.example.com", "a.example.com", "*.example.com", "", "b.a.example.com a-much-longer-name.example.com")
 	switch kind {
 	case "Ingress":
 		host, _, _ := strings.Cut(hosts, " ")
 		return gw.Ingress(id, pick(t, "class", "traefik", "", "nginx"), host, pick(t, "path", "/", "/api", "=/api/", "/ap", "/.well-known/acme-challenge/x"))
+	case "ListenerSet":
+		host, _, _ := strings.Cut(hosts, " ")
+		return gw.ListenerSet(id, home, pick(t, "listener", "s HTTP 80 ", "s HTTPS 443 ", "s TCP 80 ")+host)
 	case "GRPCRoute":
 		return gw.GRPC(id, parents, hosts, pick(t, "call", "", "api", "api/v1", "/v1"))
 	case "TLSRoute":

@@ -143,8 +143,8 @@ _near(stored) if {
 	routes.on_any(stored, _hosts, _machines)
 } else if {
 	some domain in _wildcard_domains
-	some rule in stored.spec.rules
-	endswith(lower(rule.host), domain)
+	some held in routes.claimed(stored)
+	endswith(held.host, domain)
 }
 
 _wildcard_domains contains trim_prefix(changed.host, "*") if {
