@@ -12,8 +12,10 @@ import (
 	"github.com/stretchr/testify/require"
 	networkingv1 "k8s.io/api/networking/v1"
 	"pgregory.net/rapid"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/handover/policy"
+	gw "example.com/handover/test/gatewaytest"
 )
 
 // wide has paths numbered from the stem, on hosts numbered under the domain. All hosts but one are server aliases.
@@ -121,6 +123,36 @@ func TestUsageFollowsTheHeap(t *testing.T) {
 			}
 			assert.Zero(t, index.Usage("a"))
 		})
+	}
+}
+
+func TestUsageFollowsTheHeapForGatewayAPI(t *testing.T) {
+	numbered := func(format string, count int) (items []string) {
+		for i := range count {
+			items = append(items, fmt.Sprintf(format, i))
+		}
+		return items
+	}
+	for name, build := range map[string]func(id, domain string) metav1.Object{
+		"one match": func(id, domain string) metav1.Object { return gw.HTTP(id, public, domain) },
+		"the widest": func(id, domain string) metav1.Object {
+			parents, hosts := strings.Join(numbered("infra/g%d", 32), " "), strings.Join(numbered("h%d."+domain, 16), " ")
+			return gw.HTTP(id, parents, hosts, numbered("/p%d GET a:1 b:2 ?c=3", 128)...)
+		},
+		"long text": func(id, domain string) metav1.Object {
+			long := strings.Repeat("x", 1000)
+			return gw.HTTP(id, public, strings.Repeat("label.", 35)+domain, numbered("/%d"+long+" a:"+long, 16)...)
+		},
+		"listeners": func(id, domain string) metav1.Object { return gw.ListenerSet(id, public, numbered("l%[1]d HTTP 80 h%[1]d."+domain, 64)...) },
+		"a Gateway": func(id, domain string) metav1.Object { return gw.Gateway(id, "eg", numbered("l%[1]d HTTP 80 h%[1]d."+domain, 64)...) },
+	} {
+		index, before := policy.NewIndex(), heapInUse()
+		for i := range 200 {
+			index.SetGatewayObject(policy.NewGatewayObject(build(fmt.Sprint("a/web", i), fmt.Sprintf("d%d.io", i))))
+		}
+		held, usage := heapInUse()-before, index.Usage("a")
+		t.Logf("%s: each holds %d bytes, and is charged %d", name, held/200, usage/200)
+		assert.LessOrEqual(t, held, usage, name)
 	}
 }
 

@@ -12,7 +12,6 @@ import (
 	"example.com/handover/internal/report/check"
 	"example.com/handover/internal/shared/manifest"
 	"example.com/handover/internal/shared/text"
-	"example.com/handover/policy"
 )
 
 type checkCommand struct {
@@ -82,7 +81,7 @@ func (c *checkCommand) offline(ctx context.Context) error {
 		return err
 	}
 	cluster := check.Cluster{
-		Settings: settings, Budget: policy.DefaultNamespaceBudget, Existing: slices.Concat(existing.Objects, existing.Workloads), Now: c.at.resolve(now, now),
+		Settings: settings, Budget: c.settings.budget.Value(), Existing: slices.Concat(existing.Objects, existing.Workloads), Now: c.at.resolve(now, now),
 	}
 	report, err := check.Offline(ctx, cluster, slices.Concat(applied.Objects, applied.Workloads))
 	if err != nil {

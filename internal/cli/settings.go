@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/shared/kube"
@@ -22,10 +24,14 @@ var chartKeys = []string{
 }
 
 // settingsFlags say how the policy is set, for verbs that judge without the webhook.
-type settingsFlags struct{ file, scope string }
+type settingsFlags struct {
+	file, scope string
+	// budget is the file's webhook.namespaceBudget once it is loaded, or else the chart's.
+	budget resource.Quantity
+}
 
 func addSettingsFlags(cmd *cobra.Command) *settingsFlags {
-	f := &settingsFlags{}
+	f := &settingsFlags{budget: *resource.NewQuantity(policy.DefaultNamespaceBudget, resource.BinarySI)}
 	cmd.Flags().StringVar(&f.file, "settings", "", "A `file` with the chart's values, or only those under policy")
 	cmd.Flags().StringVar(&f.scope, "ingress-scope", "", "What one namespace holds, a route or a whole host, whatever the settings say (`route|host`)")
 	return f
@@ -39,8 +45,8 @@ func (f *settingsFlags) load(fallback func() (policy.Settings, error)) (settings
 	}
 	if f.file == "" {
 		settings, err = fallback()
-	} else {
-		settings, err = readSettings(f.file)
+	} else if settings, err = f.read(); err != nil {
+		err = fmt.Errorf("%s: %w", f.file, err)
 	}
 	settings.IngressScope = cmp.Or(scope, settings.IngressScope)
 	return settings, err
@@ -48,23 +54,25 @@ func (f *settingsFlags) load(fallback func() (policy.Settings, error)) (settings
 
 func defaultSettings() (policy.Settings, error) { return policy.DefaultSettings(), nil }
 
-func readSettings(path string) (policy.Settings, error) {
-	data, err := yamltree.SettingsJSON(path)
+func (f *settingsFlags) read() (policy.Settings, error) {
+	data, err := yamltree.SettingsJSON(f.file)
 	if err != nil {
-		return policy.Settings{}, fmt.Errorf("%s: %w", path, err)
+		return policy.Settings{}, err
 	}
 	var values map[string]json.RawMessage
 	if data != nil && json.Unmarshal(data, &values) != nil {
-		return policy.Settings{}, fmt.Errorf("%s: settings must be a mapping of keys to values", path)
+		return policy.Settings{}, errors.New("settings must be a mapping of keys to values")
 	}
 	if slices.ContainsFunc(chartKeys, func(key string) bool { return values[key] != nil }) {
 		data = values["policy"]
 	}
-	settings, err := policy.ParseSettings(data)
-	if err != nil {
-		return policy.Settings{}, fmt.Errorf("%s: %w", path, err)
+	webhook := struct {
+		Budget *resource.Quantity `json:"namespaceBudget"`
+	}{&f.budget}
+	if values["webhook"] != nil && json.Unmarshal(values["webhook"], &webhook) != nil || f.budget.Sign() <= 0 {
+		return policy.Settings{}, errors.New("webhook.namespaceBudget must be a quantity such as 64Mi")
 	}
-	return settings, nil
+	return policy.ParseSettings(data)
 }
 
 // installedSettings returns a fallback that asks the cluster, and says so if it must use the defaults.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -34,7 +33,7 @@ func cached(t *testing.T, object *networkingv1.Ingress) {
 	for _, replica := range webhook.Replicas {
 		cluster.Eventually(t, "the replica has the Ingress", func(ctx context.Context) error {
 			response, err := post(ctx, replica, review(ingressKind, "CREATE", string(encoded)))
-			if err == nil && !strings.Contains(response.Result.Message, object.Namespace+"/"+object.Name) {
+			if err == nil && !strings.Contains(fmt.Sprint(response.Result.Message, response.Warnings), object.Namespace+"/"+object.Name) {
 				return errors.New("not yet")
 			}
 			return err
@@ -89,7 +88,7 @@ func TestAWriteToTheStatusCannotSlipAClaimIn(t *testing.T) {
 	}
 }
 
-func TestAnOverlapThatOutlivesItsExceptionCanStillBeEditedAndDeleted(t *testing.T) {
+func TestAnOverlapThatOutlivesItsExceptionIsFrozenAndCanBeDeleted(t *testing.T) {
 	t.Parallel()
 	a, b, host := teams(t)
 	create(t, ingress(a, "web", host+"/"))
@@ -101,8 +100,9 @@ func TestAnOverlapThatOutlivesItsExceptionCanStillBeEditedAndDeleted(t *testing.
 	require.NoError(t, err)
 
 	solver := ingress(b, "cm-acme-http-solver", host+"/.well-known/acme-challenge/token")
-	assert.Empty(t, createWarned(t, solver), "cert-manager works for a namespace that holds the host")
-	require.NoError(t, edit(t, second, func(object *networkingv1.Ingress) { object.Spec = ingress(b, "other", host+"/").Spec }))
+	assert.Contains(t, denial(t, c.Client.Create(t.Context(), solver)), "could obtain the certificate")
+	assert.Contains(t, denial(t, edit(t, second, func(object *networkingv1.Ingress) { object.Spec = ingress(b, "other", host+"/").Spec })), "can be removed, but not changed")
+	require.NoError(t, edit(t, second, func(object *networkingv1.Ingress) { object.Labels = map[string]string{"team": "b"} }))
 	require.NoError(t, c.Client.Delete(t.Context(), second))
 	second.Finalizers = nil
 	require.NoError(t, c.Client.Patch(t.Context(), second, client.RawPatch("application/merge-patch+json", []byte(`{"metadata":{"finalizers":null}}`))))
@@ -113,42 +113,33 @@ func TestLongWarningsArriveWhole(t *testing.T) {
 	t.Parallel()
 	a, b, host := teams(t)
 	host = strings.Repeat(strings.Repeat("x", 60)+".", 3) + host
-	cached(t, ingress(a, "api", host+"/api"))
 	var routes []string
 	for i := range 8 {
 		routes = append(routes, fmt.Sprintf("%s/api/%d", host, i))
 	}
+	cached(t, ingress(a, "api", routes...))
+	grant(t, b, time.Hour)
 
 	got := createWarned(t, ingress(b, "login", routes...))
 
 	require.Greater(t, len(got), 1)
 	whole := got[:len(got)-1]
 	for _, warning := range whole {
-		assert.Regexp(t, `or ask its owner\.$`, warning)
+		assert.Regexp(t, `which ends in .*\)\.$`, warning)
 	}
 	assert.Equal(t, fmt.Sprintf("... and %d more like these.", len(routes)-len(whole)), got[len(whole)])
 }
 
-func TestATakeoverWarnsAndLeavesAnEvent(t *testing.T) {
-	t.Parallel()
+func testATakeoverWarnsAndLeavesEvents(t *testing.T) {
 	a, b, host := teams(t)
-	cached(t, ingress(a, "api", host+"/api"))
-	want := fmt.Sprintf("ingress-takeover: %[1]s/api/login (class nginx) takes traffic from %[1]s/api (class nginx) of Ingress %[2]s/api."+
-		" Use a host or path outside it, or ask its owner.", host, a)
+	api, login := ingress(a, "api", host+"/api"), ingress(b, "login", host+"/api/login")
+	cached(t, api)
+	problem := fmt.Sprintf("%[1]s/api/login (class nginx) takes traffic from %[1]s/api (class nginx) of Ingress %[2]s/api.", host, a)
 
-	login := ingress(b, "login", host+"/api/login")
-	assert.Equal(t, []string{want}, createWarned(t, login))
-
-	cluster.Eventually(t, "the warning is an Event", func(ctx context.Context) error {
-		var events corev1.EventList
-		if err := c.Client.List(ctx, &events, client.InNamespace(b)); err != nil {
-			return err
-		}
-		if !slices.ContainsFunc(events.Items, func(e corev1.Event) bool { return e.Message == want && e.InvolvedObject.UID == login.UID }) {
-			return errors.New("no such Event")
-		}
-		return nil
-	})
+	assert.Equal(t, []string{fmt.Sprintf("ingress-takeover: %s Use a host or path outside it, or ask its owner."+
+		" Its owner can agree with: kubectl annotate --overwrite ingress api -n %s policy.example.com/share-with=%s", problem, a, b)}, createWarned(t, login))
+	awaitEvent(t, login, "PolicyWarning", "ingress-takeover: "+problem)
+	awaitEvent(t, api, "RouteShared", "Ingress "+b+"/login was admitted because the rule only warns: "+problem)
 }
 
 func TestCreatingAnIngressTwiceHoldsNothing(t *testing.T) {

@@ -127,7 +127,7 @@ func warned(t *testing.T, write func(client.Client) error) []string {
 	t.Helper()
 	config, seen := rest.CopyConfig(c.Config), &warnings{}
 	config.WarningHandler = seen
-	listening, err := client.New(config, client.Options{Mapper: c.Client.RESTMapper()})
+	listening, err := client.New(config, client.Options{Mapper: c.Client.RESTMapper(), Scheme: c.Client.Scheme()})
 	require.NoError(t, err)
 	require.NoError(t, write(listening))
 	return seen.lines

@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -80,6 +81,38 @@ func TestConcurrentCreatesOfOneRoute(t *testing.T) {
 		name, route := fmt.Sprint("web", i), fmt.Sprintf("h%d.%s/", i, host)
 		return []func() error{creating(t.Context(), ingress(a, name, route)), creating(t.Context(), ingress(b, name, route))}
 	})
+}
+
+func TestATakeoverRacesItsVictimsFirstIngress(t *testing.T) { raceTakeover(t, ingresses, ingresses) }
+
+// raceTakeover wants what one order would give: the taker is denied, or else it came first and the victim is told so.
+func raceTakeover(t *testing.T, victims, takers maker) {
+	t.Parallel()
+	a, b, domain := teams(t)
+	takerFirst := 0
+	for i := range *rounds {
+		name, under := fmt.Sprint("/web", i), fmt.Sprintf(".h%d.%s", i, domain)
+		victim := victims.make(a+name, []string{"www", "*"}[i%2]+under, "/")
+		taker := takers.make(b+name, "www"+under, "/login")
+		var warnings []string
+		_, refusals := atOnce(func() error { warnings = createWarned(t, victim); return nil }, creating(t.Context(), taker))
+		if len(refusals) > 0 {
+			require.Contains(t, denial(t, refusals[0]), "-takeover: ", "round %d", i)
+			continue
+		}
+		takerFirst++
+		require.Contains(t, strings.Join(warnings, " "), " surrounds ", "round %d", i)
+		require.Less(t, revision(t, taker), revision(t, victim), "round %d", i)
+	}
+	t.Logf("%d rounds: the taker came first in %d, and was denied in the rest", *rounds, takerFirst)
+	assert.NotContains(t, []int{0, *rounds}, takerFirst, "one order never came up")
+}
+
+// revision orders writes of any kind, since the test's API server has one etcd.
+func revision(t *testing.T, object client.Object) int {
+	number, err := strconv.Atoi(object.GetResourceVersion())
+	require.NoError(t, err)
+	return number
 }
 
 func TestConcurrentUpdatesToOneRoute(t *testing.T) {

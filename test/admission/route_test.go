@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -30,27 +31,24 @@ const sharedGateway = "default/shared"
 
 // The replicas start before the definitions are installed, and go on after they are removed.
 func TestGatewayAPI(t *testing.T) {
-	resources := []string{"gateways", "httproutes", "tcproutes"}
+	resources := []string{"gateways", "httproutes", "grpcroutes", "tcproutes", "listenersets"}
 	assert.Equal(t, "ok: Gateway API is not installed; its routes will be judged once it is", doctorOnRoutes(t))
 	require.NoError(t, c.InstallGatewayAPI(t.Context(), resources...))
 	create(t, gw.Gateway(sharedGateway, "traefik", "web HTTP 80", "db TCP 5432"))
-	t.Run("by default the rules warn", testRoutesWarn)
+	assert.Equal(t, "ok: duplicate-route: enforce, route-takeover: enforce", doctorOnRoutes(t))
 	t.Run("move-order", testMovingRoute)
-
-	strict, err := os.ReadFile(filepath.Join(program.Root(), "examples", "values-strict.yaml"))
-	require.NoError(t, err)
-	reinstall(t, string(strict))
-	settings, err := kube.InstalledSettings(t.Context(), c.Client)
-	require.NoError(t, err)
-	for rule, mode := range settings.Rules {
-		assert.Equal(t, policy.ModeEnforce, mode, "values-strict.yaml leaves out %s", rule)
-	}
-	t.Run("enforced", func(t *testing.T) {
+	t.Run("by default", func(t *testing.T) {
+		t.Run("consent", httpRoutes.testConsent)
+		t.Run("a ListenerSet", testListenerSet)
+		t.Run("a set that check passes", testAPassedSetIsAdmittedInEveryOrder)
 		t.Run("an exception and its record", testRouteException)
 		t.Run("a label counts at once", testRouteOfALabelledNamespace)
 		t.Run("routes race", testRoutesRace)
 		t.Run("a route races an Ingress", testRouteRacesIngress)
+		t.Run("a takeover races a route", func(t *testing.T) { raceTakeover(t, httpRoutes, httpRoutes) })
 	})
+	t.Run("set to warn", testRoutesWarn)
+	t.Run("the budget", testRouteBudget)
 
 	a, b, host := teams(t)
 	create(t, gw.TCP(a+"/db", sharedGateway))
@@ -79,6 +77,12 @@ func doctorOnRoutes(t *testing.T) string {
 }
 
 func testRoutesWarn(t *testing.T) {
+	values, err := os.ReadFile(filepath.Join(program.Root(), "examples", "values-warn.yaml"))
+	require.NoError(t, err)
+	reinstall(t, string(values))
+	settings, err := kube.InstalledSettings(t.Context(), c.Client)
+	require.NoError(t, err)
+	t.Run("an Ingress", testATakeoverWarnsAndLeavesEvents)
 	assert.Equal(t, "ok: duplicate-route: warn, route-takeover: warn", doctorOnRoutes(t))
 	a, b, host := teams(t)
 	create(t, gw.HTTP(a+"/web", sharedGateway, host))
@@ -96,14 +100,26 @@ func testRoutesWarn(t *testing.T) {
 	})
 	create(t, old)
 
-	inventory, err := audit.FromCluster(t.Context(), freshClient(t), policy.DefaultSettings())
+	inventory, err := audit.FromCluster(t.Context(), freshClient(t), settings)
 	require.NoError(t, err)
-	report, err := audit.Run(t.Context(), inventory, policy.DefaultSettings(), time.Time{}, time.Now())
+	report, err := audit.Run(t.Context(), inventory, settings, time.Time{}, time.Now())
 	require.NoError(t, err)
 	assert.Contains(t, report.Findings, audit.Finding{
 		Type: "duplicate-route", Severity: audit.Warning, Object: "HTTPRoute/" + b + "/web", Message: strings.TrimPrefix(want, "duplicate-route: "),
 		Others: []string{"HTTPRoute/" + a + "/web"},
 	})
+}
+
+func testRouteBudget(t *testing.T) {
+	reinstall(t, "{webhook: {namespaceBudget: 1Ki}, policy: {rules: {duplicate-route: 'off', route-takeover: 'off'}}}")
+	a, _, host := teams(t)
+	listeners := []string{"a HTTP 80 a." + host, "b HTTP 80 b." + host, "c HTTP 80 c." + host, "d HTTP 80 d." + host}
+	for _, object := range []client.Object{
+		gw.HTTP(a+"/web", sharedGateway, host, "/a", "/b", "/c"), gw.ListenerSet(a+"/own", sharedGateway, listeners...), gw.Gateway(a+"/own", "other", listeners...),
+	} {
+		err := c.Client.Create(t.Context(), object)
+		assert.True(t, apierrors.IsRequestEntityTooLargeError(err), "%T: %v", object, err)
+	}
 }
 
 func testMovingRoute(t *testing.T) {

@@ -34,7 +34,7 @@ type step struct {
 
 func scenarios() []scenario {
 	return slices.Concat(workloadScenarios, targetScenarios, callerScenarios, networkScenarios, identityScenarios, gitOpsScenarios, istioScenarios,
-		waypointScenarios, gatewayScenarios, referenceScenarios, customRouteScenarios, controllerScenarios, neighbourScenarios)
+		waypointScenarios, gatewayScenarios, referenceScenarios, customRouteScenarios, controllerScenarios, neighbourScenarios, consentScenarios)
 }
 
 func TestChecks(t *testing.T) {
