@@ -51,3 +51,13 @@ func TestAliasesAreBoundedWhereverKustomizeWouldExpandThem(t *testing.T) {
 		assert.Contains(t, runOffline(t, "check -k k").stderr, "YAML aliases expand past the limit", kustomization)
 	}
 }
+
+func TestCheckKeepsANamespaceToItsBudget(t *testing.T) {
+	tree{
+		"web.yaml":   ingressOn("a", "a.example.com"),
+		"small.yaml": "{webhook: {namespaceBudget: 1Ki}, policy: {rules: {duplicate-ingress: off}}}",
+		"wrong.yaml": "webhook: {namespaceBudget: lots}",
+	}.enter(t)
+	assert.Regexp(t, `web.yaml:\d: namespace a would need 2Ki of the webhook's memory .*, and its budget is 1Ki(?s:.*)exit 2`, transcript(t, "check -f web.yaml --settings small.yaml"))
+	assert.Contains(t, transcript(t, "check -f web.yaml --settings wrong.yaml"), "wrong.yaml: webhook.namespaceBudget must be a quantity such as 64Mi")
+}

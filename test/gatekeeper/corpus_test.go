@@ -6,9 +6,11 @@ import (
 	"slices"
 	"time"
 
+	networkingv1 "k8s.io/api/networking/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/policy"
+	gw "example.com/handover/test/gatewaytest"
 )
 
 const (
@@ -32,6 +34,7 @@ func stored() []client.Object {
 		ingress("holder/wildcard", "public", "*.wild.test/"),
 		ingress("holder/hostless", "public", "/hostless"),
 		ingress("other/blog", "public", "shop.test/blog"),
+		gw.Sharing(ingress("holder/portal", "public", "portal.test/"), "with=other;with-selector=kubernetes.io/metadata.name=bare;paths=/apps,/.well-known"),
 		ingress("holder/twin", "public", "twin.test/"), ingress("other/twin", "public", "twin.test/"),
 		ingress("holder/moving", "public", "moving.test/"), ingress("active/moving", "public", "moving.test/"),
 		ingress("holder/outlived", "public", "outlived.test/"), ingress("lapsed/outlived", "public", "outlived.test/"),
@@ -57,6 +60,11 @@ func loadCorpus(ctx context.Context) error {
 	return nil
 }
 
+func repointed(object *networkingv1.Ingress) *networkingv1.Ingress {
+	object.Spec.Rules[0].HTTP.Paths[0].Backend.Service.Name = "elsewhere"
+	return object
+}
+
 // example is a write, which is an update if the object is stored, and its verdict.
 type example struct {
 	name  string
@@ -65,7 +73,7 @@ type example struct {
 }
 
 func corpus() []example {
-	const duplicate, takeover = "denied: duplicate-ingress", "warned: ingress-takeover"
+	const duplicate, takeover = "denied: duplicate-ingress", "denied: ingress-takeover"
 	return slices.Concat(controllerExamples(), routeExamples(), closedExamples(), []example{
 		{"a free host", ingress("other/new", "public", "free.test/"), admitted},
 		{"a held route", ingress("other/new", "public", "auth.test/"), duplicate},
@@ -84,6 +92,14 @@ func corpus() []example {
 		{"two labels under a wildcard", ingress("other/new", "public", "a.b.wild.test/"), admitted},
 		{"a solver on a host that it shares", ingress("other/solver", "public", "shop.test"+challenge), admitted},
 		{"a solver on another's host", ingress("other/solver", "public", "auth.test"+challenge), takeover},
+		{"a guest", ingress("other/new", "public", "portal.test/apps/blog"), admitted},
+		{"a guest by its labels", ingress("bare/new", "public", "portal.test/apps/blog"), admitted},
+		{"a guest outside the shared paths", ingress("other/new", "public", "portal.test/login"), takeover},
+		{"a guest's solver", ingress("other/solver", "public", "portal.test"+challenge), takeover},
+		{"no guest", ingress("far/new", "public", "portal.test/apps/blog"), takeover},
+		{"a route around another", ingress("other/new", "public", "shop.test/"), "warned: ingress-takeover"},
+		{"repointing what an expired exception let in", repointed(ingress("lapsed/outlived", "public", "outlived.test/")), duplicate},
+		{"repointing its holder", repointed(ingress("holder/outlived", "public", "outlived.test/")), admitted},
 		{"an update that meets itself", ingress("holder/auth", "public", "auth.test/", "free.test/"), admitted},
 		{"an update that adds a held route", ingress("other/blog", "public", "shop.test/blog", "auth.test/"), duplicate},
 		{"an update of an old duplicate", ingress("other/twin", "public", "twin.test/", "free.test/"), admitted},
@@ -114,6 +130,9 @@ func corpus() []example {
 		{"an eighth alias at the head", alias("other/new", "link1.holder.svc.cluster.local"), "denied: externalname-chain"},
 		{"an eighth alias at the tail", alias("holder/link8", "example.com"), "denied: externalname-chain"},
 		{"a missing target", alias("other/new", "absent.holder.svc.cluster.local"), "warned: externalname-target"},
+		{"a pod of a missing target", alias("other/new", "db-0.absent.holder.svc.cluster.local"), "warned: externalname-target"},
+		{"a pod of a Service", alias("other/new", "db-0.a.holder.svc.cluster.local"), admitted},
+		{"a name that the cluster's DNS lacks", alias("other/new", "a.holder.cluster.local"), "warned: externalname-target"},
 		{"a short name", alias("other/new", "a.holder"), "warned: externalname-target"},
 		{"an IP address", alias("other/new", "192.0.2.1"), "warned: externalname-target"},
 	})
