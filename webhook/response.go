@@ -1,17 +1,13 @@
 package webhook
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	"example.com/handover/internal/shared/overlap"
 	"example.com/handover/policy"
 )
 
@@ -85,52 +81,4 @@ func ruleNames(findings []policy.Finding) string {
 	}
 	slices.Sort(names)
 	return strings.Join(slices.Compact(names), ",")
-}
-
-// raiseEvents repeats the warnings as Events, because Argo CD and most controllers hide warnings.
-func (r *replica) raiseEvents(request admission.Request, decided decision) {
-	if len(decided.Findings) == 0 {
-		return
-	}
-	subject := &corev1.ObjectReference{
-		APIVersion: metav1.GroupVersion{Group: request.Kind.Group, Version: request.Kind.Version}.String(), Kind: request.Kind.Kind,
-		Namespace: decided.object.GetNamespace(), Name: decided.object.GetName(), UID: decided.object.GetUID(),
-	}
-	if subject.Kind == kindNamespace {
-		subject.Namespace = subject.Name // where its tenants can read it
-	}
-	for _, finding := range decided.Findings[:min(len(decided.Findings), warningsShown)] {
-		reason := "PolicyWarning"
-		if finding.Effect == policy.EffectExcepted {
-			reason = "AdmittedByException"
-		}
-		r.events.Event(subject, corev1.EventTypeWarning, reason, oneLine(finding))
-	}
-	r.tellHolders(subject, decided.Findings)
-}
-
-// tellHolders raises an Event on each Ingress or route that the admitted write overlaps without its consent.
-func (r *replica) tellHolders(written *corev1.ObjectReference, findings []policy.Finding) {
-	told := map[overlap.ID]bool{}
-	for _, finding := range findings {
-		for _, other := range finding.Others {
-			holder := overlap.ID{Kind: cmp.Or(finding.OtherKind, written.Kind), Ref: other}
-			if holder.Kind == kindService || finding.Rule == policy.RuleMoveOrder || told[holder] || len(told) == denialsShown {
-				continue
-			}
-			told[holder] = true
-			reason, how := "RouteShared", "because the rule only warns"
-			switch {
-			case finding.Surrounds:
-				reason, how = "RouteSurrounded", "around this route, which it must consent to before this one can be created again"
-			case finding.Effect == policy.EffectExcepted:
-				how = "by its namespace's exception"
-			}
-			subject := &corev1.ObjectReference{
-				APIVersion: holder.APIVersion(), Kind: holder.Kind, Namespace: other.Namespace, Name: other.Name, UID: r.feedOf(holder.Kind).Cached(other).UID,
-			}
-			r.events.Eventf(subject, corev1.EventTypeWarning, reason, "%s %s/%s was admitted %s: %s",
-				written.Kind, written.Namespace, written.Name, how, finding.Problem)
-		}
-	}
 }

@@ -48,7 +48,7 @@ func (r *replica) review(ctx context.Context, request admission.Request) admissi
 		response, result = respond(decided)
 		r.metrics.countDecisions(decided.Verdict)
 		if response.Allowed && !isDryRun(request) {
-			r.raiseEvents(request, decided)
+			r.announce(ctx, request, decided)
 		}
 	}
 	r.metrics.requests.WithLabelValues(kind, result).Inc()
@@ -96,6 +96,12 @@ func (r *replica) logReview(request admission.Request, response admission.Respon
 	default:
 		log.Info("review", "message", response.Result.Message)
 	}
+}
+
+// holdsRoutes reports whether the kind is Ingress, a route or ListenerSet.
+func holdsRoutes(kind string) bool {
+	_, claims := gatewayapi.Claimant(kind)
+	return claims || kind == kindIngress
 }
 
 func isDryRun(request admission.Request) bool { return request.DryRun != nil && *request.DryRun }

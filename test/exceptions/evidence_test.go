@@ -76,15 +76,12 @@ func manifestOf(t *testing.T, object any) string {
 func TestInventedReviewsNeverChangeWhomAuditNames(t *testing.T) {
 	holder := c.Namespace(t, "holder")
 	taker, host, other := holder+"-taker", holder+".example.com", holder+".example.org"
-	require.NoError(t, c.InstallGatewayAPI(t.Context(), "gateways", "httproutes"))
 	gateway := holder + "/edge"
 	c.Apply(t, holder, manifestOf(t, gw.Gateway(gateway, "edge", "web HTTP 80")))
 	for name, path := range map[string]string{"/web": "/", "/cart": "/cart"} {
 		c.Apply(t, holder, manifestOf(t, gw.Ingress(holder+name, "nginx", host, path)))
 	}
-	cluster.Eventually(t, "the webhook has read Gateway API", func(ctx context.Context) error {
-		return c.Kubectl(ctx, manifestOf(t, gw.HTTP(holder+"/web", gateway, other, "/", "/cart")), "apply", "-f", "-").Err
-	})
+	c.Apply(t, holder, manifestOf(t, gw.HTTP(holder+"/web", gateway, other, "/", "/cart")))
 	in := startInventor(t, taker)
 
 	var want []string
@@ -112,6 +109,7 @@ func TestInventedReviewsNeverChangeWhomAuditNames(t *testing.T) {
 
 	write(tenant, manifestOf(t, gw.Ingress(taker+"/web", "nginx", host, "/")), "apply -f -", "used"+byTenant)
 	write(c.Access, manifestOf(t, gw.Ingress(taker+"/web", "nginx", host, "/cart")), "apply --server-side --force-conflicts -f -", "used by admin")
+	write(tenant, manifestOf(t, gw.ListenerSet(taker+"/web", gateway, "own HTTP 80 "+other)), "create -f -", "used"+byTenant)
 	route := gw.HTTP(taker+"/web", gateway, other, "/")
 	write(tenant, manifestOf(t, route), "apply --server-side -f -", "used"+byTenant)
 	route = gw.HTTP(taker+"/web", gateway, other, "/", "/cart")
@@ -123,6 +121,9 @@ func TestInventedReviewsNeverChangeWhomAuditNames(t *testing.T) {
 	assert.Equal(t, []string{"admin", "granter"}, shared.History[0].GrantedBy)
 	assert.Equal(t, 1, shared.SelfGranted())
 	assert.True(t, shared.History[1].SelfGranted)
+	assert.Equal(t, "ListenerSet/"+taker+"/web", shared.History[2].Object)
+	assert.Equal(t, []string{"admin", "granter"}, shared.History[2].GrantedBy)
+	assert.Equal(t, []string{"notice route-takeover"}, findingsOn(shared, shared.History[2].Object))
 
 	write(tenant, "", annotate+policy.AnnotationExpires+"=2020-01-01T00:00:00Z", "changed"+byTenant)
 	// A tenant's edit of an expired exception is not kept, and nobody else can be made its author.

@@ -64,7 +64,7 @@ func startInventor(t *testing.T, namespace string) *inventor {
 			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: namespace}},
 			Rules: []registrationv1.RuleWithOperations{{
 				Operations: []registrationv1.OperationType{registrationv1.OperationAll},
-				Rule:       registrationv1.Rule{APIGroups: []string{"*"}, APIVersions: []string{"*"}, Resources: []string{"namespaces", "ingresses", "httproutes"}},
+				Rule:       registrationv1.Rule{APIGroups: []string{"*"}, APIVersions: []string{"*"}, Resources: []string{"namespaces", "ingresses", "httproutes", "listenersets"}},
 			}},
 		}},
 	}

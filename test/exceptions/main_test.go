@@ -36,7 +36,7 @@ func TestMain(m *testing.M) {
 		auditBefore = c.Handover(ctx, "", "audit", "-o", "json")
 		checkBefore = c.Handover(ctx, ingress("kube-public", "old.example.com"), "check", "--cluster", "-f", "-")
 
-		err := errors.Join(installOpenReports(ctx), c.InstallGatewayAPI(ctx, "httproutes"))
+		err := errors.Join(installOpenReports(ctx), c.InstallGatewayAPI(ctx, "gateways", "listenersets", "httproutes"))
 		if err != nil {
 			return err
 		}

@@ -3,7 +3,6 @@ package exceptions_test
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -155,16 +154,8 @@ func TestAnOverlapThatOutlivesItsExceptionIsAMetricAndAnEvent(t *testing.T) {
 	handover(t, granter, "exception", "revoke", taker)
 	awaitMetric(t, "handover_overlaps_outlived"+label, "1")
 	awaitMetric(t, "handover_exception_expiry_timestamp_seconds"+label)
-	var events corev1.EventList
-	cluster.Eventually(t, "there is an Event", func(ctx context.Context) error {
-		err := c.Client.List(ctx, &events, client.InNamespace(taker), client.MatchingFields{"reason": "OverlapOutlivedException"})
-		if err == nil && len(events.Items) == 0 {
-			return errors.New("there is none")
-		}
-		return err
-	})
 	assert.Equal(t, fmt.Sprintf("%s/ (class nginx) is already served by Ingress %s/web. The exception on namespace %s no longer covers this: remove one of the two routes.",
-		host, holder, taker), events.Items[0].Message)
+		host, holder, taker), awaitEvents(t, taker, "OverlapOutlivedException")[0].Message)
 
 	// A rollback's exception, on the other side, covers the overlap again.
 	grant(t, holder, time.Hour)

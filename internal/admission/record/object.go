@@ -123,7 +123,7 @@ func isAtBase(live client.Object, spec *v1alpha1.Spec) bool {
 
 // isResult reports whether a version, which is nil once the object is gone, is what the record's write stores.
 func isResult(version client.Object, record *v1alpha1.ExceptionRecord) bool {
-	if record.Spec.Action == v1alpha1.NamespaceDeleted {
+	if record.Labels[v1alpha1.LabelWrite] == deletionOf(record.Spec.Object.UID) {
 		return version == nil || version.GetDeletionTimestamp() != nil
 	}
 	return version != nil && contentOf(version) == record.Labels[v1alpha1.LabelWrite]

@@ -103,22 +103,15 @@ func (r *Recorder) write(ctx context.Context, req admissionv1.AdmissionRequest, 
 	if req.DryRun != nil && *req.DryRun {
 		return "", nil
 	}
-	reviewed, err := readReview(req)
-	if err != nil {
+	record, err := r.newRecord(ctx, req, spec)
+	if record == nil {
 		return "", err
 	}
-	record := newRecord(req, reviewed, spec)
-	seenAt, possible, err := r.stillPossible(ctx, record, reviewed)
-	if err != nil || !possible {
-		return "", err
-	}
-	from := callerOf(ctx)
-	record.Annotations[annotationSeenAt], record.Annotations[annotationConnection] = seenAt, from.connection()
 	if shortLived {
 		record.Annotations[v1alpha1.AnnotationShortLived] = "true"
 	}
 
-	leave, pastLimit := r.unsettled.enter(from, &record.Spec)
+	leave, pastLimit := r.unsettled.enter(callerOf(ctx), &record.Spec)
 	// Nothing may keep an exception open. Past the limit, the leader settles such a record.
 	if pastLimit != nil && spec.Action != v1alpha1.Revoked && spec.Action != v1alpha1.NamespaceDeleted {
 		return "", pastLimit
@@ -134,36 +127,38 @@ func (r *Recorder) write(ctx context.Context, req admissionv1.AdmissionRequest, 
 	return record.Name, nil
 }
 
-func newRecord(req admissionv1.AdmissionRequest, reviewed review, spec v1alpha1.Spec) *v1alpha1.ExceptionRecord {
+// newRecord returns nil unless the object is still what the review replaces. Otherwise the API server
+// cannot store the write: the review is a replay, or an attempt that will meet a conflict.
+func (r *Recorder) newRecord(ctx context.Context, req admissionv1.AdmissionRequest, spec v1alpha1.Spec) (*v1alpha1.ExceptionRecord, error) {
+	reviewed, err := readReview(req)
+	if err != nil {
+		return nil, err
+	}
 	spec.Time = metav1.NewMicroTime(time.Now().UTC())
 	spec.User = v1alpha1.User{Name: req.UserInfo.Username, UID: req.UserInfo.UID, Groups: req.UserInfo.Groups}
 	spec.Namespace, spec.Object = reviewed.namespace, reviewed.object
 	truncate(&spec)
-	return &v1alpha1.ExceptionRecord{
+	record := &v1alpha1.ExceptionRecord{
 		ObjectMeta: metav1.ObjectMeta{
 			// Listed by name, records are in order of time.
 			GenerateName: spec.Time.Format("20060102-150405.000-") + string(spec.Action) + "-",
 			Labels:       map[string]string{v1alpha1.LabelNamespace: spec.Namespace, v1alpha1.LabelWrite: reviewed.result},
-			Annotations:  map[string]string{annotationAPIVersion: req.Kind.Version},
+			Annotations:  map[string]string{annotationAPIVersion: req.Kind.Version, annotationConnection: callerOf(ctx).connection()},
 		},
 		Spec:   spec,
 		Status: v1alpha1.Status{Phase: v1alpha1.Admitted},
 	}
-}
-
-// stillPossible reports whether the object is still what the review replaces, and as of which resource version.
-// If it is not, the API server cannot store the write: the review is a replay, or an attempt that will meet a conflict.
-func (r *Recorder) stillPossible(ctx context.Context, record *v1alpha1.ExceptionRecord, reviewed review) (seenAt string, _ bool, _ error) {
 	live, seenAt, err := r.readObject(ctx, record)
 	switch {
 	case err != nil:
-		return "", false, fmt.Errorf("reading the object for its ExceptionRecord: %w", err)
+		return nil, fmt.Errorf("reading the object for its ExceptionRecord: %w", err)
 	case !isAtBase(live, &record.Spec):
-		return "", false, nil
+		return nil, nil //nolint:nilnil // such a review needs no record
 	case live != nil && !sameContent(live, reviewed.old):
-		return "", false, errors.New("the review's oldObject is not the object that is stored")
+		return nil, errors.New("the review's oldObject is not the object that is stored")
 	}
-	return seenAt, true, nil
+	record.Annotations[annotationSeenAt] = seenAt
+	return record, nil
 }
 
 // follow settles a record as soon as its write is stored. What it leaves unsettled is the leader's.
