@@ -29,6 +29,8 @@ const (
 )
 
 type backend struct {
+	// key is empty where there is no Service to name.
+	key     client.ObjectKey
 	service corev1.Service
 	health  health
 }
@@ -36,12 +38,11 @@ type backend struct {
 // reasonToStay is empty if the holder would take the route's requests over.
 func (s *scan) reasonToStay(ctx context.Context, o overlap.Overlap) (string, error) {
 	guest, holder, route := o.Holder.ID, o.Other, o.Finding.Route
-	name := s.successor(holder, route).Backend
-	theirs, err := s.backend(ctx, holder.Namespace, name)
+	theirs, err := s.answering(ctx, holder, route.Host, s.successor(holder, route))
 	if err != nil {
 		return "", err
 	}
-	ours, err := s.backend(ctx, guest.Namespace, route.Backend)
+	ours, err := s.answering(ctx, guest, route.Host, route)
 	if err != nil {
 		return "", err
 	}
@@ -60,12 +61,33 @@ func (s *scan) reasonToStay(ctx context.Context, o overlap.Overlap) (string, err
 		return fmt.Sprintf("it is moving to namespace %s, so finish that or roll it back", next.Namespace), nil
 	case s.metadata[holder].DeletionTimestamp != nil:
 		return "its holder is being deleted", nil
+	case s.servesBeyond(guest, route.Host, holder):
+		return "its listener also serves hosts that its holder does not, so give it a narrower hostname", nil
 	case theirs.health >= ours.health:
 		return "", nil
+	case theirs.key.Name == "":
+		return "no route on that host is attached to its holder", nil
 	case theirs.health == missing:
-		return fmt.Sprintf("its holder's Service %s/%s is gone", holder.Namespace, name), nil
+		return fmt.Sprintf("its holder's Service %s is gone", theirs.key), nil
 	}
-	return fmt.Sprintf("its holder's Service %s/%s has no ready endpoint", holder.Namespace, name), nil
+	return fmt.Sprintf("its holder's Service %s has no ready endpoint", theirs.key), nil
+}
+
+// answering returns the backend of an object's claim. A ListenerSet has none, and is as well off as its best route on the host.
+func (s *scan) answering(ctx context.Context, id overlap.ID, host string, claim policy.Route) (best backend, err error) {
+	if id.Kind != kindListenerSet {
+		return s.backend(ctx, id.Namespace, claim.Backend)
+	}
+	for route, served := range s.servedThrough(id, host) {
+		b, err := s.backend(ctx, route.Namespace, served.Backend)
+		if err != nil {
+			return best, err
+		}
+		if b.health >= best.health {
+			best = b
+		}
+	}
+	return best, nil
 }
 
 // successor returns the holder's route that is nearest to the guest's: on its host if possible, with the longest path above it.
@@ -81,7 +103,7 @@ func (s *scan) successor(holder overlap.ID, route policy.Route) policy.Route {
 		return []int{host, path}
 	}
 	claims := s.claimsOf(holder)
-	if len(claims) == 0 { // It holds a listener, and no route.
+	if len(claims) == 0 {
 		return policy.Route{}
 	}
 	return slices.MaxFunc(claims, func(a, b policy.Route) int { return slices.Compare(nearness(a), nearness(b)) })
@@ -96,7 +118,7 @@ func (s *scan) backend(ctx context.Context, namespace, name string) (backend, er
 	if known, ok := s.backends[key]; ok {
 		return known, nil
 	}
-	var b backend
+	b := backend{key: key}
 	if err := s.client.Get(ctx, key, &b.service); err != nil {
 		return b, client.IgnoreNotFound(err)
 	}

@@ -23,7 +23,7 @@ type Report struct {
 	Recorded bool
 }
 
-// Object is an Ingress or a Gateway API route with something that was let in.
+// Object is an Ingress, a Gateway API route or a ListenerSet with something that was let in.
 type Object struct {
 	// Name is Kind/namespace/name.
 	Name   string  `json:"object"`

@@ -10,8 +10,8 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
-// piece is the least part of an object that claims anything: a path of an Ingress, or one match of a route on one
-// hostname and one parent.
+// piece is the least part of an object that claims anything: a path of an Ingress, a listener of a ListenerSet, or
+// one match of a route on one hostname and one parent.
 type piece struct {
 	// alone is the object with nothing but this piece.
 	alone client.Object
@@ -36,6 +36,8 @@ func piecesOf(object client.Object) []piece {
 	switch whole := object.DeepCopyObject().(type) {
 	case *networkingv1.Ingress:
 		return ingressPieces(whole)
+	case *gatewayv1.ListenerSet:
+		return listenerPieces(whole)
 	case *gatewayv1.HTTPRoute:
 		return routePieces(whole, &whole.Spec.ParentRefs, &whole.Spec.Hostnames,
 			ruleCuts(&whole.Spec.Rules, func(rule *gatewayv1.HTTPRouteRule) *[]gatewayv1.HTTPRouteMatch { return &rule.Matches }))
@@ -63,6 +65,14 @@ func ingressPieces(ingress *networkingv1.Ingress) (pieces []piece) {
 			path.apply()
 			pieces = append(pieces, piece{alone: ingress.DeepCopy(), entries: slices.Concat(rule.entries, path.entries)})
 		}
+	}
+	return pieces
+}
+
+func listenerPieces(set *gatewayv1.ListenerSet) (pieces []piece) {
+	for _, listener := range cuts(&set.Spec.Listeners, "/spec/listeners") {
+		listener.apply()
+		pieces = append(pieces, piece{alone: set.DeepCopy(), entries: listener.entries})
 	}
 	return pieces
 }

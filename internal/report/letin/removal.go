@@ -65,7 +65,7 @@ func (r removal) takes(p piece) bool {
 }
 
 func (r removal) resource() string {
-	if kind, isRoute := gatewayapi.Route(r.id.Kind); isRoute {
+	if kind, found := gatewayapi.Claimant(r.id.Kind); found {
 		return kind.Resource + "." + gatewayapi.Group
 	}
 	return "ingresses.networking.k8s.io"

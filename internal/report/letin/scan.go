@@ -31,9 +31,11 @@ type scan struct {
 	// metadata is that of every Ingress and route, as far as it is needed.
 	metadata map[overlap.ID]*metav1.ObjectMeta
 	backends map[client.ObjectKey]backend
+	// attached holds the routes that name each ListenerSet as a parent.
+	attached map[overlap.ID][]overlap.ID
 }
 
-// guest is an Ingress or a route of the namespace.
+// guest is an Ingress, a route or a ListenerSet of the namespace.
 type guest struct {
 	id     overlap.ID
 	object client.Object
@@ -48,6 +50,7 @@ func read(ctx context.Context, c client.Reader, settings policy.Settings, namesp
 	s := &scan{
 		client: c, now: now, finder: overlap.Finder{Index: index, Engine: engine, Settings: settings},
 		uses: overlap.Uses{}, metadata: map[overlap.ID]*metav1.ObjectMeta{}, backends: map[client.ObjectKey]backend{},
+		attached: map[overlap.ID][]overlap.ID{},
 	}
 	err = kube.Each(ctx, c, &v1alpha1.ExceptionRecordList{}, func(record *v1alpha1.ExceptionRecord) error {
 		// The record of the revocation alone does not show that the webhook saw what came before it.
@@ -91,7 +94,10 @@ func (s *scan) add(object client.Object, namespace string) {
 		s.metadata[id] = &metav1.ObjectMeta{
 			Name: id.Name, CreationTimestamp: object.GetCreationTimestamp(), DeletionTimestamp: object.GetDeletionTimestamp(), Annotations: marksOf(object),
 		}
-		if _, isRoute := gatewayapi.Route(id.Kind); id.Namespace == namespace && (isRoute || id.Kind == overlap.KindIngress) {
+		for _, set := range listenerSetsOf(object) {
+			s.attached[set] = append(s.attached[set], id)
+		}
+		if _, claims := gatewayapi.Claimant(id.Kind); id.Namespace == namespace && (claims || id.Kind == overlap.KindIngress) {
 			s.guests = append(s.guests, guest{id, object})
 		}
 	}
