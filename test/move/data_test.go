@@ -258,3 +258,52 @@ func TestAWorkerWithClaimsMayBeLeftRunning(t *testing.T) {
 	s.expectOf("--all", 0, "cleanup")
 	s.eventuallyRuns(s.from, map[string]int{"auth": 1})
 }
+
+func TestAnAdoptedStatefulSetsEmptyDirBlocksThePlan(t *testing.T) {
+	t.Parallel()
+	s := emptyScene(t, c)
+	s.create(s.to, databaseOf(""))
+	s.start(strings.NewReplacer("tolerations:", "volumes: [{name: v, emptyDir: {}}], tolerations:", "mountPath: /data}", "mountPath: /backup}, {name: v, mountPath: /var/lib/mysql}").
+		Replace(databaseOf("")) + serviceOf("auth", "auth", ""))
+	s.expect(0, "move", "--accept=workload", "--accept", s.blockers("auth", "empty-dir", "--accept=workload")[0].Key())
+}
+
+func TestAStoreNeverRunsTwiceOnOneFolder(t *testing.T) {
+	t.Parallel()
+	const folder = "/var/lib/postgresql/data"
+	t.Run("hostPath", func(t *testing.T) {
+		t.Parallel()
+		s := emptyScene(t, c).start(withVolume("postgres", folder, "hostPath: {path: /srv/old}"))
+		assert.Contains(t, s.blockers("auth", "volumes")[0].Fix, "on a copy of the data")
+		assert.Contains(t, s.expect(1, "move", acceptAll).stdout, "could corrupt its data")
+		s.create(s.to, withVolume("postgres", folder, "hostPath: {path: /srv/new}"))
+		s.expect(0, "move", "--accept=volumes")
+	})
+	t.Run("two claims", func(t *testing.T) {
+		t.Parallel()
+		s := emptyScene(t, c)
+		old := s.disk(s.from, "files")
+		s.start(withVolume("postgres", folder, "persistentVolumeClaim: {claimName: files}") + claimOf("files", ""))
+		assert.Contains(t, s.blockers("auth", "volumes")[0].Fix, "Never share the storage")
+		shared := s.volume(disk{s.to, "files", old.folder + "/"})
+		s.create(s.to, claimOf("files", ""))
+		s.awaitBound(old, shared)
+		s.runFixes(s.blockers("auth", "volumes", acceptAll))
+		assert.Contains(t, s.blockers("auth", "volumes", acceptAll)[0].Breaks, "Both copies of the store would run on it at once")
+	})
+}
+
+func TestNoAcceptLetsAMoveBeginThatCannotEnd(t *testing.T) {
+	t.Parallel()
+	s := emptyScene(t, c)
+	s.start(podsOf("Deployment", "auth", "", "envFrom: [{secretRef: {name: gone}}],") + serviceOf("auth", "auth", ""))
+	s.create(s.from, "{apiVersion: v1, kind: Service, metadata: {name: outside}, spec: {ports: [{port: 80}]}}\n---\n"+
+		"{apiVersion: v1, kind: Service, metadata: {name: alias}, spec: {type: ExternalName, externalName: example.com}}\n"+serviceOf("idle", "nobody", ""))
+	for name, says := range map[string]string{
+		"auth": "could not start: namespace " + s.to + " has no Secret gone.", "outside": "has no selector.", "alias": "is already an alias", "idle": "Nothing would answer",
+	} {
+		assert.Contains(t, s.expectOf(name, 1, "plan", acceptAll).stdout, says)
+	}
+	s.create(s.to, "{apiVersion: v1, kind: Secret, metadata: {name: gone}}")
+	s.expect(0, "move", "--accept=workload")
+}

@@ -37,13 +37,55 @@ func (s *scene) uninstallAsAdvised() {
 	s.helm(strings.Fields(advisedUninstall.FindStringSubmatch(status)[1])...)
 }
 
-func TestAReleaseWhoseResourceOwnsAClaimIsBlocked(t *testing.T) {
-	t.Parallel()
-	s := emptyScene(t, bareCluster(t)) // A kind that no role names would show in other tests' plans.
-	s.create("", "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: ledgers.test.example.com}, spec: {group: test.example.com, "+
+// ledgerScene has a release with the custom resource Ledger orders.
+func ledgerScene(t *testing.T) (s *scene, chart string) {
+	s = emptyScene(t, bareCluster(t)) // A kind that no role names would show in other tests' plans.
+	s.Apply(t, "", "---\n{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: ledgers.test.example.com}, spec: {group: test.example.com, "+
 		"scope: Namespaced, names: {kind: Ledger, plural: ledgers}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}")
 	cluster.Eventually(t, "the kind is served", func(ctx context.Context) error { return s.Kubectl(ctx, "", "get", "ledgers").Err })
-	chart := s.install(workloadOf("auth", "example.com/auth:1") + "---\n{apiVersion: test.example.com/v1, kind: Ledger, metadata: {" + keepable + " name: orders}}\n")
+	return s, s.install(workloadOf("auth", "example.com/auth:1") + "---\n{apiVersion: test.example.com/v1, kind: Ledger, metadata: {" + keepable + " name: orders}}\n")
+}
+
+func TestAReleaseWhoseResourceRunsAStoreIsBlocked(t *testing.T) {
+	t.Parallel()
+	s, chart := ledgerScene(t)
+	s.create(s.from, "{apiVersion: apps/v1, kind: StatefulSet, metadata: {"+s.ownerIn(s.from, "ledger/orders")+" name: db}, spec: {selector: {matchLabels: {app: db}}, "+
+		"template: {metadata: {labels: {app: db}}, spec: {containers: [{name: main, image: postgres}]}}}}")
+	assert.Equal(t, "Ledger/"+s.from+"/orders", s.blockers("--release shop", "release-data")[0].Subject)
+	s.expectOf("--release shop", 0, "move", "--accept=release-data")
+	s.helm("upgrade", "--install", "shop", chart, "-n", s.to)
+	assert.Contains(t, s.expectOf("--release shop", 0, "status").stdout, "until you have saved the data of StatefulSet "+s.from+"/db")
+}
+
+func TestStatusWarnsOfTheDataInTheRestOfARelease(t *testing.T) {
+	t.Parallel()
+	s := emptyScene(t, c)
+	s.install(workloadOf("auth", "example.com/auth:1") + workloadOf("db", "postgres"))
+	s.expect(0, "move")
+	assert.Contains(t, s.expect(0, "status").stdout, "do not uninstall release shop until you have saved the data of Deployment "+s.from+"/db")
+}
+
+func TestNoAdvisedHelmCommandRunsAHookThatDeletesAClaim(t *testing.T) {
+	t.Parallel()
+	s := emptyScene(t, c)
+	disks := []disk{s.disk(s.from, "files"), s.disk(s.to, "files"), s.disk(s.from, "last")}
+	s.create(s.from, claimOf("last", ""))
+	s.create(s.to, claimOf("files", ""))
+	chart := s.install(workloadOf("auth", "example.com/auth:1") + claimOf("last", "annotations: {helm.sh/hook: pre-delete},") +
+		"{{ if not .Values.unhooked }}\n" + claimOf("files", "annotations: {helm.sh/hook: pre-install},") + "{{ end }}")
+	s.awaitBound(disks...)
+	assert.Equal(t, "PersistentVolumeClaim/"+s.to+"/files", s.blockers("--release shop", "release-data", acceptAll)[0].Subject)
+
+	s.helm("upgrade", "shop", chart, "-n", s.from, "--set", "unhooked=true")
+	s.expectOf("--release shop", 0, "move")
+	s.helm("upgrade", "--install", "shop", chart, "-n", s.to, "--set", "unhooked=true")
+	s.uninstallAsAdvised()
+	s.assertIntact(disks...)
+}
+
+func TestAReleaseWhoseResourceOwnsAClaimIsBlocked(t *testing.T) {
+	t.Parallel()
+	s, chart := ledgerScene(t)
 	s.create(s.from, "{apiVersion: test.example.com/v1, kind: Ledger, metadata: {"+s.ownerIn(s.from, "ledger/orders")+" name: shard}}")
 	disks := []disk{s.ownedDisk("direct", "ledger/orders"), s.ownedDisk("by-chain", "ledger/shard")}
 

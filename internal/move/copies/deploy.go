@@ -10,6 +10,7 @@ import (
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/storage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 )
@@ -37,25 +38,40 @@ func placeWorkload(s *stage.State) (w stage.Work) {
 			placeService(s, &w, old, wanted)
 		case needed.Get(ref) != nil && !slices.Contains(adopted, ref):
 			Place(s, &w, stage.Deploy, old.Get(ref), wanted)
-			requireClaims(s, &w, wanted)
+			requireStart(s, &w, old, wanted)
 		}
 	}
 	return w
 }
 
-// requireClaims refuses to make a copy whose pods could never start.
-func requireClaims(s *stage.State, w *stage.Work, wanted *view.Object) {
-	ref, v := workload.RefOf(wanted), s.View.Aside() // The check volumes reports claims that cannot be listed.
-	if !ref.Plays(workload.Workload) || s.View.Get(view.KeyOf(wanted)) != nil {
+// requireStart refuses to make a copy whose pods could never start, or would start on another store's folder.
+func requireStart(s *stage.State, w *stage.Work, old *workload.Set, wanted *view.Object) {
+	if !workload.RefOf(wanted).Plays(workload.Workload) || s.View.Get(view.KeyOf(wanted)) != nil {
 		return
 	}
 	for _, use := range workload.KindOf(wanted).Needs(wanted) {
-		if use.Kind == workload.KindClaim && !slices.ContainsFunc(view.List[*corev1.PersistentVolumeClaim](v, s.Journal.To, nil), func(claim *corev1.PersistentVolumeClaim) bool {
-			return claim.Name == use.Name && claim.DeletionTimestamp == nil
-		}) && v.Err() == nil {
-			w.Obstruct("%s could not start: namespace %s has no PersistentVolumeClaim %s.", view.Name(wanted), s.Journal.To, use.Name)
+		isMissing := slices.ContainsFunc(old.Missing, func(missing workload.Use) bool { return missing.Ref == use.Ref })
+		if !use.Optional && (use.Kind == workload.KindClaim || isMissing) && targetLacks(s, use) {
+			w.Obstruct("%s could not start: namespace %s has no %s %s.", view.Name(wanted), s.Journal.To, use.Kind, use.Name)
 		}
 	}
+	for _, volume := range storage.StoreVolumes(wanted) {
+		if volume.PersistentVolumeClaim == nil {
+			w.Obstruct("%s would run on the old one's volume %s, and could corrupt its data. Deploy it there first, on a copy of the data.", view.Name(wanted), volume.Name)
+		}
+	}
+}
+
+// targetLacks is false if that cannot be read, which the checks report.
+func targetLacks(s *stage.State, use workload.Use) bool {
+	v := s.View.Aside()
+	if use.Kind != workload.KindClaim {
+		// Kubernetes makes the default account, in a namespace that is yet to be created too.
+		return use.Ref != workload.Ref{Kind: workload.KindServiceAccount, Name: workload.DefaultServiceAccount} && v.Get(use.In(s.Journal.To)) == nil && v.Err() == nil
+	}
+	return !slices.ContainsFunc(view.List[*corev1.PersistentVolumeClaim](v, s.Journal.To, nil), func(claim *corev1.PersistentVolumeClaim) bool {
+		return claim.Name == use.Name && claim.DeletionTimestamp == nil && claim.Status.Phase != corev1.ClaimLost
+	}) && v.Err() == nil
 }
 
 // requirePods refuses a Service whose pods cannot be copied, as a StatefulSet's with claims, and have no counterpart.

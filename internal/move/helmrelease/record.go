@@ -40,6 +40,15 @@ type hook struct {
 	Events []string `json:"events"`
 }
 
+func (h hook) runsAt(action string) bool {
+	return slices.Contains(h.Events, "pre-"+action) || slices.Contains(h.Events, "post-"+action)
+}
+
+func hooksOf(fields map[string]json.RawMessage) (hooks []hook) {
+	_ = json.Unmarshal(fields["hooks"], &hooks) // A release without hooks has no such field.
+	return hooks
+}
+
 // Read returns what a record lists.
 func Read(record []byte) (contents Contents, err error) {
 	fields, documents, err := open(record)
@@ -51,10 +60,8 @@ func Read(record []byte) (contents Contents, err error) {
 			contents.Objects = append(contents.Objects, object)
 		}
 	}
-	var hooks []hook
-	_ = json.Unmarshal(fields["hooks"], &hooks) // A release without hooks has no such field.
-	for _, h := range hooks {
-		if slices.Contains(h.Events, "pre-install") || slices.Contains(h.Events, "post-install") {
+	for _, h := range hooksOf(fields) {
+		if h.runsAt("install") {
 			contents.InstallHooks = append(contents.InstallHooks, h.Kind+"/"+h.Name)
 		}
 	}

@@ -104,9 +104,13 @@ func Advice(s *stage.State) string {
 	if _, notHanded := ownedIn(s, j.From); installed && (j.Phase != journal.Moved || len(notHanded) > 0) {
 		return "do not uninstall the old release yet: the move is not finished"
 	}
+	uninstall := []string{"helm", "uninstall", release, "--namespace", j.From}
 	for _, data := range DataOf(s, nil) {
 		if warning := data.warning(); warning != "" {
 			return warning
+		}
+		if data.Release == release && data.hasDeleteHooks { // They are for an application's end, and may delete its data.
+			uninstall = append(uninstall, "--no-hooks")
 		}
 	}
 	switch {
@@ -115,5 +119,5 @@ func Advice(s *stage.State) string {
 	case Deployed(v, j.To, release) == nil:
 		return "do not uninstall the old release yet; first run, with your chart and values: " + text.Command("helm", "upgrade", "--install", release, "CHART", "--namespace", j.To)
 	}
-	return "the old release may be uninstalled, which ends the way back: " + text.Command("helm", "uninstall", release, "--namespace", j.From)
+	return "the old release may be uninstalled, which ends the way back: " + text.Command(uninstall...)
 }

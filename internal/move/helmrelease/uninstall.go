@@ -18,41 +18,62 @@ import (
 	"example.com/handover/internal/move/workload"
 )
 
-// Data is the claims that depend on a release in the old namespace.
+// Data is what depends on a release in the old namespace.
 type Data struct {
 	Release string
-	// Lost would be deleted by helm uninstall.
+	// Lost are the claims that helm uninstall would delete.
 	Lost []storage.Loss
-	// Kept own claims, and outlive the release.
-	Kept []view.Key
+	// Dropped are the workloads that it would delete, and whose data ends with their pods.
+	Dropped []view.Key
+	// Owners have data that their counterparts in the new namespace will lack. An operator's resources are such.
+	Owners []view.Key
+	// HookClaims are in the new namespace. Helm deletes what has the name of a hook before it runs that hook.
+	HookClaims []view.Key
 	// Unread are the reads without which more may be lost.
 	Unread []view.Failure
+
+	hasDeleteHooks bool
 }
 
 // DataOf looks at each release that has a part in the move. It passes over the objects that the move will make
 // outlive their release.
 func DataOf(s *stage.State, spared []journal.Shared) (all []Data) {
+	j := s.Journal
 	for _, release := range releasesOf(s) {
 		v, data := s.View.Aside(), Data{Release: release}
-		// Whoever moves only a part of a release need not be able to read its record.
-		if release != s.Journal.Release() && len(v.List(view.KindOf[*corev1.PersistentVolumeClaim](), s.Journal.From, nil)) == 0 && v.Err() == nil {
-			continue
+		// Whoever moves only a part of a release need not be able to read its record, unless there are claims.
+		if release != j.Release() && len(v.List(claimKind, j.From, nil)) == 0 && v.Err() == nil {
+			v = v.IgnoringRefusals()
 		}
-		entries, err := latestEntries(v, s.Journal.From, release)
+		entries, hooks, err := latestEntries(v, j.From, release)
+		keepers := storage.Keepers(v.IgnoringRefusals(), j.From)
 		for _, e := range entries {
 			if !slices.ContainsFunc(spared, func(shared journal.Shared) bool { return shared.Kind == e.GetKind() && shared.Name == e.GetName() }) {
-				data.add(v, s.Journal.From, e)
+				data.add(v, j.From, e, keepers)
 			}
 		}
+		data.addHooks(v, j.To, hooks)
 		if data.Unread = v.Failures(); err != nil {
-			data.Unread = append(data.Unread, view.Failure{Key: view.KeyFor[*corev1.Secret](s.Journal.From, ""), Err: err})
+			data.Unread = append(data.Unread, view.Failure{Key: view.KeyFor[*corev1.Secret](j.From, ""), Err: err})
 		}
 		all = append(all, data)
 	}
 	return all
 }
 
-func (d *Data) add(v *view.View, namespace string, e entry) {
+var claimKind = view.KindOf[*corev1.PersistentVolumeClaim]()
+
+func (d *Data) addHooks(v *view.View, target string, hooks []hook) {
+	for _, h := range hooks {
+		d.hasDeleteHooks = d.hasDeleteHooks || h.runsAt("delete")
+		if h.Kind == workload.KindClaim && h.runsAt("install") && Deployed(v, target, d.Release) == nil &&
+			slices.ContainsFunc(v.List(claimKind, target, nil), func(claim *view.Object) bool { return claim.GetName() == h.Name }) {
+			d.HookClaims = append(d.HookClaims, view.Key{Kind: claimKind, Namespace: target, Name: h.Name})
+		}
+	}
+}
+
+func (d *Data) add(v *view.View, namespace string, e entry, keepers []storage.Keeper) {
 	object, kind := e.DeepCopy(), workload.KindOf(e.Object)
 	if object.GetKind() == "Namespace" {
 		object.SetNamespace("")
@@ -69,11 +90,20 @@ func (d *Data) add(v *view.View, namespace string, e entry) {
 		object = sets[at]
 	}
 	losses := storage.OfDeleting(v, object)
-	if e.kept {
-		if len(losses) > 0 && !copied && key.Namespace != "" && key.Kind.Kind != workload.KindClaim {
-			d.Kept = append(d.Kept, key)
+	keepers = slices.DeleteFunc(slices.Clone(keepers), func(keeper storage.Keeper) bool { return !keeper.GoesWith(key) })
+	if !copied && key.Namespace != "" && key.Kind.Kind != workload.KindClaim && len(losses)+len(keepers) > 0 && (e.kept || len(losses) == 0) {
+		d.Owners = append(d.Owners, key)
+	}
+	if !e.kept {
+		d.addDeleted(e, namespace, copied, losses, keepers)
+	}
+}
+
+func (d *Data) addDeleted(e entry, namespace string, copied bool, losses []storage.Loss, keepers []storage.Keeper) {
+	for _, keeper := range keepers {
+		if storage.DropsData(keeper.Object) {
+			d.Dropped = append(d.Dropped, view.KeyOf(keeper.Object))
 		}
-		return
 	}
 	for _, loss := range losses {
 		if !copied { // Its controller would put back an owner that was taken off.
@@ -107,16 +137,16 @@ type entry struct {
 }
 
 // latestEntries reads the record that helm uninstall would: the last one, even if its upgrade failed.
-func latestEntries(v *view.View, namespace, release string) (entries []entry, err error) {
+func latestEntries(v *view.View, namespace, release string) (entries []entry, hooks []hook, err error) {
 	records := current(v, namespace, release)
 	if len(records) == 0 {
-		return nil, nil
+		return nil, nil, nil
 	}
 	latest := slices.MaxFunc(records, func(a, b *corev1.Secret) int { return revisionOf(a) - revisionOf(b) })
 	if latest.Labels["status"] == "uninstalled" {
-		return nil, nil
+		return nil, nil, nil
 	}
-	_, documents, err := open(latest.Data[Key])
+	fields, documents, err := open(latest.Data[Key])
 	for _, document := range documents {
 		object := &view.Object{}
 		if yaml.Unmarshal([]byte(document), object) != nil || object.GetKind() == "" {
@@ -134,7 +164,7 @@ func latestEntries(v *view.View, namespace, release string) (entries []entry, er
 			return nil
 		})
 	}
-	return entries, err
+	return entries, hooksOf(fields), err
 }
 
 func revisionOf(record *corev1.Secret) int {
@@ -145,8 +175,12 @@ func revisionOf(record *corev1.Secret) int {
 // warning says why the release must stay installed, or is "".
 func (d Data) warning() string {
 	switch {
+	case len(d.HookClaims) > 0:
+		return fmt.Sprintf("do not install release %s in %s yet: an install hook would delete %s. Take that hook out of the chart first", d.Release, d.HookClaims[0].Namespace, d.HookClaims[0])
 	case len(d.Lost) > 0:
 		return fmt.Sprintf("do not uninstall release %s, or data is lost. %s", d.Release, d.Lost[0])
+	case len(d.Dropped) > 0:
+		return fmt.Sprintf("do not uninstall release %s until you have saved the data of %s, which ends with its pods", d.Release, d.Dropped[0])
 	case len(d.Unread) > 0:
 		return fmt.Sprintf("do not uninstall release %s: whether that deletes a claim cannot be told without reading %s: %v", d.Release, d.Unread[0].Key, d.Unread[0].Err)
 	}

@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/workload"
 )
 
@@ -41,15 +40,11 @@ func restOfRelease(ctx context.Context, m *move, release string) []Finding {
 	if len(left) == 0 {
 		return nil
 	}
-	fix := fmt.Sprintf("Deploy the release to %s before uninstalling it here.", m.To)
-	if len(survey.Claims.In(ctx, m.view.Aside(), m.from)) > 0 {
-		fix = fmt.Sprintf("Deploy the release to %s too. Leave it installed here for as long as it holds or owns a claim, which an uninstall would delete.", m.To)
-	}
 	return []Finding{{
 		Severity: Warning,
 		Found:    fmt.Sprintf("Release %s also holds %s.", release, some(distinct(left))),
 		Breaks:   fmt.Sprintf("These stay in %s, and go when the old release is uninstalled.", m.from),
-		Fix:      fix,
+		Fix:      fmt.Sprintf("Deploy the release to %s before uninstalling it here. After the move, status warns if an uninstall would lose data.", m.To),
 	}}
 }
 

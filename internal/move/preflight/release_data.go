@@ -11,7 +11,7 @@ import (
 
 // Once a move has begun, status says whether the release may be uninstalled.
 var releaseDataCheck = check{
-	id: "release-data", about: "the claims that go with the old release", canBlock: true, run: checkReleaseData, wholeSet: true,
+	id: "release-data", about: "the data that goes with the old release", canBlock: true, run: checkReleaseData, wholeSet: true,
 	when: beforeCopying,
 }
 
@@ -24,13 +24,21 @@ func checkReleaseData(_ context.Context, m *move) []Finding {
 				findings = append(findings, lostWithRelease(m, data, loss))
 			}
 		}
+		for _, claim := range data.HookClaims {
+			findings = append(findings, Finding{
+				Severity: Blocker, Final: data.Release == m.Release, Subject: subjectAt(claim),
+				Found:  fmt.Sprintf("%s has the name of an install hook of release %s.", claim, data.Release),
+				Breaks: fmt.Sprintf("The first install in %s deletes it, and makes an empty one.", m.To),
+				Fix:    fmt.Sprintf("Take that hook out of the chart, and upgrade the release in %s. Both claims stay.", m.from),
+			})
+		}
 		if data.Release != m.Release {
 			continue
 		}
-		for _, owner := range data.Kept {
+		for _, owner := range data.Owners {
 			findings = append(findings, Finding{
 				Severity: Blocker, Subject: subjectAt(owner),
-				Found:  fmt.Sprintf("%s owns a claim, and stays with it when release %s is uninstalled.", owner, data.Release),
+				Found:  fmt.Sprintf("%s of release %s owns a claim, or a workload that keeps data.", owner, data.Release),
 				Breaks: fmt.Sprintf("The release in %s makes a new %s, which has none of the data.", m.To, owner.Kind.Kind),
 				Fix:    "Restore the data there, or have the new release use the old one. Then accept this finding.",
 			})

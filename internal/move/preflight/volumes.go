@@ -3,10 +3,14 @@ package preflight
 import (
 	"context"
 	"fmt"
+	"path"
+	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
+	"example.com/handover/internal/move/storage"
 	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/workload"
 )
@@ -17,7 +21,7 @@ var volumesCheck = check{
 }
 
 func checkVolumes(ctx context.Context, m *move) []Finding {
-	var findings []Finding
+	findings, ofStores := storesOnOwnVolumes(m)
 	for _, use := range m.Claims {
 		f := Finding{
 			Severity: Blocker, Subject: use.Kind + "/" + m.from + "/" + use.Name,
@@ -26,6 +30,10 @@ func checkVolumes(ctx context.Context, m *move) []Finding {
 			Fix: fmt.Sprintf("Create a claim of that name in %s, on a copy of the data or on the same shared storage, and plan again. "+
 				"Leave the old claim, and give the new volume the reclaim policy Retain.", m.To),
 		}
+		ofStore := slices.Contains(ofStores, use.Name)
+		if ofStore {
+			f.Fix = fmt.Sprintf("Restore the data onto a new claim of that name in %s, and plan again. Never share the storage: two instances would corrupt it. Leave the old claim.", m.To)
+		}
 		old, _ := survey.Claims.Named(ctx, m.view, m.from, use.Name)
 		there, _ := survey.Claims.Named(ctx, m.view, m.To, use.Name)
 		if there != nil {
@@ -33,7 +41,12 @@ func checkVolumes(ctx context.Context, m *move) []Finding {
 			f.Breaks = "Both copies run at once, each with its own claim. Handover copies no data, so what is written to one is missing from the other unless they share their storage."
 			f.Fix = "Make sure that both claims hold the same data, then accept this finding."
 		}
-		protectVolumes(ctx, m, &f, old, there)
+		if same := protectVolumes(ctx, m, &f, old, there); same && ofStore {
+			f.Final, f.Breaks = true, "Their volumes are the same storage. Both copies of the store would run on it at once, and corrupt it."
+			f.Fix = fmt.Sprintf("Once both volumes are retained, put a claim on a copy of the data in place of the one in %s.", m.To)
+		} else if same && len(f.Commands) > 0 {
+			f.Final, f.Breaks = true, "Their volumes are the same storage, and are not both retained. Deleting one claim would wipe the data of both."
+		}
 		if f.Commands = append(f.Commands, adoptionByHelm(old, there)...); len(f.Commands) > 0 {
 			f.Fix += " First run:"
 		}
@@ -42,8 +55,29 @@ func checkVolumes(ctx context.Context, m *move) []Finding {
 	return findings
 }
 
-// protectVolumes has both volumes retained. Two may be the same storage, which the deletion of either claim would then wipe.
-func protectVolumes(ctx context.Context, m *move, f *Finding, claims ...*corev1.PersistentVolumeClaim) {
+// storesOnOwnVolumes finds the stores whose pods name their storage themselves, as by hostPath or nfs. It also
+// returns the claims of the other stores.
+func storesOnOwnVolumes(m *move) (findings []Finding, claims []string) {
+	for _, w := range m.Workloads {
+		for _, volume := range storage.StoreVolumes(w.Object) {
+			if claim := volume.PersistentVolumeClaim; claim != nil {
+				claims = append(claims, claim.ClaimName)
+				continue
+			}
+			findings = append(findings, Finding{
+				Severity: Blocker, Subject: subject(w.Kind, w.Object),
+				Found:  fmt.Sprintf("%s keeps its data on the volume %s, which is no claim.", named(w.Kind, w.Object), volume.Name),
+				Breaks: "A copy runs on the same folder at once and corrupts it, or starts empty on another node.",
+				Fix:    fmt.Sprintf("Deploy it in %s yourself, on a copy of the data, and then accept this finding.", m.To),
+			})
+		}
+	}
+	return findings, claims
+}
+
+// protectVolumes has both volumes retained, and reports whether they are known to be the same storage. The deletion
+// of either claim would then wipe it.
+func protectVolumes(ctx context.Context, m *move, f *Finding, claims ...*corev1.PersistentVolumeClaim) bool {
 	var sources []corev1.PersistentVolumeSource
 	for _, claim := range claims {
 		if claim == nil || claim.Spec.VolumeName == "" {
@@ -58,9 +92,7 @@ func protectVolumes(ctx context.Context, m *move, f *Finding, claims ...*corev1.
 			f.Commands = append(f.Commands, kubectl("patch", "persistentvolume", claim.Spec.VolumeName, "--patch", `{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}`))
 		}
 	}
-	if len(f.Commands) > 0 && len(sources) == 2 && isSameStorage(sources[0], sources[1]) {
-		f.Final, f.Breaks = true, "Their volumes are the same storage, and are not both retained. Deleting one claim would wipe the data of both."
-	}
+	return len(sources) == 2 && isSameStorage(sources[0], sources[1])
 }
 
 func isSameStorage(a, b corev1.PersistentVolumeSource) bool {
@@ -68,11 +100,16 @@ func isSameStorage(a, b corev1.PersistentVolumeSource) bool {
 	case a.CSI != nil && b.CSI != nil:
 		return a.CSI.Driver == b.CSI.Driver && a.CSI.VolumeHandle == b.CSI.VolumeHandle
 	case a.NFS != nil && b.NFS != nil:
-		return a.NFS.Server == b.NFS.Server && a.NFS.Path == b.NFS.Path
+		return a.NFS.Server == b.NFS.Server && areNested(a.NFS.Path, b.NFS.Path)
 	case a.HostPath != nil && b.HostPath != nil:
-		return a.HostPath.Path == b.HostPath.Path
+		return areNested(a.HostPath.Path, b.HostPath.Path)
 	}
 	return equality.Semantic.DeepEqual(a, b)
+}
+
+func areNested(a, b string) bool {
+	a, b = strings.TrimSuffix(path.Clean(a), "/")+"/", strings.TrimSuffix(path.Clean(b), "/")+"/"
+	return strings.HasPrefix(a, b) || strings.HasPrefix(b, a)
 }
 
 // adoptionByHelm marks the new claim as the release's. Helm refuses to install over one that is not.

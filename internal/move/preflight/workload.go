@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"example.com/handover/internal/move/workload"
 )
 
 var workloadCheck = check{
@@ -52,6 +54,7 @@ func nothingToMove(m *move) Finding {
 		Breaks:   "There is nothing to copy, so nothing would answer in " + m.To + ".",
 		Fix:      "Compare the Service's selector with the labels of the workload's pod template.",
 	}
+	f.Final = workload.Forwards(m.Service)
 	switch {
 	case m.Service.Spec.Type == corev1.ServiceTypeExternalName:
 		f.Found = fmt.Sprintf("%s is already an alias of %s.", named("Service", m.Service), m.Service.Spec.ExternalName)

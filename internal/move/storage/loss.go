@@ -65,7 +65,7 @@ func ofScalingDown(v *view.View, object *view.Object) []Loss {
 
 func ofEndingPods(v *view.View, key view.Key) (losses []Loss) {
 	for _, claim := range ownedClaims(v, key.Namespace) {
-		if claim.belongsTo(key) && claim.belongsToPod() {
+		if claim.ancestors.has(key) && claim.belongsToPod() {
 			losses = append(losses, claim.loss("Stopping the pods of "+key.String()))
 		}
 	}
@@ -86,7 +86,7 @@ func OfDeleting(v *view.View, object *view.Object, namespaces ...string) (losses
 	}
 	var owned []ownedClaim
 	for _, namespace := range namespaces {
-		owned = append(owned, slices.DeleteFunc(ownedClaims(v, namespace), func(claim ownedClaim) bool { return !claim.belongsTo(key) })...)
+		owned = append(owned, slices.DeleteFunc(ownedClaims(v, namespace), func(claim ownedClaim) bool { return !claim.ancestors.has(key) })...)
 	}
 	if retentionOf(object).WhenDeleted == appsv1.DeletePersistentVolumeClaimRetentionPolicyType {
 		loss := byPolicy(key, "whenDeleted", "deleting it")

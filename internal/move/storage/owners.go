@@ -20,12 +20,15 @@ var (
 type ownedClaim struct {
 	key   view.Key
 	owner types.UID
-	// ancestors are that owner, its owners, and so on. A reference names no namespace, so neither do they.
-	ancestors []view.Key
+	// ancestors begin with that owner.
+	ancestors lineage
 }
 
-func (c ownedClaim) belongsTo(owner view.Key) bool {
-	return slices.ContainsFunc(c.ancestors, func(ancestor view.Key) bool {
+// lineage is an object, its owners, and so on. A reference names no namespace, so neither do they.
+type lineage []view.Key
+
+func (l lineage) has(owner view.Key) bool {
+	return slices.ContainsFunc(l, func(ancestor view.Key) bool {
 		return ancestor.Kind.GroupKind() == owner.Kind.GroupKind() && ancestor.Name == owner.Name
 	})
 }
@@ -36,7 +39,7 @@ func (c ownedClaim) belongsToPod() bool {
 
 // ownedClaims leaves out the claims of generic ephemeral volumes, which PodData judges by what they hold.
 func ownedClaims(v *view.View, namespace string) (owned []ownedClaim) {
-	index := owners{v, namespace, map[schema.GroupVersionKind]map[string]*view.Object{}}
+	index := newOwners(v, namespace)
 	for _, claim := range v.List(claimKind, namespace, nil) {
 		for _, reference := range claim.GetOwnerReferences() {
 			if !index.isEphemeral(claim, keyOf(reference)) {
@@ -58,6 +61,10 @@ type owners struct {
 	byKind    map[schema.GroupVersionKind]map[string]*view.Object
 }
 
+func newOwners(v *view.View, namespace string) owners {
+	return owners{v, namespace, map[schema.GroupVersionKind]map[string]*view.Object{}}
+}
+
 func (o owners) get(key view.Key) *view.Object {
 	if o.byKind[key.Kind] == nil {
 		o.byKind[key.Kind] = map[string]*view.Object{}
@@ -69,7 +76,7 @@ func (o owners) get(key view.Key) *view.Object {
 }
 
 // climb appends an owner and all its own. References may form a cycle.
-func (o owners) climb(found []view.Key, key view.Key) []view.Key {
+func (o owners) climb(found lineage, key view.Key) lineage {
 	if slices.Contains(found, key) {
 		return found
 	}

@@ -13,28 +13,49 @@ import (
 	"example.com/handover/internal/move/workload"
 )
 
-// Place is what holds a folder. The zero value outlives the pod.
+// Place is what holds a folder.
 type Place string
 
-// The places that end with a pod.
+// The places. All but the first end with a pod.
 const (
+	Lasting   Place = "a volume that outlives the pod"
 	EmptyDir  Place = "an emptyDir"
 	Ephemeral Place = "an ephemeral volume"
 	NoVolume  Place = "its container, on no volume"
 )
 
-// Folder holds data that ends with its pod.
+// Folder holds data.
 type Folder struct {
-	Path string
-	In   Place
+	Path   string
+	In     Place
+	Volume string
 	// Doubtful is set if it may as well be filled again at each start.
 	Doubtful bool
 }
 
 func (f Folder) String() string { return f.Path + " in " + string(f.In) }
 
-// PodData returns the folders in which a workload's pods keep data, apart from scratch, caches and configuration.
-func PodData(object *view.Object) (folders []Folder) {
+func (f Folder) lasts() bool { return f.In == Lasting }
+
+// PodData returns the folders whose data ends with a workload's pods, apart from scratch, caches and configuration.
+func PodData(object *view.Object) []Folder {
+	return slices.DeleteFunc(foldersOf(object), Folder.lasts)
+}
+
+// StoreVolumes returns the lasting volumes on which a known store keeps its data. Two instances must never share one.
+func StoreVolumes(object *view.Object) []corev1.Volume {
+	folders := foldersOf(object)
+	return slices.DeleteFunc(slices.Clone(workload.TemplateOf(object).Spec.Volumes), func(volume corev1.Volume) bool {
+		return !slices.ContainsFunc(folders, func(f Folder) bool { return f.lasts() && f.Volume == volume.Name })
+	})
+}
+
+// DropsData reports whether a workload runs pods that surely take data with them when they end.
+func DropsData(object *view.Object) bool {
+	return workload.ScaleOf(object) > 0 && slices.ContainsFunc(PodData(object), func(f Folder) bool { return !f.Doubtful })
+}
+
+func foldersOf(object *view.Object) (folders []Folder) {
 	if workload.KindOf(object).Pods.Batch {
 		return nil
 	}
@@ -62,48 +83,43 @@ func placesOf(object *view.Object) map[string]Place {
 		case volume.Ephemeral != nil:
 			places[volume.Name] = Ephemeral
 		case volume.ConfigMap == nil && volume.Secret == nil && volume.Projected == nil && volume.DownwardAPI == nil:
-			places[volume.Name] = ""
+			places[volume.Name] = Lasting
 		}
 	}
 	if workload.KeepsData(object) {
 		for _, claim := range view.As[*appsv1.StatefulSet](object).Spec.VolumeClaimTemplates {
-			places[claim.Name] = ""
+			places[claim.Name] = Lasting
 		}
 	}
 	return places
 }
 
-type mount struct {
-	Folder
-	volume string
+func (f Folder) looksLikeData() bool {
+	return dataFolder.MatchString(f.Path) || dataMount.MatchString(f.Volume+":"+f.Path)
 }
 
-func (m mount) lasts() bool { return m.In == "" }
+func (f Folder) looksLikeScratch() bool { return scratch.MatchString(f.Volume + " " + f.Path) }
 
-func (m mount) looksLikeData() bool {
-	return dataFolder.MatchString(m.Path) || dataMount.MatchString(m.volume+":"+m.Path)
-}
-
-func (m mount) holds(folder string) bool { return strings.HasPrefix(folder+"/", m.Path+"/") }
+func (f Folder) holds(folder string) bool { return strings.HasPrefix(folder+"/", f.Path+"/") }
 
 // writableMounts puts the deepest first, since that one hides those above it.
-func writableMounts(c corev1.Container, places map[string]Place) (mounts []mount) {
+func writableMounts(c corev1.Container, places map[string]Place) (mounts []Folder) {
 	all := slices.Clone(c.VolumeMounts)
 	for _, device := range c.VolumeDevices {
 		all = append(all, corev1.VolumeMount{Name: device.Name, MountPath: device.DevicePath})
 	}
 	for _, m := range all {
 		if place, known := places[m.Name]; known && !m.ReadOnly {
-			mounts = append(mounts, mount{Folder{Path: path.Clean(m.MountPath), In: place}, m.Name})
+			mounts = append(mounts, Folder{Path: path.Clean(m.MountPath), In: place, Volume: m.Name})
 		}
 	}
-	slices.SortStableFunc(mounts, func(a, b mount) int { return len(b.Path) - len(a.Path) })
+	slices.SortStableFunc(mounts, func(a, b Folder) int { return len(b.Path) - len(a.Path) })
 	return mounts
 }
 
 type container struct {
 	corev1.Container
-	mounts   []mount
+	mounts   []Folder
 	settings string
 }
 
@@ -114,7 +130,7 @@ func (c container) settingsOf(workloadName string) string {
 		lines = append(lines, variable.Name+"="+variable.Value)
 	}
 	for _, m := range c.mounts {
-		lines = append(lines, "name="+m.volume)
+		lines = append(lines, "name="+m.Volume)
 	}
 	return strings.Join(lines, "\n")
 }
@@ -134,26 +150,26 @@ func (c container) data(others []corev1.Container) (folders []Folder) {
 	named := c.holders(c.dataPaths())
 	for _, m := range c.mounts {
 		switch {
-		case m.lasts() || slices.Contains(folders, m.Folder) || scratch.MatchString(m.volume+" "+m.Path):
+		case m.lasts() || slices.Contains(folders, m) || m.looksLikeScratch():
 		case m.In == Ephemeral: // Whoever asks for a claim, and does not call it scratch, may well want what it holds.
-			folders = append(folders, m.Folder)
+			folders = append(folders, m)
 		case known != nil || disposable.MatchString(c.program()):
 		case slices.Contains(named, m):
-			folders = append(folders, m.Folder)
+			folders = append(folders, m)
 		case m.looksLikeData():
 			m.Doubtful = slices.ContainsFunc(others, func(other corev1.Container) bool {
-				return slices.ContainsFunc(other.VolumeMounts, func(theirs corev1.VolumeMount) bool { return theirs.Name == m.volume })
+				return slices.ContainsFunc(other.VolumeMounts, func(theirs corev1.VolumeMount) bool { return theirs.Name == m.Volume })
 			})
-			folders = append(folders, m.Folder)
+			folders = append(folders, m)
 		}
 	}
 	return folders
 }
 
 // holders returns the mounts in which any of the folders lie.
-func (c container) holders(folders []string) (found []mount) {
+func (c container) holders(folders []string) (found []Folder) {
 	for _, folder := range folders {
-		if at := slices.IndexFunc(c.mounts, func(m mount) bool { return m.holds(folder) }); at >= 0 {
+		if at := slices.IndexFunc(c.mounts, func(m Folder) bool { return m.holds(folder) }); at >= 0 {
 			found = append(found, c.mounts[at])
 		}
 	}

@@ -24,6 +24,25 @@ func mounts(all ...string) string {
 	return ", volumeMounts: [" + strings.Join(all, ", ") + "]"
 }
 
+func deployment(t *testing.T, container, init string) *view.Object {
+	object := &view.Object{}
+	require.NoError(t, yaml.Unmarshal(fmt.Appendf(nil, "{apiVersion: apps/v1, kind: Deployment, metadata: {name: app}, "+
+		"spec: {template: {spec: {containers: [{name: main, %s}], initContainers: [%s], volumes: %s}}}}", container, init, volumes), object))
+	return object
+}
+
+func TestOnlyAStoresOwnFolderIsNotToBeShared(t *testing.T) {
+	for container, want := range map[string]int{
+		"image: postgres" + mounts("kept:/var/lib/postgresql/data"):                     1,
+		"image: postgres, command: [pg_dump]" + mounts("kept:/var/lib/postgresql/data"): 0,
+		"image: redis" + mounts("kept:/mnt/keys"):                                       0,
+		"image: registry" + mounts("kept:/var/lib/registry"):                            0,
+		"image: wiki" + mounts("kept:/data"):                                            0,
+	} {
+		assert.Len(t, StoreVolumes(deployment(t, container, "")), want, container)
+	}
+}
+
 func TestDataIsToldFromScratch(t *testing.T) {
 	for _, c := range []struct{ container, init, want string }{
 		{container: "image: 'postgres:17'" + mounts("v:/var/lib/postgresql/data"), want: "/var/lib/postgresql/data in an emptyDir"},
@@ -32,6 +51,7 @@ func TestDataIsToldFromScratch(t *testing.T) {
 		{container: "image: postgres" + mounts("v:/dev/shm", "settings:/etc/postgresql"), want: "/var/lib/postgresql/data in its container, on no volume"},
 		{container: "image: postgres" + mounts("v:/var/lib/postgresql", "kept:/var/lib/postgresql/data")},
 		{container: "image: postgres" + mounts("kept:/srv/pg")},
+		{container: "image: postgres" + mounts("kept:/backups", "kept:/etc/localtime"), want: "/var/lib/postgresql/data in its container, on no volume"},
 		{container: "image: postgres, command: [sleep, infinity]"},
 		{container: "image: postgres, args: [psql, -f, /report.sql]" + mounts("v:/tmp")},
 		{container: "image: postgres-exporter"},
@@ -54,6 +74,7 @@ func TestDataIsToldFromScratch(t *testing.T) {
 		{container: "image: redis"},
 
 		{container: "image: wiki" + mounts("v:/app/data"), want: "/app/data in an emptyDir"},
+		{container: "image: wiki" + mounts("v:/var/lib/wiki/data"), want: "/var/lib/wiki/data in an emptyDir"},
 		{container: "image: wiki" + mounts("v:/var/www/html/uploads"), want: "/var/www/html/uploads in an emptyDir"},
 		{container: "image: wiki, env: [{name: URL, value: 'sqlite:///state/wiki.sqlite3'}]" + mounts("v:/state"), want: "/state in an emptyDir"},
 		{container: "image: wiki" + mounts("v:/data"), init: "image: fetch" + mounts("v:/out"), want: "maybe /data in an emptyDir"},
@@ -70,11 +91,8 @@ func TestDataIsToldFromScratch(t *testing.T) {
 		if c.init != "" {
 			c.init = "{name: first, " + c.init + "}"
 		}
-		object := &view.Object{}
-		require.NoError(t, yaml.Unmarshal(fmt.Appendf(nil, "{apiVersion: apps/v1, kind: Deployment, metadata: {name: app}, "+
-			"spec: {template: {spec: {containers: [{name: main, %s}], initContainers: [%s], volumes: %s}}}}", c.container, c.init, volumes), object))
 		var got []string
-		for _, folder := range PodData(object) {
+		for _, folder := range PodData(deployment(t, c.container, c.init)) {
 			got = append(got, map[bool]string{true: "maybe "}[folder.Doubtful]+folder.String())
 		}
 		assert.Equal(t, c.want, strings.Join(got, ", "), c.container)

@@ -57,16 +57,25 @@ func (c container) dataOf(s *store) []Folder {
 		folders = s.folders
 	}
 	holders := c.holders(folders)
-	if len(holders) == 0 { // A configuration file may name another folder.
-		holders = slices.DeleteFunc(slices.Clone(c.mounts), func(m mount) bool { return !m.lasts() && !m.looksLikeData() })
+	guessed := len(holders) == 0
+	if guessed { // A configuration file may name another folder.
+		holders = slices.DeleteFunc(slices.Clone(c.mounts), func(m Folder) bool { return !m.mayHoldStore() })
 	}
-	switch {
-	case slices.ContainsFunc(holders, mount.lasts):
+	switch lasting := slices.IndexFunc(holders, Folder.lasts); {
+	case lasting >= 0 && (guessed || s.sharesFolder || !c.serves(s)):
 		return nil
+	case lasting >= 0:
+		return []Folder{holders[lasting]}
 	case len(holders) > 0:
-		return []Folder{{Path: holders[0].Path, In: holders[0].In, Doubtful: s.mayBeProvisioned}}
+		holders[0].Doubtful = s.mayBeProvisioned
+		return holders[:1]
 	case c.serves(s) && (!s.mayBeCache || logsWrites):
 		return []Folder{{Path: folders[0], In: NoVolume}}
 	}
 	return nil
+}
+
+// mayHoldStore is for a store that has no mount where its data usually is.
+func (f Folder) mayHoldStore() bool {
+	return f.looksLikeData() || f.lasts() && !f.looksLikeScratch() && !besideStore.MatchString(f.Path)
 }

@@ -14,6 +14,8 @@ type store struct {
 	mayBeCache bool
 	// mayBeProvisioned is set if what it holds often comes from its configuration.
 	mayBeProvisioned bool
+	// sharesFolder is set if several instances may run on one folder.
+	sharesFolder bool
 }
 
 func whole(pattern string) *regexp.Regexp { return regexp.MustCompile("^(" + pattern + ")$") }
@@ -73,7 +75,7 @@ var stores = []store{
 	{program: whole(`qdrant`), folders: []string{"/qdrant/storage"}},
 	{program: whole(`sqlservr|mssql-server`), folders: []string{"/var/opt/mssql/data"}},
 	{program: whole(`jenkins`), folders: []string{"/var/jenkins_home", "/bitnami/jenkins/home"}},
-	{program: whole(`registry`), folders: []string{"/var/lib/registry"}, keepsNothing: regexp.MustCompile(`REGISTRY_(PROXY|STORAGE_(S3|GCS|AZURE))`), mayBeCache: true},
+	{program: whole(`registry`), folders: []string{"/var/lib/registry"}, keepsNothing: regexp.MustCompile(`REGISTRY_(PROXY|STORAGE_(S3|GCS|AZURE))`), mayBeCache: true, sharesFolder: true},
 	{program: whole(`vault|openbao|consul`), folders: []string{"/vault/data", "/vault/file", "/openbao/data", "/consul/data"}, keepsNothing: regexp.MustCompile(`-retry-join`), mayBeCache: true},
 }
 
@@ -85,9 +87,11 @@ var (
 
 	// A program that is not among the stores is taken to keep data in a dataFolder or a dataMount, which is written
 	// as volume:path, unless it is disposable.
-	dataFolder = whole(`(/[^/]+)?/(data|db|database)|.*/(uploads|sqlite|pgdata)`)
+	dataFolder = whole(`(/[^/]+)?/(data|db|database)|/var/lib/([^/]+/)?(data|db)|.*/(uploads|sqlite|pgdata)`)
 	dataMount  = whole(`(.*-)?(data|storage|store|state):/var/lib/[^/]+|(.*-)?(db|database|sqlite|uploads)(-data)?:.*`)
 	disposable = whole(`traefik|podinfo|pushgateway|alertmanager|.*(source|image-reflector)-controller|thanos|memcached|git-sync`)
+	// besideStore matches the path of a volume that a store has for something other than its data.
+	besideStore = regexp.MustCompile(`backup|dump|archive|initdb`)
 	// scratch matches a word in the name or the path of a volume that a program can do without.
 	scratch = regexp.MustCompile(`(?i)(^|[^a-z])(te?mp|caches?|scratch|run|shm|logs?|etc|conf|config|certs?|work|workdir|workspace|build|buffers?|spill|plugins)($|[^a-z])`)
 )
