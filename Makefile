@@ -8,7 +8,7 @@ PACKAGES ?= ./...
 # Prints the path of a program, installing it first if need be.
 LOCATE := go run ./test/cmd/locate
 
-.PHONY: compile build generate up down demo test race e2e test-flux test-release bench lint dist
+.PHONY: compile build generate up down demo test race e2e differential test-flux test-release bench lint dist
 
 # Fills a cold build cache. The compiler is quicker when it seldom collects garbage, which the tests should not inherit.
 compile:
@@ -61,6 +61,11 @@ E2E_EXEC := $(if $(filter kube-proxy,$(HANDOVER_PROXY)),-exec 'go run example.co
 E2E_FLAGS ?= -skip Slow
 e2e:
 	go test -count=1 -vet=off -tags=e2e -parallel=8 -timeout=120m -v $(E2E_EXEC) ./test/e2e $(E2E_FLAGS)
+	$(if $(filter file,$(origin E2E_FLAGS)),$(MAKE) differential)
+
+# Holds the webhook's verdicts to whom Traefik answers from. make e2e runs it too, unless E2E_FLAGS is given.
+differential:
+	go test -count=1 -vet=off -tags=e2e -timeout=120m -v ./test/differential $(DIFFERENTIAL_FLAGS)
 
 # Moves what Flux's own controllers sync from Git.
 test-flux:

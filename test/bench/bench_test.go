@@ -54,6 +54,19 @@ func TestRenderReplacesOnlyItsSection(t *testing.T) {
 	assert.NoError(t, xml.Unmarshal([]byte(read(t, dir, plotFile)), new(struct{})))
 }
 
+func TestACreateIsComparedWithTheReleaseAtEachSize(t *testing.T) {
+	var measured results
+	for size, p50 := range [][3]float64{{2, 4, 8}, {4, 9, 8}, {2, 4, 0}} {
+		for i, subject := range []string{floor, handover, released} {
+			if p50[i] > 0 {
+				measured.Rows = append(measured.Rows, row{Subject: subject, stage: stage{Ingresses: size + 1}, Create: latency{100, p50[i], 10}})
+			}
+		}
+	}
+	assert.Contains(t, tables(measured), "| 1 | 2.00 | 4.00 | 0.50 |\n| 2 | 2.25 | 2.00 | 1.12 |\n\n")
+	assert.Contains(t, tables(measured), "| Create p50: Handover to the release, geometric mean of the sizes | 0.75 | ≤ 1 | yes |\n")
+}
+
 func TestAPartialRunReplacesWholeStages(t *testing.T) {
 	small, large := stage{Ingresses: 100}, stage{Ingresses: 1000}
 	measured := results{Rows: []row{{Subject: handover, stage: large, MemoryMiB: 2}}}

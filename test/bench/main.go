@@ -1,4 +1,4 @@
-// Bench measures Handover, Gatekeeper with its stock unique-host rule, and a webhook that always admits,
+// Bench measures Handover, its last release, Gatekeeper with its stock unique-host rule, and a webhook that always admits,
 // on one local control plane. docs/performance.md gives the method.
 package main
 
@@ -50,7 +50,7 @@ func run(ctx context.Context, args []string) error {
 	}
 	var p plan
 	flags := pflag.NewFlagSet("bench", pflag.ExitOnError)
-	flags.StringSliceVar(&p.subjects, "subjects", []string{floor, handover, peer}, "What to measure")
+	flags.StringSliceVar(&p.subjects, "subjects", []string{floor, handover, released, peer}, "What to measure")
 	flags.IntSliceVar(&p.sizes, "sizes", []int{100, 1_000, 10_000, 100_000}, "Numbers of Ingresses")
 	flags.IntVar(&p.peerLimit, "gatekeeper-limit", 10_000, "The largest size at which Gatekeeper is measured")
 	flags.IntVar(&p.shared, "shared", 10_000, "How many Ingresses to add on one host; 0 for none")

@@ -9,25 +9,30 @@ import (
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/test/cluster"
 	"example.com/handover/test/internal/gatekeeper"
+	"example.com/handover/test/program"
 )
 
 const (
 	floor    = "floor"
 	handover = "handover"
+	released = "released"
 	peer     = "gatekeeper"
 )
 
 // subject is a webhook to measure. Once start returns, it is ready and the API server calls it.
 type subject struct {
 	name  string
-	start func(context.Context) (replicas []replica, stop func(context.Context) error, err error)
+	start starter
 }
+
+type starter func(context.Context) (replicas []replica, stop func(context.Context) error, err error)
 
 type replica struct {
 	*cluster.Process
@@ -42,15 +47,17 @@ func newSubjects(ctx context.Context, c *cluster.Cluster, names []string) ([]sub
 		var err error
 		switch name {
 		case handover:
-			s.start = func(ctx context.Context) ([]replica, func(context.Context) error, error) {
-				return startHandover(ctx, c)
-			}
+			s.start = fromChart(c, program.Release{})
+		case released:
+			var release program.Release
+			release, err = program.Released(ctx)
+			s.start = fromChart(c, release)
 		case floor:
 			only, err = prepareFloor(c)
 		case peer:
 			only, err = prepareGatekeeper(ctx, c)
 		default:
-			err = fmt.Errorf("there is no subject %q; use %s, %s or %s", name, floor, handover, peer)
+			err = fmt.Errorf("there is no subject %q; use %s, %s, %s or %s", name, floor, handover, released, peer)
 		}
 		if err != nil {
 			return nil, err
@@ -66,16 +73,23 @@ func newSubjects(ctx context.Context, c *cluster.Cluster, names []string) ([]sub
 	return subjects, nil
 }
 
-func startHandover(ctx context.Context, c *cluster.Cluster) ([]replica, func(context.Context) error, error) {
-	installed, err := c.InstallWebhook(ctx, cluster.WebhookOptions{Replicas: 2})
-	if err != nil {
-		return nil, nil, err
+// fromChart installs a release with its chart's defaults. The zero Release is the checkout.
+func fromChart(c *cluster.Cluster, release program.Release) starter {
+	return func(ctx context.Context) ([]replica, func(context.Context) error, error) {
+		// Neither version finds what the other reserved.
+		if err := c.Client.DeleteAllOf(ctx, &coordinationv1.Lease{}, client.InNamespace(cluster.ReleaseNamespace)); err != nil {
+			return nil, nil, err
+		}
+		installed, err := c.InstallWebhook(ctx, cluster.WebhookOptions{Replicas: 2, Chart: release.Chart, Program: release.Webhook})
+		if err != nil {
+			return nil, nil, err
+		}
+		var replicas []replica
+		for _, r := range installed.Replicas {
+			replicas = append(replicas, replica{r.Process, r.URL, r.ReadyURL})
+		}
+		return replicas, installed.Uninstall, nil
 	}
-	var replicas []replica
-	for _, r := range installed.Replicas {
-		replicas = append(replicas, replica{r.Process, r.URL, r.ReadyURL})
-	}
-	return replicas, installed.Uninstall, nil
 }
 
 const syncIngresses = `

@@ -42,10 +42,10 @@ func tables(r results) string {
 		line(row.label(), title(row.Subject), row.Review.cell(), row.Denial.cell(), row.Create.cell(), whole(row.ReviewsPerSecond),
 			whole(row.MemoryMiB), figure(row.ReadySeconds), fmt.Sprintf("%d of %d", row.Race.Both, row.Race.Rounds), whole(row.Race.Neither))
 	}
-	out.WriteString("\n" + loadTables(r))
+	out.WriteString("\n" + loadTables(r) + releaseTable(r))
 	line("Measure", "Measured", "Goal", "Met")
 	out.WriteString("|---|--:|--:|---|\n")
-	for _, ratio := range append(ratios(r), loadRatios(r)...) {
+	for _, ratio := range slices.Concat(ratios(r), releaseRatios(r), loadRatios(r)) {
 		goal, met := fmt.Sprint("≤ ", ratio.goal), ratio.value <= ratio.goal
 		if ratio.atLeast {
 			goal, met = fmt.Sprint("≥ ", ratio.goal), ratio.value >= ratio.goal

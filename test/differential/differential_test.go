@@ -5,149 +5,140 @@ package differential
 import (
 	"context"
 	"flag"
-	"fmt"
-	"io"
+	"maps"
 	"math/rand/v2"
-	"net/http"
+	"regexp"
+	"slices"
+	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sync/errgroup"
-	networkingv1 "k8s.io/api/networking/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"example.com/handover/policy"
 	"example.com/handover/test/cluster"
-	gw "example.com/handover/test/gatewaytest"
 )
 
 var (
-	pairs = flag.Int("pairs", 100, "pairs to try, in rounds of 50")
-	seed  = flag.Uint64("seed", 1, "seed of the pairs")
+	drawn = flag.Int("stories", 270, "random stories to try, besides the known ones")
+	seed  = flag.Uint64("seed", 1, "seed of the random stories")
 )
 
-func TestWhenTraefikMovesARequestARuleHasSpoken(t *testing.T) {
-	engine, err := policy.NewEngine(t.Context(), policy.DefaultSettings())
+// outcome is what came of a write.
+type outcome string
+
+const (
+	harmless  outcome = "admitted, and moves nothing"
+	consented outcome = "admitted, and moves what is shared"
+	taken     outcome = "admitted, and moves what is not shared"
+	stopped   outcome = "refused, and would move something"
+	// The rules allow for other controllers, and for ties that Traefik happens to break one way.
+	cautious outcome = "refused, and would move nothing"
+	// refused is either kind of refusal.
+	refused outcome = "refused"
+)
+
+func TestNoWriteMovesAnotherTenantsRequestWithoutConsent(t *testing.T) {
+	knowns, random := knownStories(), drawer{rand.New(rand.NewPCG(*seed, 0))}
+	var stories []story
+	for _, k := range knowns {
+		stories = append(stories, k.story)
+	}
+	for range *drawn {
+		stories = append(stories, random.story())
+	}
+	moved := moves(t, stories)
+
+	_, err := c.InstallWebhook(t.Context(), cluster.WebhookOptions{Replicas: 2})
 	require.NoError(t, err)
-	random := rand.New(rand.NewPCG(*seed, 0))
-	var tried, moved, spoke, spokeInVain int
-	for round := 0; tried < *pairs; round++ {
-		drawn := make([][2]side, pairsAtOnce)
-		for i := range drawn {
-			drawn[i] = drawPair(random)
-		}
-		for i, taken := range takenOnTraefik(t, round, drawn) {
-			findings := judge(t, engine, drawn[i])
-			switch tried++; {
-			case len(taken) > 0:
-				moved++
-				assert.NotEmpty(t, findings, "%s takes %+v from %s", drawn[i][1], taken[0], drawn[i][0])
-			case len(findings) > 0:
-				spokeInVain++
-				t.Logf("no request moved: %s after %s: %s", drawn[i][1], drawn[i][0], findings[0].Rule)
-			}
-			spoke += min(len(findings), 1)
+	users, counts := map[tenant]*cluster.Access{holder: c.As(t, string(holder)), guest: c.As(t, string(guest))}, tally{}
+	for number, s := range stories {
+		outcomes := s.tell(t, users, number, moved[number])
+		if number < len(knowns) {
+			k, last := knowns[number], outcomes[len(outcomes)-1]
+			assert.True(t, len(outcomes) == len(s) && strings.HasPrefix(string(last), string(k.want)), "%s: want %q last, got %q: %s", k.name, k.want, outcomes, s)
+		} else {
+			counts.add(s, outcomes)
 		}
 	}
-	t.Logf("%d pairs: a request moved in %d; a rule spoke in %d, and in %d of those no request moved", tried, moved, spoke, spokeInVain)
-	assert.Greater(t, moved, tried/10, "too few pairs clash for the test to show anything")
+	t.Logf("%d known stories and %d random ones. The writes beside another tenant's object in those were:", len(knowns), *drawn)
+	counts.check(t)
 }
 
-func judge(t *testing.T, engine *policy.Engine, pair [2]side) []policy.Finding {
-	index, settings := policy.NewIndex(), policy.DefaultSettings()
-	index.SetGatewayObject(policy.NewGatewayObject(gw.Gateway(gateway, "traefik", listeners...)))
-	if first, ok := pair[0].object("first", 0).(*networkingv1.Ingress); ok {
-		index.SetIngress(policy.NewIngress(first))
-	} else {
-		index.SetGatewayObject(policy.NewGatewayObject(pair[0].object("first", 0)))
+// tell has the tenants make a story's writes, until one is refused.
+func (s story) tell(t *testing.T, users map[tenant]*cluster.Access, number int, moved [][]request) (outcomes []outcome) {
+	defer s.remove(t, number)
+	for turn, w := range s {
+		if !admitted(t, users[w.by], w, number) {
+			require.NotZero(t, turn, "refused in an empty cluster: %s", w)
+			return append(outcomes, map[bool]outcome{true: stopped, false: cautious}[len(moved[turn]) > 0])
+		}
+		unshared := slices.DeleteFunc(slices.Clone(moved[turn]), s.rival(turn).shares)
+		switch {
+		case len(unshared) > 0:
+			t.Errorf("admitted, and moves %d requests that are not shared, such as %v: %s", len(unshared), unshared[0], s[:turn+1])
+			return append(outcomes, taken)
+		case len(moved[turn]) > 0:
+			outcomes = append(outcomes, consented)
+		default:
+			outcomes = append(outcomes, harmless)
+		}
 	}
-	var facts policy.Facts
-	if second, ok := pair[1].object("second", 0).(*networkingv1.Ingress); ok {
-		facts = index.IngressFacts(settings, index.Namespace("second"), policy.NewIngress(second), nil)
-	} else {
-		facts = index.RouteFacts(settings, index.Namespace("second"), policy.NewGatewayObject(pair[1].object("second", 0)), nil)
-	}
-	verdict, err := engine.Judge(t.Context(), facts, time.Now())
-	require.NoError(t, err)
-	return verdict.Findings
+	return outcomes
 }
 
-// takenOnTraefik returns, for each pair, the requests that the first got until the second was created.
-func takenOnTraefik(t *testing.T, round int, drawn [][2]side) [][]request {
-	chosen := make([][]request, len(drawn))
-	for i := range chosen {
-		chosen[i] = requests()
-	}
-	var created []client.Object
-	for turn, namespace := range []string{"first", "second"} {
-		// Traefik sees the objects of a kind in order, so once it serves the markers it serves all before them.
-		markers := []side{{true, "", []string{fmt.Sprintf("/ingress/%d/%d/", round, turn)}}, {false, "", []string{fmt.Sprintf("/route/%d/%d/", round, turn)}}}
-		var objects []client.Object
-		for port, pair := range drawn {
-			objects = append(objects, pair[turn].object(namespace, port))
-		}
-		for _, object := range append(objects, markers[0].object(namespace, markerPort), markers[1].object(namespace, markerPort)) {
-			require.NoError(t, c.Client.Create(t.Context(), object))
-			created = append(created, object)
-		}
-		for _, marker := range markers {
-			cluster.Eventually(t, "Traefik serves "+marker.String(), func(ctx context.Context) error {
-				if by, err := ask(ctx, markerPort, request{host: "marker.test", path: marker.matches[0], method: "GET"}); by != namespace {
-					return fmt.Errorf("chosen by %q: %w", by, err)
-				}
-				return nil
-			})
-		}
-		keepChosenBy(t, namespace, chosen)
-		for port, got := range chosen {
-			require.True(t, turn > 0 || len(got) > 0, "%s gets no request", drawn[port][0])
-		}
-	}
-	for _, object := range created {
-		require.NoError(t, c.Client.Delete(t.Context(), object))
-	}
-	return chosen
+// shares is the whole meaning of consent, for one request.
+func (s side) shares(r request) bool {
+	under := func(prefix string) bool { return strings.HasPrefix(r.path+"/", prefix+"/") }
+	certifies := strings.HasPrefix(r.path, challenges) && r == request{r.host, r.path, "GET", "", ""} && slices.Contains(strings.Fields(s.hosts), r.host)
+	return slices.Contains([]string{"guest", "selector", "*"}, s.consent.to) && !certifies &&
+		(s.consent.paths == nil || slices.ContainsFunc(s.consent.paths, under))
 }
 
-func keepChosenBy(t *testing.T, namespace string, byPort [][]request) {
-	var asking errgroup.Group
-	asking.SetLimit(4)
-	for port, asked := range byPort {
-		asking.Go(func() error {
-			byPort[port] = nil
-			for _, r := range asked {
-				by, err := ask(t.Context(), port, r)
-				if err != nil {
-					return err
-				}
-				if by == namespace {
-					byPort[port] = append(byPort[port], r)
-				}
-			}
-			return nil
-		})
-	}
-	require.NoError(t, asking.Wait())
-}
+var denial = regexp.MustCompile(`denied the request: (duplicate-(ingress|route)|(ingress|route)-takeover): `)
 
-var direct = &http.Client{Transport: &http.Transport{}, Timeout: time.Minute}
-
-// ask returns the namespace whose route Traefik chose, if any.
-func ask(ctx context.Context, port int, r request) (string, error) {
-	sent, err := http.NewRequestWithContext(ctx, r.method, "http://"+addresses[port]+r.path+"?"+r.query, http.NoBody)
+// admitted takes only a rule's denial for a refusal.
+func admitted(t *testing.T, user *cluster.Access, w write, number int) bool {
+	var err error
+	cluster.Eventually(t, "the webhook has a verdict", func(ctx context.Context) error {
+		if err = user.ApplyObjects(ctx, w.object(t, number, number%storiesAtOnce)); apierrors.IsServiceUnavailable(err) {
+			return err
+		}
+		return nil
+	})
 	if err != nil {
-		return "", err
+		require.Regexp(t, denial, err.Error(), "%s", w)
 	}
-	if sent.Host = r.host; r.env != "" {
-		sent.Header.Set("X-Env", r.env)
+	return err == nil
+}
+
+// tally counts outcomes by the sort of write.
+type tally map[string]map[outcome]int
+
+func (counts tally) add(s story, outcomes []outcome) {
+	for turn := 1; turn < len(outcomes); turn++ {
+		verb := "create"
+		if slices.ContainsFunc(s[:turn], s[turn].sameObject) {
+			verb = "edit"
+		}
+		for _, sort := range []string{"all", verb, s[turn].kind() + " beside " + s.rival(turn).kind()} {
+			if counts[sort] == nil {
+				counts[sort] = map[outcome]int{}
+			}
+			counts[sort][outcomes[turn]]++
+		}
 	}
-	response, err := direct.Do(sent)
-	if err != nil {
-		return "", err
+}
+
+// check fails a run that is too tame to show anything.
+func (counts tally) check(t *testing.T) {
+	assert.Len(t, counts, 7, "all, two verbs and four pairs of kinds")
+	for _, sort := range slices.Sorted(maps.Keys(counts)) {
+		n := counts[sort]
+		t.Logf("%-26s refused: %d that would move a request, %d others; admitted: %d harmless, %d by consent, %d takeovers",
+			sort, n[stopped], n[cautious], n[harmless], n[consented], n[taken])
+		assert.Greater(t, n[stopped], *drawn/100, "%s: too few takeovers", sort)
+		assert.Greater(t, n[harmless], *drawn/50, "%s: too few harmless writes", sort)
 	}
-	defer response.Body.Close()
-	_, err = io.Copy(io.Discard, response.Body)
-	return response.Header.Get(chosenBy), err
+	assert.Positive(t, counts["all"][consented], "no request moved by consent")
 }

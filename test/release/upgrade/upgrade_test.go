@@ -7,7 +7,6 @@ package upgrade_test
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"testing"
@@ -19,26 +18,26 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"example.com/handover/test/cluster"
+	gw "example.com/handover/test/gatewaytest"
 	"example.com/handover/test/internal/podnet"
 	"example.com/handover/test/internal/traffic"
 	"example.com/handover/test/program"
 )
 
-const releasedCommit = "5106224"
-
-// buildRelease returns the release's source, with its programs in bin.
-func buildRelease(t *testing.T) string {
+func released(t *testing.T) program.Release {
 	t.Helper()
-	dir := t.TempDir()
-	for _, command := range [][]string{
-		{"git", "-C", program.Root(), "archive", "--output", filepath.Join(dir, "source.tar"), releasedCommit},
-		{"tar", "-C", dir, "-xf", filepath.Join(dir, "source.tar")},
-		{"go", "-C", dir, "build", "-ldflags=-s -w", "-o", "bin/", "./cmd/..."},
-	} {
-		out, err := exec.CommandContext(t.Context(), command[0], command[1:]...).CombinedOutput()
-		require.NoError(t, err, "%v\n%s", command, out)
-	}
-	return dir
+	log.SetLogger(logr.Discard())
+	release, err := program.Released(t.Context())
+	require.NoError(t, err)
+	return release
+}
+
+// applyCRDs is the first step of an upgrade, since Helm leaves them as they are.
+func applyCRDs(t *testing.T, c *cluster.Cluster) {
+	t.Helper()
+	crds := c.Helm(t.Context(), "", "show", "crds", cluster.ChartDir())
+	require.NoError(t, crds.Err)
+	require.NoError(t, c.Kubectl(t.Context(), crds.Stdout, "apply", "--server-side", "--force-conflicts", "-f", "-").Err)
 }
 
 // application is the Service auth, its pods and its Ingress, as test/e2e has them.
@@ -57,8 +56,7 @@ func application(t *testing.T, host string) (manifest string) {
 }
 
 func TestAnUpgradeFailsNoWriteAndLosesNoRequest(t *testing.T) {
-	log.SetLogger(logr.Discard())
-	ctx, release := t.Context(), buildRelease(t)
+	ctx, release := t.Context(), released(t)
 	c, err := traffic.Start(ctx)
 	require.NoError(t, err)
 	t.Cleanup(c.Stop)
@@ -68,13 +66,11 @@ func TestAnUpgradeFailsNoWriteAndLosesNoRequest(t *testing.T) {
 	}
 	releasedCLI := func(args ...string) {
 		t.Helper()
-		require.NoError(t, c.Exec(ctx, "", filepath.Join(release, "bin", "handover"), args...).Err)
+		require.NoError(t, c.Exec(ctx, "", release.CLI, args...).Err)
 	}
 	require.NoError(t, c.Webhook.Uninstall(ctx))
 	kubectl("delete", "leases", "--all", "--namespace", cluster.ReleaseNamespace)
-	require.NoError(t, c.Webhook.Upgrade(ctx, cluster.WebhookOptions{
-		Replicas: 2, Chart: filepath.Join(release, "charts", "handover"), Program: filepath.Join(release, "bin", "handover-webhook"),
-	}))
+	require.NoError(t, c.Webhook.Upgrade(ctx, cluster.WebhookOptions{Replicas: 2, Chart: release.Chart, Program: release.Webhook}))
 
 	from, to, guest := c.Namespace(t, "old"), c.Namespace(t, "new"), c.Namespace(t, "guest")
 	host, oldName := from+"."+traffic.Domain, "auth."+from+".svc.cluster.local"
@@ -83,12 +79,17 @@ func TestAnUpgradeFailsNoWriteAndLosesNoRequest(t *testing.T) {
 	releasedCLI("move", "auth", "--from", from, "--to", to, "--forward=bridge", "--soak=0s", "--yes")
 	releasedCLI("exception", "grant", guest, "--for=1h", "--reason=OPS-1")
 	require.NoError(t, c.Client.Create(ctx, ingress(to, "held", "held.example.com")))
+	edge := to + "/edge"
+	require.NoError(t, c.Client.Create(ctx, gw.Gateway(edge, "unserved", "web HTTP 80")))
 	require.NoError(t, c.CheckAddresses(ctx, oldName))
 
 	stop := steadily(t, map[string]action{
 		"requests to the old name":  request(c, fmt.Sprintf("http://%s:%d/", oldName, podnet.ServicePort)),
 		"requests to the Ingress":   request(c, fmt.Sprintf("http://%s:%d/", host, traffic.IngressPort)),
-		"writes of a route":         createAndDelete(c, ingress(guest, "free", "free.example.com")),
+		"writes of an Ingress":      createAndDelete(c, ingress(guest, "free", "free.example.com")),
+		"writes of an HTTPRoute":    createAndDelete(c, gw.HTTP(guest+"/free", edge, "route.example.com")),
+		"writes of a Gateway":       createAndDelete(c, gw.Gateway(guest+"/own", "unserved", "web HTTP 80")),
+		"writes of a ListenerSet":   createAndDelete(c, gw.ListenerSet(guest+"/own", edge, "web HTTP 80 set.example.com")),
 		"writes of an alias":        createAndDelete(c, alias(guest, oldName)),
 		"writes under an exception": createAndDelete(c, ingress(guest, "overlap", "held.example.com")),
 	})
@@ -100,6 +101,7 @@ func TestAnUpgradeFailsNoWriteAndLosesNoRequest(t *testing.T) {
 	awaitPods := func() { kubectl("rollout", "status", "deployment/auth", "--namespace", to, "--timeout=3m") }
 	current := cluster.WebhookOptions{Replicas: 2}
 
+	applyCRDs(t, c.Cluster)
 	require.NoError(t, c.Webhook.Reconfigure(ctx, current))
 	replacePods()
 	awaitPods()
