@@ -44,7 +44,7 @@ func TestTheGatewayAPIExample(t *testing.T) {
 	t.Chdir(filepath.Join(program.Root(), "examples"))
 	const problem = "*.example.com/login on Gateway infra/public could take traffic from shop.example.com/ of HTTPRoute shop/web."
 	for _, line := range []string{"check -f gateway-api/login.yaml --against gateway-api/cluster.yaml", "audit -f gateway-api"} {
-		got := runOffline(t, line+" --settings values-strict.yaml")
+		got := runOffline(t, line)
 		assert.Equal(t, 1, got.code, got.stderr)
 		assert.Contains(t, got.stdout, problem)
 	}

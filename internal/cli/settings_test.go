@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/yaml"
 
 	"example.com/handover/policy"
@@ -20,7 +21,7 @@ func TestAValuesFileWithAnyOneOfTheChartsKeysGivesTheDefaults(t *testing.T) {
 	for key := range values {
 		path := filepath.Join(t.TempDir(), "values.yaml")
 		require.NoError(t, os.WriteFile(path, []byte(key+": {}\n"), 0o600))
-		settings, err := readSettings(path)
+		settings, err := (&settingsFlags{file: path, budget: resource.MustParse("1Mi")}).read()
 		require.NoError(t, err, key)
 		assert.Equal(t, policy.DefaultSettings(), settings)
 	}
