@@ -15,8 +15,12 @@ const (
 	mostFilingsByHost = 1024
 )
 
-// filingBytes is about what one filing takes in a tree that is half full, with its host.
-const filingBytes = 112
+const (
+	// filingBytes is about what one filing takes in a tree that is half full, with its host.
+	filingBytes = 112
+	// textCopies is how often the index may hold a match's text.
+	textCopies = 2
+)
 
 // Size returns what the object adds to [Index.Usage], which for nil is nothing. It takes each parent to have one hostname.
 func (o *GatewayObject) Size() int {
@@ -25,9 +29,9 @@ func (o *GatewayObject) Size() int {
 	}
 	size := 2*objectBytes + o.consent.size() + routeBytes*(len(o.spec.listeners)+len(o.spec.parents))
 	for _, match := range o.spec.matches {
-		size += routeBytes + len(match.Path)
+		size += routeBytes + textCopies*len(match.Path)
 		for key, value := range match.Conditions {
-			size += filingBytes + len(key) + len(value)
+			size += filingBytes + textCopies*(len(key)+len(value))
 		}
 	}
 	places := 2 * len(o.spec.parents) * max(len(o.spec.hostnames), 1)

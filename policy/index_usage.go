@@ -20,7 +20,7 @@ const (
 	ordinaryText = 256
 )
 
-// Usage returns about how many bytes the index holds for a namespace's Ingresses and aliases.
+// Usage returns about how many bytes the index holds for a namespace's routes and aliases.
 func (x *Index) Usage(namespace string) int {
 	x.mu.RLock()
 	defer x.mu.RUnlock()

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -26,18 +27,20 @@ func TestGatewayAPIsConformanceManifests(t *testing.T) {
 
 	got := runOffline(t, fmt.Sprintf("check -o json -f %[1]s/base -f %[1]s/tests -f %[1]s/mesh -f rejected.yaml -f admitted.yaml", dir))
 
-	require.Zero(t, got.code, got.stderr)
+	require.Equal(t, 1, got.code, got.stderr)
 	var report check.Report
 	require.NoError(t, json.Unmarshal([]byte(got.stdout), &report))
 	assert.Empty(t, report.Errors)
 	var spoken []string
-	for _, warning := range report.Warnings {
+	for _, warning := range slices.Concat(report.Violations, report.Warnings) {
 		// Upstream applies one file at a time, and so uses some names again.
 		if warning.Rule != manifest.DefinedTwice {
 			spoken = append(spoken, fmt.Sprint(warning.Rule, " ", warning.Object))
 		}
 	}
-	assert.Equal(t, []string{"duplicate-route HTTPRoute/gateway-conformance-app-backend/rival"}, spoken)
+	assert.Equal(t, []string{
+		"duplicate-route HTTPRoute/gateway-conformance-web-backend/cross-namespace", "duplicate-route HTTPRoute/gateway-conformance-app-backend/rival",
+	}, spoken)
 }
 
 func TestTheGatewayAPIExample(t *testing.T) {

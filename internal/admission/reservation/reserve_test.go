@@ -165,20 +165,21 @@ func TestRouteLocksConflictWhereAVerdictCouldChange(t *testing.T) {
 	for i := range 1000 {
 		many = append(many, fmt.Sprint("x.io/p", i))
 	}
-	const enforced = "rules: {ingress-takeover: enforce}"
+	const takeoversWarn = "rules: {ingress-takeover: warn}"
 	for _, test := range []struct {
 		settings, a, b string
 		want           bool
 	}{
 		{"", "x.io/a", "x.io/a/", true},
 		{"", "x.io/a", "x.io/b", false},
-		{"", "x.io/a", "x.io/a/b", false},
+		{takeoversWarn, "x.io/a", "x.io/a/b", false},
 		{"", strings.Join(many, " "), "x.io/p999", true},
 		{"ingressScope: host", "x.io/a", "x.io/b", true},
-		{enforced, "x.io/a", "x.io/a/b", true},
-		{enforced, "*.x.io/", "a.x.io/b", true},
-		{enforced, "a.x.io/", "b.x.io/", false},
-		{"rules: {duplicate-ingress: warn}", "x.io/a", "x.io/a", false},
+		{"", "x.io/a", "x.io/a/b", true},
+		{"", "*.x.io/", "a.x.io/b", true},
+		{"", "*.x.io/", strings.ReplaceAll(strings.Join(many, " "), "x.io", "a.x.io"), true},
+		{"", "a.x.io/", "b.x.io/", false},
+		{"rules: {duplicate-ingress: warn, ingress-takeover: warn}", "x.io/a", "x.io/a", false},
 	} {
 		settings, err := policy.ParseSettings([]byte(test.settings))
 		require.NoError(t, err)
@@ -212,7 +213,9 @@ func TestFormatOneOpensWhole(t *testing.T) {
 	stored, err := readPage(lease)
 	require.NoError(t, err)
 
-	locks := hostLocks("auth.example.com")
+	sampled, err := policy.ParseSettings([]byte("rules: {ingress-takeover: warn}"))
+	require.NoError(t, err)
+	locks := RouteLocks(sampled, []policy.Route{{Host: "auth.example.com", Path: "/"}})
 	shard := int(hash("auth.example.com") % routeShards)
 	assert.Equal(t, newRoutes().shards[shard].name, lease.Name)
 	assert.Equal(t, uint64(4711), stored.Floor)

@@ -32,7 +32,7 @@ func newWorld(t *testing.T, asked string, manifests ...string) *world {
 		}},
 	}}
 	for _, name := range w.Journal.Services() {
-		w.put(deployment("old/"+name, name), object("v1", "Service", "old/"+name+" labels: {app: "+name+"}", "spec: {selector: {app: "+name+"}}"))
+		w.put(deployment("old/"+name, name), object("v1", "ServiceAccount", "old/"+name, ""), object("v1", "Service", "old/"+name+" labels: {app: "+name+"}", "spec: {selector: {app: "+name+"}}"))
 	}
 	w.put(manifests...)
 	return w

@@ -29,6 +29,10 @@ func Offline(ctx context.Context, cluster Cluster, applied []manifest.Object) (R
 	if err != nil {
 		return Report{}, err
 	}
+	return judgeSet(ctx, engine, cluster, applied)
+}
+
+func judgeSet(ctx context.Context, engine *policy.Engine, cluster Cluster, applied []manifest.Object) (Report, error) {
 	r := &run{model: newModel(cluster, applied), engine: engine, now: cluster.Now, report: newReport(applied, cluster.Existing)}
 	var steps []*step
 	for _, object := range inApplyOrder(applied) {
@@ -40,7 +44,7 @@ func Offline(ctx context.Context, cluster Cluster, applied []manifest.Object) (R
 	byName := slices.SortedStableFunc(slices.Values(steps), func(a, b *step) int {
 		return cmp.Compare(manifest.Name(a.Object.Object), manifest.Name(b.Object.Object))
 	})
-	err = cmp.Or(r.applyNamespaces(ctx, only[namespaceWrite](byName)), r.applyServices(ctx, only[serviceWrite](byName)),
+	err := cmp.Or(r.applyNamespaces(ctx, only[namespaceWrite](byName)), r.applyServices(ctx, only[serviceWrite](byName)),
 		r.applyRoutes(ctx, only[routing](byName)))
 	if err != nil {
 		return Report{}, err

@@ -27,8 +27,8 @@ func asRead(objects ...client.Object) (read []manifest.Object) {
 }
 
 // verdictOn returns all that check says, in an order of its own.
-func verdictOn(t *testing.T, cluster Cluster, objects []client.Object) (denied, warned []string) {
-	report, err := Offline(t.Context(), cluster, asRead(objects...))
+func verdictOn(t *testing.T, engine *policy.Engine, cluster Cluster, objects []client.Object) (denied, warned []string) {
+	report, err := judgeSet(t.Context(), engine, cluster, asRead(objects...))
 	require.NoError(t, err)
 	require.Empty(t, report.Errors)
 	said := func(findings []Finding) (lines []string) {
@@ -62,12 +62,12 @@ func TestASetHasOneVerdictAndIfItPassesIsAdmittedInEveryOrder(t *testing.T) {
 				set := site.RandomSet(random, 2+random.IntN(3))
 				shown, err := yaml.Marshal(set)
 				require.NoError(t, err)
-				denied, warned := verdictOn(t, cluster, set)
+				denied, warned := verdictOn(t, engine, cluster, set)
 				if len(denied) == 0 {
 					passed++
 				}
 				orders := slices.Collect(gw.Orders(set))
-				deniedAgain, warnedAgain := verdictOn(t, cluster, orders[random.IntN(len(orders)-1)])
+				deniedAgain, warnedAgain := verdictOn(t, engine, cluster, orders[random.IntN(len(orders)-1)])
 				require.Equal(t, [][]string{denied, warned}, [][]string{deniedAgain, warnedAgain}, "seed %d:\n%s", seed, shown)
 				for i := 0; len(denied) == 0 && i < len(orders); i++ {
 					m := newModel(cluster, nil)
@@ -91,13 +91,15 @@ func TestACrowdedHostHasOneAnswer(t *testing.T) {
 		set = append(set, gw.Ingress(fmt.Sprintf("team%d/web%d", i%19, i), "nginx", "example.com", fmt.Sprint("/app", i)))
 	}
 	cluster := Cluster{Settings: policy.DefaultSettings(), Budget: policy.DefaultNamespaceBudget}
-	want, _ := verdictOn(t, cluster, set)
+	engine, err := policy.NewEngine(t.Context(), cluster.Settings)
+	require.NoError(t, err)
+	want, _ := verdictOn(t, engine, cluster, set)
 	assert.Len(t, want, 50)
 	for _, first := range []int{1, 25} {
-		got, _ := verdictOn(t, cluster, slices.Concat(set[first:], set[:first]))
+		got, _ := verdictOn(t, engine, cluster, slices.Concat(set[first:], set[:first]))
 		assert.Equal(t, want, got)
 	}
 	gw.Sharing(set[0], "with=*")
-	denied, warned := verdictOn(t, cluster, set)
+	denied, warned := verdictOn(t, engine, cluster, set)
 	assert.Empty(t, slices.Concat(denied, warned))
 }
