@@ -68,20 +68,20 @@ type Settings struct {
 	// SameControllerClasses lists groups of ingress classes that one controller serves.
 	SameControllerClasses [][]string `json:"sameControllerClasses"`
 	// Controllers gives the profile of each class whose controller its IngressClass and its name do not show.
-	Controllers map[string]string `json:"controllers,omitempty"`
+	Controllers map[string]string `json:"controllers"`
 	// SameDataPlane lists groups that one proxy serves, of Gateway/<namespace>/<name>, GatewayClass/<name> and IngressClass/<name>.
 	SameDataPlane [][]string `json:"sameDataPlane"`
 	// SharedPaths are the paths that one namespace may have on every host, without each holder's consent.
-	SharedPaths []SharedPath `json:"sharedPaths,omitempty"`
+	SharedPaths []SharedPath `json:"sharedPaths"`
 	// DedicatedLoadBalancerClasses lists the classes in which each Ingress gets its own address,
 	// so that rules without a host do not collide.
 	DedicatedLoadBalancerClasses []string        `json:"dedicatedLoadBalancerClasses"`
 	ClusterDomain                string          `json:"clusterDomain"`
 	MaxExceptionDuration         metav1.Duration `json:"maxExceptionDuration"`
 	// ExceptionRequiresHosts makes an exception invalid unless it names its hosts.
-	ExceptionRequiresHosts bool `json:"exceptionRequiresHosts,omitempty"`
+	ExceptionRequiresHosts bool `json:"exceptionRequiresHosts"`
 	// ExceptionReasonPattern, if set, is a regular expression that an exception's reason must match.
-	ExceptionReasonPattern string `json:"exceptionReasonPattern,omitempty"`
+	ExceptionReasonPattern string `json:"exceptionReasonPattern"`
 	// HelpURL, if set, ends every denial.
 	HelpURL string        `json:"helpURL"`
 	Rules   map[Rule]Mode `json:"rules"`

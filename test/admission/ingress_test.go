@@ -183,6 +183,7 @@ func TestChartValuesSetModesAndScope(t *testing.T) {
 	assert.Equal(t, fmt.Sprintf(`duplicate-ingress: %[3]s (class nginx) is already served by Ingress %[1]s/shop.
 A host belongs to one namespace here. Use another host, or ask its owner.
 If it is yours and is moving here: handover plan shop --from %[1]s --to %[2]s
+Its owner can agree with: kubectl annotate --overwrite ingress shop -n %[1]s policy.example.com/share-with=%[2]s
 Help: https://wiki.example.com`, a, b, host), denial(t, c.Client.Create(t.Context(), ingress(b, "blog", host+"/blog"))))
 	assert.Contains(t, createWarned(t, alias(a, "self", "self."+a+".svc.k8s.corp"))[0], "externalname-loop: Service "+a+"/self would close a loop")
 }

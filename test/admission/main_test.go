@@ -42,8 +42,8 @@ func TestMain(m *testing.M) {
 func reinstall(t *testing.T, values string) {
 	changed := options
 	changed.Values = values
-	require.NoError(t, webhook.Upgrade(t.Context(), changed))
 	t.Cleanup(func() { require.NoError(t, webhook.Upgrade(context.WithoutCancel(t.Context()), options)) })
+	require.NoError(t, webhook.Upgrade(t.Context(), changed))
 }
 
 // teams returns two new namespaces, and a host that no other test uses.

@@ -111,7 +111,7 @@ func testRoutesWarn(t *testing.T) {
 }
 
 func testRouteBudget(t *testing.T) {
-	reinstall(t, "{webhook: {namespaceBudget: 1Ki}, policy: {rules: {duplicate-route: 'off', route-takeover: 'off'}}}")
+	reinstall(t, "{webhook: {namespaceBudget: 3Ki}, policy: {rules: {duplicate-route: 'off', route-takeover: 'off'}}}")
 	a, _, host := teams(t)
 	listeners := []string{"a HTTP 80 a." + host, "b HTTP 80 b." + host, "c HTTP 80 c." + host, "d HTTP 80 d." + host}
 	for _, object := range []client.Object{
@@ -131,6 +131,7 @@ func testMovingRoute(t *testing.T) {
 	assert.Contains(t, denial(t, edit(t, old, func(route *gatewayv1.HTTPRoute) { route.Spec.Rules = route.Spec.Rules[:1] })),
 		"/admin on Gateway default/shared yet: no HTTPRoute in namespace "+m.to+" holds it")
 
+	grant(t, m.to, time.Hour)
 	create(t, gw.HTTP(m.to+"/auth", sharedGateway, m.host, "/"))
 	c.Apply(t, m.to, service(80))
 	assert.Contains(t, m.denied(m.from, "delete", "httproute/auth"), "its new backend, Service NEW/auth, has no ready endpoint")

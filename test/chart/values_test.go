@@ -83,7 +83,7 @@ func TestDefaultSettingsAreThePolicysOwn(t *testing.T) {
 	t.Parallel()
 	want := policy.DefaultSettings()
 	want.SameControllerClasses, want.DedicatedLoadBalancerClasses = [][]string{}, []string{}
-	want.SameDataPlane, want.Controllers = [][]string{}, map[string]string{}
+	want.SameDataPlane, want.Controllers, want.SharedPaths = [][]string{}, map[string]string{}, []policy.SharedPath{}
 	assert.Equal(t, want, settingsOf(t, ""))
 }
 
@@ -143,5 +143,5 @@ func TestOptionalObjects(t *testing.T) {
 	assert.Subset(t, kindsOf(render(t, "serviceMonitor: {enabled: true}")), []string{"ServiceMonitor", "PodDisruptionBudget", "Certificate"})
 	assert.NotContains(t, kindsOf(render(t, "webhook: {replicas: 1}")), "PodDisruptionBudget")
 	assert.ElementsMatch(t, []string{"CustomResourceDefinition", "ConfigMap"},
-		kindsOf(render(t, "{webhook: {enabled: false}, roles: {create: false}}")))
+		kindsOf(render(t, "{webhook: {enabled: false}, roles: {create: false, confined: false}}")))
 }

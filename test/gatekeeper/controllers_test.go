@@ -40,7 +40,7 @@ func controllerExamples() []example {
 		{"no minion", ingress("other/new", "f5", "merged.test/"), duplicate},
 		{"another host condition", annotated(ingress("other/new", "aws", "/conditional"), albConditions, onHost("*-b.dev.test")), admitted},
 		{"a host condition on another controller", annotated(ingress("other/new", "public", "/hostless"), albConditions, onHost("free.test")), duplicate},
-		{"an update that only adds a condition", annotated(ingress("other/blog", "public", "shop.test/blog"), albConditions, onHost("auth.test")), "warned: ingress-takeover"},
-		{"a prefix that matches by character", ingress("other/new", "edge", "api.test/apiv2"), "warned: ingress-takeover"},
+		{"an update that only adds a condition", annotated(ingress("other/blog", "public", "shop.test/blog"), albConditions, onHost("auth.test")), "denied: ingress-takeover"},
+		{"a prefix that matches by character", ingress("other/new", "edge", "api.test/apiv2"), "denied: ingress-takeover"},
 	}
 }

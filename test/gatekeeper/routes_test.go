@@ -32,7 +32,7 @@ func storedRoutes() []client.Object {
 }
 
 func routeExamples() []example {
-	const duplicate, takeover = "warned: duplicate-route", "warned: route-takeover"
+	const duplicate, takeover = "denied: duplicate-route", "denied: route-takeover"
 	return []example{
 		{"a route on a free path", untyped(gw.HTTP("other/new", edge, "api.routes.test", "/v2")), admitted},
 		{"a held match", untyped(gw.HTTP("other/new", edge, "api.routes.test", "/v1/")), duplicate},

@@ -112,6 +112,10 @@ func configure(constraint *unstructured.Unstructured, options Options) error {
 	settings := options.Settings
 	settings.SameControllerClasses = append([][]string{}, settings.SameControllerClasses...)
 	settings.SameDataPlane = append([][]string{}, settings.SameDataPlane...)
+	settings.SharedPaths = append([]policy.SharedPath{}, settings.SharedPaths...)
+	if settings.Controllers == nil {
+		settings.Controllers = map[string]string{}
+	}
 	settings.DedicatedLoadBalancerClasses = append([]string{}, settings.DedicatedLoadBalancerClasses...)
 	err := addFields(constraint, &parameters{append([]string{}, options.GranterGroups...), settings}, "spec", "parameters")
 	if err != nil || !options.AuditOnly {
