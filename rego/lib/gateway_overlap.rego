@@ -95,7 +95,9 @@ _has_standing(contest, rival, writer, settings) if {
 	own.claim.host == contest.claim.host
 	_beside(own.claim, rival.claim, contest.claim, settings)
 	overlap.serves_host(own.claim, around, writer, settings)
-	overlap.excuses(own, own.claim, writer, "route-takeover", rival.namespace)
+	every rule in ["duplicate-route", "route-takeover"] {
+		overlap.excuses(own, own.claim, writer, rule, rival.namespace)
+	}
 }
 
 # Against a rival on the solver's own data plane, a route on some unused Gateway gives no standing.

@@ -53,5 +53,7 @@ _entitled_solver(claim, rival, writer, settings) if {
 	own.route.host == claim.route.host
 	route.meet(own.route, rival.route, settings)
 	overlap.serves_host(own.route, around, writer, settings)
-	overlap.excuses(own, own.route, writer, "ingress-takeover", rival.namespace)
+	every rule in ["duplicate-ingress", "ingress-takeover"] {
+		overlap.excuses(own, own.route, writer, rule, rival.namespace)
+	}
 }

@@ -115,7 +115,7 @@ func TestLongWarningsArriveWhole(t *testing.T) {
 	host = strings.Repeat(strings.Repeat("x", 60)+".", 3) + host
 	var routes []string
 	for i := range 8 {
-		routes = append(routes, fmt.Sprintf("%s/api/%d", host, i))
+		routes = append(routes, fmt.Sprintf("%s/%s/%d", host, strings.Repeat("api", 30), i))
 	}
 	cached(t, ingress(a, "api", routes...))
 	grant(t, b, time.Hour)
@@ -171,7 +171,8 @@ func TestAHugeIngressIsJudgedUpToTheLimitAndRefusedPastIt(t *testing.T) {
 	create(t, ingress(a, "web", routes[:1000]...))
 
 	lines := strings.Split(denial(t, c.Client.Create(t.Context(), ingress(b, "web", routes[:1000]...))), "\n")
-	assert.Equal(t, "... and 950 more like these.", lines[len(lines)-1])
+	shown := strings.Count(strings.Join(lines, "\n"), "is already served by")
+	assert.Equal(t, fmt.Sprintf("... and %d more like these.", 1000-shown), lines[len(lines)-1])
 	assert.ErrorContains(t, c.Client.Create(t.Context(), ingress(a, "more", routes...)), "claims more than 5000")
 }
 

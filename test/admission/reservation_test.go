@@ -25,7 +25,7 @@ func TestAWriteThatAQuotaRefusesHoldsItsRouteForAStatedTime(t *testing.T) {
 	c.Apply(t, a, `---
 {apiVersion: v1, kind: ResourceQuota, metadata: {name: none}, spec: {hard: {count/ingresses.networking.k8s.io: "0"}}}`)
 	hoard := func(ctx context.Context, options ...client.CreateOption) error {
-		return c.Client.Create(ctx, ingress(a, "web", host+"/"), options...)
+		return c.Client.Create(ctx, ingress(a, "web", host+"/web"), options...)
 	}
 	cluster.Eventually(t, "the quota counts", func(ctx context.Context) error {
 		if err := hoard(ctx, client.DryRunAll); err == nil || !strings.Contains(err.Error(), "quota") {
@@ -36,7 +36,7 @@ func TestAWriteThatAQuotaRefusesHoldsItsRouteForAStatedTime(t *testing.T) {
 	start := time.Now()
 	require.ErrorContains(t, hoard(t.Context()), "quota")
 
-	err := c.Client.Create(t.Context(), ingress(b, "web", host+"/"))
+	err := c.Client.Create(t.Context(), ingress(b, "web", host+"/web"))
 	assert.True(t, apierrors.IsServiceUnavailable(err), "a Conflict would make kubectl apply --force delete the object")
 	assert.Regexp(t, `duplicate-ingress: a write to Ingress `+a+`/web, which could clash with this one, was admitted but is not stored yet.
 Please retry; it is in the way for at most \d+s more.$`, err.Error())
@@ -46,7 +46,7 @@ Please retry; it is in the way for at most \d+s more.$`, err.Error())
 		if time.Since(start) < reservation.Lifetime/2 {
 			assert.ErrorContains(t, hoard(ctx), "goes first because this namespace kept it waiting")
 		}
-		return c.Client.Create(ctx, ingress(b, "web", host+"/"))
+		return c.Client.Create(ctx, ingress(b, "web", host+"/web"))
 	})
 	assert.Greater(t, time.Since(start), 34*time.Second, "the first write could still have landed")
 }

@@ -133,6 +133,9 @@ func TestWhatAnEndedExceptionLetInCanBeRemovedAndNotRepointed(t *testing.T) {
 					assert.NoError(t, s.patch(s.holder, patch), "the holder: %s", patch)
 				}
 				assert.ErrorContains(t, c.Client.Create(t.Context(), s.route(s.taker+"/twin", "/")), "is already served by")
+				for _, path := range []string{"/login", "=/.well-known/acme-challenge/token"} {
+					assert.ErrorContains(t, c.Client.Create(t.Context(), s.route(s.taker+"/more", path)), "-takeover: ", path)
+				}
 				assert.NoError(t, s.patch(s.taker, `[{"op": "add", "path": "/metadata/labels", "value": {"team": "a"}}]`))
 				assert.NoError(t, c.Client.Delete(t.Context(), s.route(s.taker+"/web", "/")))
 			})
