@@ -47,12 +47,17 @@ func (x *Index) IngressFacts(settings Settings, namespace Namespace, ingress, pr
 		}
 	}
 
+	places := map[Place]bool{}
+	for _, route := range ingress.Routes {
+		places[route.Place()] = true
+	}
+
 	added := ingress.AddedRoutes(previous)
 	kept := routesWhere(ingress.Routes, repointed, added)
 	claims, harmless := []claim{}, []claim{}
 	for i, route := range slices.Concat(added, kept) {
 		found := claim{Route: route, Previous: earlier[route.Place()], Repointed: repointed(route)}
-		if found.Neighbours, found.deniable = x.neighbours(route, settings, search, w, found.Previous == nil); found.Neighbours != nil {
+		if found.Neighbours, found.deniable = x.neighbours(route, settings, search, w, found.Previous == nil, places); found.Neighbours != nil {
 			found.Neighbours = append(found.Neighbours, earlierAround(route, ingress.Ref, onHost[route.Host])...)
 		}
 		if found.deniable {
@@ -115,7 +120,7 @@ func (i *Ingress) withinLimits() error {
 
 // neighbours returns the routes near this one, or none if no other namespace has any.
 // It locks the index for one route at a time, so that a wide write holds up no other.
-func (x *Index) neighbours(route Route, settings Settings, search *search, w writer, isNew bool) (found []neighbour, deniable bool) {
+func (x *Index) neighbours(route Route, settings Settings, search *search, w writer, isNew bool, claimed map[Place]bool) (found []neighbour, deniable bool) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	keep := func(held holding) {
@@ -145,7 +150,8 @@ func (x *Index) neighbours(route Route, settings Settings, search *search, w wri
 	}
 	if isNew && settings.Rules[RuleIngressTakeover] != ModeOff {
 		search.visitInside(route, func(held holding) {
-			if !x.isUnsettled(objectID{kindIngress, held.owner.Ref}) {
+			// A route that the writer claims too is more than surrounded, and has a finding of its own.
+			if !claimed[held.place] && !x.isUnsettled(objectID{kindIngress, held.owner.Ref}) {
 				keep(held)
 			}
 		})

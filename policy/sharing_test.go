@@ -25,10 +25,10 @@ func labelled(name string, labels map[string]string) *corev1.Namespace {
 // eitherAPI makes an Ingress or an HTTPRoute, with the names of its two rules.
 var eitherAPI = []struct {
 	duplicate, takeover string
-	make                func(id, host, path string) metav1.Object
+	make                func(id, host string, paths ...string) metav1.Object
 }{
-	{duplicateIngress, ingressTakeover, func(id, host, path string) metav1.Object { return gw.Ingress(id, "nginx", host, path) }},
-	{duplicateRoute, routeTakeover, func(id, host, path string) metav1.Object { return gw.HTTP(id, public, host, path) }},
+	{duplicateIngress, ingressTakeover, func(id, host string, paths ...string) metav1.Object { return gw.Ingress(id, "nginx", host, paths...) }},
+	{duplicateRoute, routeTakeover, func(id, host string, paths ...string) metav1.Object { return gw.HTTP(id, public, host, paths...) }},
 }
 
 func TestWhatConsentCovers(t *testing.T) {
@@ -180,6 +180,7 @@ func TestASurroundingRouteIsWarned(t *testing.T) {
 			assert.Regexp(t, "^warn "+api.takeover+": .* surrounds shop.example.com/blog .*b/blog, which keeps its traffic.$", said(verdict)[0])
 			assert.Empty(t, c.apply(gw.Sharing(api.make("a/web", host, "/"), "with=b")).Findings)
 		}
+		assert.NotContains(t, strings.Join(said(c.apply(api.make("a/web", shop, "/", "/blog"))), "\n"), "surrounds", "a duplicate may not keep its traffic")
 		assert.Empty(t, c.stores(api.make("a/web", shop, "/")).apply(api.make("b/more", shop, "/blog/feed")).Findings, "whoever was first keeps its part")
 	}
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	networkingv1 "k8s.io/api/networking/v1"
-	"pgregory.net/rapid"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"pgregory.net/rapid"
 
 	"example.com/handover/policy"
 	gw "example.com/handover/test/gatewaytest"
@@ -143,8 +143,12 @@ func TestUsageFollowsTheHeapForGatewayAPI(t *testing.T) {
 			long := strings.Repeat("x", 1000)
 			return gw.HTTP(id, public, strings.Repeat("label.", 35)+domain, numbered("/%d"+long+" a:"+long, 16)...)
 		},
-		"listeners": func(id, domain string) metav1.Object { return gw.ListenerSet(id, public, numbered("l%[1]d HTTP 80 h%[1]d."+domain, 64)...) },
-		"a Gateway": func(id, domain string) metav1.Object { return gw.Gateway(id, "eg", numbered("l%[1]d HTTP 80 h%[1]d."+domain, 64)...) },
+		"listeners": func(id, domain string) metav1.Object {
+			return gw.ListenerSet(id, public, numbered("l%[1]d HTTP 80 h%[1]d."+domain, 64)...)
+		},
+		"a Gateway": func(id, domain string) metav1.Object {
+			return gw.Gateway(id, "eg", numbered("l%[1]d HTTP 80 h%[1]d."+domain, 64)...)
+		},
 	} {
 		index, before := policy.NewIndex(), heapInUse()
 		for i := range 200 {

@@ -51,6 +51,7 @@ _entitled_solver(claim, rival, writer, settings) if {
 	some own in claim.neighbours
 	own.namespace == writer.namespace
 	own.route.host == claim.route.host
+	route.meet(own.route, claim.route, settings)
 	route.meet(own.route, rival.route, settings)
 	overlap.serves_host(own.route, around, writer, settings)
 	every rule in ["duplicate-ingress", "ingress-takeover"] {

@@ -19,6 +19,14 @@ findings(contests, writer, settings) := {found |
 	some rival in gateway_overlap.rivals(contest, writer, settings)
 	not duplicate_route.duplicates(claim, rival.claim, settings)
 	found := _finding(object.union(contest, {"ahead": ahead}), rival, writer, settings)
+	not _surrounds_a_duplicate(found, rival, contests, settings)
+}
+
+# A route that the write also duplicates may not keep its traffic, and has a finding already.
+_surrounds_a_duplicate(found, rival, contests, settings) if {
+	found.surrounds
+	some contest in contests
+	duplicate_route.duplicates(contest.claim, rival.claim, settings)
 }
 
 _finding(contest, rival, writer, settings) := gateway_overlap.outcome(clash, contest, rival, writer, settings) if {

@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/go-logr/logr"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"example.com/handover/internal/shared/api/v1alpha1"
 	"example.com/handover/test/cluster"
@@ -26,6 +28,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	log.SetLogger(logr.Discard())
 	cluster.Main(m, cluster.Options{NoKubelet: true}, func(ctx context.Context, started *cluster.Cluster) error {
 		c = started
 		v1alpha1.AddToScheme(c.Client.Scheme())

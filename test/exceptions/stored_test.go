@@ -37,11 +37,11 @@ func TestTheKeptSamplesAreStoredWholeAndCannotBeChanged(t *testing.T) {
 		assert.Equal(t, want.Spec, record.Spec)
 
 		for patch, refusal := range map[string]string{
-			`{"spec": {"user": {"name": "another"}}}`: "a record cannot be changed",
-			`{"spec": {"exception": null}}`:           "a record cannot be changed",
-			`{"spec": null}`:                          "spec: Required value",
-			`{"status": {"phase": "admitted"}}`:       "only the phase admitted can change",
-			`{"status": null}`:                        "status: Required value",
+			`{"spec": {"user": {"name": "another"}}}`:         "a record cannot be changed",
+			`{"spec": {"exception": null, "previous": null}}`: "a record cannot be changed",
+			`{"spec": null}`:                    "spec: Required value",
+			`{"status": {"phase": "admitted"}}`: "only the phase admitted can change",
+			`{"status": null}`:                  "status: Required value",
 		} {
 			assert.ErrorContains(t, c.Client.Patch(t.Context(), record, client.RawPatch(types.MergePatchType, []byte(patch))), refusal)
 		}

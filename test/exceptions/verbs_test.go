@@ -43,7 +43,10 @@ func TestGrantAndListAgreeWithTheWebhooksSettings(t *testing.T) {
 		assert.Contains(t, listed.Exceptions, granted)
 	}
 	assert.Regexp(t, name+` +active \(35h left\) +\S+ +\*.example.com,b.example.com +\(any\) +a\\x1b\[2J\n`, handover(t, auditor, "exception", "list"))
-	assert.Contains(t, runAudit(t).Exceptions, audit.Exception{Held: granted, GrantedBy: "granter"})
+	awaitSettled(t, name, 1)
+	audited := slices.DeleteFunc(runAudit(t).Exceptions, func(e audit.Exception) bool { return e.Namespace != name })
+	require.Len(t, audited, 1)
+	assert.Equal(t, []any{granted, "granter"}, []any{audited[0].Held, audited[0].GrantedBy})
 
 	narrower := granter.Handover(t.Context(), "", "exception", "grant", name, "--for", "1h", "--reason", "OPS-2")
 	assert.Contains(t, narrower.Stderr, "Note: this replaces an exception that covered more")

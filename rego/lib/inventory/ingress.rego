@@ -36,13 +36,19 @@ _claims := [{"route": changed, "previous": earlier, "repointed": changed in repo
 		some neighbour in _held[place]
 		not _standing_by_exception(changed, neighbour)
 	]
-	neighbours := array.concat(outer, [neighbour | count(earlier) == 0; some neighbour in _inside(changed)])
+	neighbours := array.concat(outer, [neighbour |
+		count(earlier) == 0
+		some neighbour in _inside(changed)
+		not _place(neighbour.route) in _claimed_places
+	])
 	count({neighbour.namespace | some neighbour in neighbours} - {review.ref.namespace}) > 0
 ]
 
 _before := routes.claimed(review.previous)
 
 _after := routes.claimed(review.written)
+
+_claimed_places := {_place(claimed) | some claimed in _after}
 
 _changed := repointed | {claimed |
 	held := {object.remove(earlier, ["backend"]) | some earlier in _before}

@@ -24,3 +24,8 @@ spec:
   rules:
     - host: example.com
       http: {paths: [{path: /login, pathType: Prefix, backend: {service: {name: auth, port: {number: 80}}}}]}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: short, namespace: third}
+spec: {type: ExternalName, externalName: auth.first.svc}
