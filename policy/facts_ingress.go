@@ -151,7 +151,7 @@ func (x *Index) neighbours(route Route, settings Settings, search *search, w wri
 	if isNew && settings.Rules[RuleIngressTakeover] != ModeOff {
 		search.visitInside(route, func(held holding) {
 			// A route that the writer claims too is more than surrounded, and has a finding of its own.
-			if !claimed[held.place] && !x.isUnsettled(objectID{kindIngress, held.owner.Ref}) {
+			if !claimed[Route{Host: held.place.Host, Path: held.route.Path}.Place()] && !x.isUnsettled(objectID{kindIngress, held.owner.Ref}) {
 				keep(held)
 			}
 		})

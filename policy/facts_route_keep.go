@@ -88,7 +88,7 @@ func (c *comparison) fallbackAhead(claimed claimGroup, match *requestMatch, held
 func outranked(claimed claimGroup, match *requestMatch, held claimGroup) []*requestMatch {
 	return matchesWhere(held, func(rival *requestMatch) bool {
 		inside := claimed.Host == held.Host && match.Match != matchRegex && match.mayEqual(rival)
-		return !inside && hostCovers(claimed.Host, held.Host) && match.mayIntersect(rival) && match.rank+traefikRuleSlack >= rival.rank
+		return !inside && (held.Host == "" || hostCovers(claimed.Host, held.Host)) && match.mayIntersect(rival) && match.rank+traefikRuleSlack >= rival.rank
 	})
 }
 

@@ -39,8 +39,9 @@ func readTraefikRouter(object *networkingv1.Ingress) (router traefikRouter) {
 		switch option, _ := strings.CutPrefix(key, controller.Traefik.Claims.Router); {
 		case option == key:
 		case strings.EqualFold(option, "router.priority"):
-			priority, _ := strconv.Atoi(value)
-			router.priority = max(router.priority, priority)
+			if priority, _ := strconv.Atoi(value); priority != 0 && (router.priority == 0 || priority > router.priority) {
+				router.priority = priority
+			}
 		case strings.EqualFold(option, "router.pathmatcher") && !slices.Contains([]string{"", "Path", "PathPrefix"}, value):
 			router.pattern, router.anyRule = true, router.anyRule || value != "PathRegexp"
 		}
@@ -50,7 +51,7 @@ func readTraefikRouter(object *networkingv1.Ingress) (router traefikRouter) {
 
 // apply changes a match of an Ingress on a host, and returns the host that it then has.
 func (r traefikRouter) apply(host string, match *requestMatch) string {
-	if r.priority > 0 {
+	if r.priority != 0 {
 		match.rank = r.priority
 	}
 	if r.pattern {

@@ -65,9 +65,9 @@ func (s shelfSearch) inside() bool {
 	return !slices.ContainsFunc(s.group.matches, func(match *requestMatch) bool { return !s.startingWith(host, match.Stem) }) && s.hostsUnder()
 }
 
-// outranked looks at longer and shorter paths on the claims' own host, and on the hosts under it.
+// outranked looks at longer and shorter paths on the claims' own host, on no host, and on the hosts under it.
 func (s shelfSearch) outranked() bool {
-	return s.onHost(backwards(s.group.filedHost()), true) && s.at("", "") && s.hostsUnder()
+	return s.onHost(backwards(s.group.filedHost()), true) && s.onHost("", true) && s.hostsUnder()
 }
 
 func (s shelfSearch) hostsUnder() bool {

@@ -27,7 +27,13 @@ var eitherAPI = []struct {
 	duplicate, takeover string
 	make                func(id, host string, paths ...string) metav1.Object
 }{
-	{duplicateIngress, ingressTakeover, func(id, host string, paths ...string) metav1.Object { return gw.Ingress(id, "nginx", host, paths...) }},
+	{duplicateIngress, ingressTakeover, func(id, host string, paths ...string) metav1.Object {
+		ingress := gw.Ingress(id, "nginx", host, paths[0])
+		for _, path := range paths[1:] {
+			ingress.Spec.Rules = append(ingress.Spec.Rules, gw.Ingress(id, "nginx", host, path).Spec.Rules...)
+		}
+		return ingress
+	}},
 	{duplicateRoute, routeTakeover, func(id, host string, paths ...string) metav1.Object { return gw.HTTP(id, public, host, paths...) }},
 }
 
@@ -262,6 +268,9 @@ func TestTraefiksOwnOrderOfIngresses(t *testing.T) {
 		"with a priority":                  {onTraefik("a/w", shop, "/pay"), annotated(onTraefik("b/w", shop, "/"), options+"Priority", "999"), ingressTakeover},
 		"a long path with no host":         {onTraefik("a/w", "a.io", "/"), onTraefik("b/w", "", "/accounts/sign-in/password"), ingressTakeover},
 		"a short one":                      {onTraefik("a/w", "a.io", "/"), onTraefik("b/w", "", "/a"), free},
+		"a host over no host":              {onTraefik("a/w", "", "/"), onTraefik("b/w", shop, "/login"), ingressTakeover},
+		"with its consent":                 {gw.Sharing(onTraefik("a/w", "", "/"), "with=*"), onTraefik("b/w", shop, "/"), free},
+		"around a negative priority":       {annotated(onTraefik("a/w", shop, "/pay"), options+"priority", "-1"), onTraefik("b/w", shop, "/"), ingressTakeover},
 		"a longer path on a wildcard":      {onTraefik("a/w", shop, "/"), onTraefik("b/w", "*.example.com", "/login"), ingressTakeover},
 		"a pattern":                        {onTraefik("a/w", shop, "/pay"), annotated(onTraefik("b/w", shop, "/x|.*pay"), options+"pathmatcher", "PathRegexp"), ingressTakeover},
 		"a rule in place of a matcher":     {onTraefik("a/w", shop, "/"), annotated(onTraefik("b/w", "b.io", "/"), options+"pathmatcher", "Path(`/x`) || PathPrefix"), ingressTakeover},

@@ -30,11 +30,11 @@ could_win(a, b) if {
 # METADATA
 # description: |
 #   Whether Traefik could prefer one Ingress's route to another's that it does not lie inside, by the length of
-#   its rule or by a priority. A route with no host holds none, so a named host takes nothing from it.
+#   its rule or by a priority. A route with no host gets requests for every host.
 outranks_from_outside(a, b) if {
 	[a.traefik, b.traefik] == [true, true]
 	count({a.parent, b.parent} - {"IngressClass/"}) == 1
-	gateway.host_covers(a, b)
+	true in {b.host == "", count([1 | gateway.host_covers(a, b)]) > 0}
 	not _inside(a, b)
 	a.rank + _dropped_slash(a) >= b.rank - _dropped_path(b)
 }

@@ -73,7 +73,7 @@ func (s story) tell(t *testing.T, users map[tenant]*cluster.Access, number int, 
 			require.NotZero(t, turn, "refused in an empty cluster: %s", w)
 			return append(outcomes, map[bool]outcome{true: stopped, false: cautious}[len(moved[turn]) > 0])
 		}
-		unshared := slices.DeleteFunc(slices.Clone(moved[turn]), s.rival(turn).shares)
+		unshared := slices.DeleteFunc(slices.Clone(moved[turn]), func(r request) bool { return s.rival(turn).shares(r, w.side) })
 		switch {
 		case len(unshared) > 0:
 			t.Errorf("admitted, and moves %d requests that are not shared, such as %v: %s", len(unshared), unshared[0], s[:turn+1])
@@ -88,8 +88,11 @@ func (s story) tell(t *testing.T, users map[tenant]*cluster.Access, number int, 
 }
 
 // shares is the whole meaning of consent, for one request.
-func (s side) shares(r request) bool {
-	under := func(prefix string) bool { return strings.HasPrefix(r.path+"/", prefix+"/") }
+func (s side) shares(r request, with side) bool {
+	under := func(prefix string) bool {
+		// A guest may claim the shared prefix itself, which Traefik matches by character if it is an Ingress's.
+		return strings.HasPrefix(r.path+"/", prefix+"/") || with.ingress && with.matches[0] == prefix && strings.HasPrefix(r.path, prefix)
+	}
 	certifies := strings.HasPrefix(r.path, challenges) && r == request{r.host, r.path, "GET", "", ""} && slices.Contains(strings.Fields(s.hosts), r.host)
 	return slices.Contains([]string{"guest", "selector", "*"}, s.consent.to) && !certifies &&
 		(s.consent.paths == nil || slices.ContainsFunc(s.consent.paths, under))

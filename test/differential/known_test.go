@@ -44,13 +44,13 @@ func knownStories() []known {
 		{"a priority by an edit", stopped, after(ingress(host, "/api"), ingress(host, "/"), ingress(host, "/").with("999", ""))},
 		{"a priority over a route", stopped, after(route(host, "/api"), ingress(host, "/").with("200000", ""))},
 		{"a pattern", stopped, after(ingress(host, "/api"), ingress(host, "/web|.*").with("", "PathRegexp"))},
-		{"a pattern by an edit", stopped, after(ingress(host, "/api"), ingress(host, "/v1"), ingress(host, "/v1").with("", "PathRegexp"))},
+		{"a pattern by an edit", stopped, after(ingress(host, "/api"), ingress(host, "/web|.*").with("", "default"), ingress(host, "/web|.*").with("", "PathRegexp"))},
 		{"a pattern out of the shared paths", stopped, after(ingress(host, "/").sharing("guest", "/web"), ingress(host, "/web|.*").with("", "PathRegexp"))},
 		{"a long path with no host", stopped, after(ingress(host, "/"), ingress("", longPath))},
 		{"a path on a wildcard", stopped, after(ingress(host, "/"), ingress(wildcard, longPath))},
 		{"a method", stopped, after(route(host, "/api"), route(host, "/api POST"))},
 		{"a preview by header", consented, after(route(host, "/").sharing("selector"), route(host, "/ x-env:a"))},
-		{"a longer hostname by an edit", stopped, after(route(host, "/"), route(wildcard, "/"), route(wildcard+" "+longHost, "/"))},
+		{"a prefix around a negative priority", stopped, after(ingress(host, "/api").with("-1", ""), ingress(host, "/"))},
 	})
 }
 

@@ -33,9 +33,9 @@ claim(claimed, ingress) := object.union_n([
 	matchers := _option(ingress, "router.pathmatcher") - {"", "Path", "PathPrefix"}
 }
 
-_priorities(ingress) := {to_number(trim_left(value, "+0")) |
+_priorities(ingress) := {to_number(regex.replace(value, `^\+?(-?)0*`, "$1")) |
 	some value in _option(ingress, "router.priority")
-	regex.match(`^\+?0*[1-9]\d*$`, value)
+	regex.match(`^[+-]?0*[1-9]\d*$`, value)
 }
 
 _option(ingress, name) := {value |
