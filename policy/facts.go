@@ -25,7 +25,7 @@ type review struct {
 	Previous  *namespaceFact `json:"previous,omitempty"`
 	Requester *Requester     `json:"requester,omitempty"`
 	Claims    []claim        `json:"claims,omitzero"`
-	LetIn     []LetIn        `json:"letIn,omitempty"`
+	LetIn     []LetIn        `json:"letIn,omitzero"`
 	Step      *MoveStep      `json:"step,omitempty"`
 	Created   *createdFact   `json:"created,omitempty"`
 	*aliasFacts

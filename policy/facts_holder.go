@@ -85,9 +85,9 @@ func (f Facts) HistoryWanted() []string {
 
 // WithHistory returns the facts with what exceptions have let in. Without it, only an expired label tells.
 func (f Facts) WithHistory(letIn []LetIn) Facts {
-	if f.review.LetIn = letIn; f.routes != nil {
+	if f.review.LetIn = append([]LetIn{}, letIn...); f.routes != nil {
 		f.routes = new(*f.routes)
-		f.routes.LetIn = letIn
+		f.routes.LetIn = f.review.LetIn
 	}
 	return f
 }

@@ -23,7 +23,7 @@ func challengesRoutes(claimed claimGroup, kind string) bool {
 }
 
 func maySurround(claimed claimGroup, kind string) bool {
-	return !claimed.fallback && claimed.Kind != kindListenerSet && notBothIngresses(claimed, kind)
+	return !claimed.Fallback && claimed.Kind != kindListenerSet && notBothIngresses(claimed, kind)
 }
 
 // Each of these returns the matches of a held group that bear on one claimed match. The two share
@@ -44,7 +44,7 @@ func (c *comparison) duplicated(claimed claimGroup, match *requestMatch, held cl
 func (c *comparison) takenFrom(claimed claimGroup, match *requestMatch, held claimGroup) []*requestMatch {
 	var kept []*requestMatch
 	switch {
-	case !claimed.sharesListener(held.site):
+	case !claimed.sharesListener(held.site) && !claimed.downgrades(held):
 	case held.yieldsTo(claimed):
 		return nil
 	case pathsAside(claimed.Kind, held.Kind):
@@ -54,6 +54,9 @@ func (c *comparison) takenFrom(claimed claimGroup, match *requestMatch, held cla
 		return nil
 	default:
 		kept = matchesWhere(held, func(rival *requestMatch) bool {
+			if !claimed.sharesListener(held.site) {
+				return match.mayIntersect(rival)
+			}
 			foundAsDuplicate := claimed.Host == held.Host && match.mayEqual(rival)
 			return !foundAsDuplicate && (claimed.mayWin(match, held, rival) || held.mayCover(rival, claimed.site, match))
 		})
@@ -67,13 +70,13 @@ func (c *comparison) takenFrom(claimed claimGroup, match *requestMatch, held cla
 	}
 	if len(kept) == 0 && match.isChallenge() && claimed.Host == held.Host {
 		other := max(0, slices.IndexFunc(held.matches, func(rival *requestMatch) bool { return !match.mayEqual(rival) }))
-		return held.matches[other : other+1]
+		return append(matchesWhere(held, (*requestMatch).leadsToChallenges), held.matches[other])
 	}
 	return kept
 }
 
 func (g claimGroup) yieldsTo(claimed claimGroup) bool {
-	return g.fallback && claimed.Host != g.Host && hostCovers(g.Host, claimed.Host)
+	return g.Fallback && claimed.Host != g.Host && hostCovers(g.Host, claimed.Host)
 }
 
 // fallbackAhead returns what is no rival, but may get the claim's requests already.
@@ -109,13 +112,13 @@ func (c *comparison) alreadyHeld(claimed claimGroup, match *requestMatch, held c
 	return append(kept, servingElsewhere(claimed, match, held)...)
 }
 
-// servingElsewhere returns a match by which the host of a challenge is served, on whichever listener.
+// servingElsewhere returns the matches that get a host's challenges, on whichever listener, and one by which it is served.
 func servingElsewhere(claimed claimGroup, match *requestMatch, held claimGroup) []*requestMatch {
 	serving := slices.IndexFunc(held.matches, func(own *requestMatch) bool { return !own.isChallenge() })
 	if !match.isChallenge() || claimed.Host != held.Host || serving < 0 {
 		return nil
 	}
-	return held.matches[serving : serving+1]
+	return matchesWhere(held, func(own *requestMatch) bool { return own == held.matches[serving] || own.leadsToChallenges() })
 }
 
 func onSameHost(claimed claimGroup, _ *requestMatch, held claimGroup) []*requestMatch {

@@ -12,9 +12,14 @@ func (x *Index) routeChange(route, previous *GatewayObject, namespace Namespace)
 		return change{added: x.routeClaims(route, namespace)}
 	}
 	c := change{earlier: x.routeClaims(previous, namespace)}
-	hostRanks, matchRanks, targets := map[site]int{}, map[string]int{}, map[[2]string]bool{}
+	// A redirect that starts to answer over plain HTTP is a new claim.
+	type listening struct {
+		site
+		plain bool
+	}
+	hostRanks, matchRanks, targets := map[listening]int{}, map[string]int{}, map[[2]string]bool{}
 	for _, group := range c.earlier {
-		hostRanks[group.site] = group.rank
+		hostRanks[listening{group.site, group.Plain}] = group.rank
 	}
 	for _, match := range previous.spec.matches {
 		identity := match.identity()
@@ -24,7 +29,7 @@ func (x *Index) routeChange(route, previous *GatewayObject, namespace Namespace)
 	for _, group := range x.routeClaims(route, namespace) {
 		added, repointed := group, group
 		added.matches, repointed.matches = nil, nil
-		hostRank, wasThere := hostRanks[group.site]
+		hostRank, wasThere := hostRanks[listening{group.site, group.Plain}]
 		for _, match := range group.matches {
 			if identities[match] == "" {
 				identities[match] = match.identity()

@@ -26,20 +26,31 @@ type claimGroup struct {
 	// rank is the host's part of the priority that Traefik gives to each match.
 	rank    int
 	matches []*requestMatch
-	// fallback marks what a Gateway's own namespace does with hosts that it does not name.
-	fallback bool
+	traits
+}
+
+// traits are what the rules read of a group, and do not tell one site from another.
+type traits struct {
+	// Fallback marks what a Gateway's own namespace does with hosts that it does not name.
+	Fallback bool `json:"fallback"`
+	// Plain marks a tenant's route on an HTTP listener, unless it only redirects to its own host and path.
+	Plain bool `json:"plain"`
+	// TLSOnly marks a host that the route has on no HTTP listener.
+	TLSOnly bool `json:"tlsOnly"`
+	// Presumed marks an Ingress without a class in a cluster that has no class of Traefik's.
+	Presumed bool `json:"presumed"`
 }
 
 // gatewayClaim is a claim as rego/lib/gateway.rego reads it.
 type gatewayClaim struct {
 	site
 	requestMatch
-	Rank     int  `json:"rank"`
-	Fallback bool `json:"fallback"`
+	traits
+	Rank int `json:"rank"`
 }
 
 func (g claimGroup) claim(match *requestMatch) gatewayClaim {
-	claim := gatewayClaim{g.site, *match, g.rank + match.rank, g.fallback}
+	claim := gatewayClaim{g.site, *match, g.traits, g.rank + match.rank}
 	if claim.Conditions == nil {
 		claim.Conditions = map[string]string{}
 	}
@@ -51,7 +62,8 @@ func (x *Index) routeClaims(route *GatewayObject, namespace Namespace) (groups [
 	if route.Kind == kindListenerSet {
 		return x.listenerClaims(route, namespace)
 	}
-	seen := map[site]int{}
+	seen, onHTTP := map[site]int{}, map[string]bool{}
+	answers := slices.ContainsFunc(route.spec.matches, func(match *requestMatch) bool { return !match.upgrades })
 	for _, parent := range route.spec.parents {
 		at, listeners := x.listenersFor(route.Kind, parent, namespace)
 		for _, listener := range listeners {
@@ -60,22 +72,31 @@ func (x *Index) routeClaims(route *GatewayObject, namespace Namespace) (groups [
 				longest = max(longest, len(host))
 			}
 			for _, at.Host = range hosts {
-				at.Port = listener.port
+				at.Port, onHTTP[at.Host] = listener.port, onHTTP[at.Host] || listener.isPlain()
 				if i, repeated := seen[at]; repeated {
 					groups[i].rank = max(groups[i].rank, longest)
 					continue
 				}
 				seen[at] = len(groups)
-				groups = append(groups, claimGroup{at, longest, route.spec.matches, route.isFallback(at)})
+				groups = append(groups, claimGroup{at, longest, route.spec.matches, traits{
+					Fallback: route.isFallback(at), Plain: listener.isPlain() && answers && !route.ownsGateway(at), TLSOnly: listener.isTLS(),
+				}})
 			}
 		}
+	}
+	for i, group := range groups {
+		groups[i].TLSOnly = group.TLSOnly && !onHTTP[group.Host]
 	}
 	return groups
 }
 
+func (o *GatewayObject) ownsGateway(at site) bool {
+	return strings.HasPrefix(at.Parent, kindGateway+"/"+o.Namespace+"/")
+}
+
 // isFallback is false where a listener gives a host to a route that serves it: that host is not free.
 func (o *GatewayObject) isFallback(at site) bool {
-	if !strings.HasPrefix(at.Parent, kindGateway+"/"+o.Namespace+"/") {
+	if !o.ownsGateway(at) {
 		return false
 	}
 	return at.Host == "" || strings.HasPrefix(at.Host, "*.") ||
@@ -92,7 +113,7 @@ func (x *Index) listenerClaims(set *GatewayObject, namespace Namespace) (groups 
 	at.Kind = kindListenerSet
 	for _, listener := range set.spec.listeners {
 		at.Port, at.Host = listener.port, listener.hostname
-		if listener.byHost && !slices.ContainsFunc(groups, func(group claimGroup) bool { return group.site == at }) {
+		if listener.tellsHostsApart() && !slices.ContainsFunc(groups, func(group claimGroup) bool { return group.site == at }) {
 			groups = append(groups, claimGroup{site: at, matches: set.spec.matches})
 		}
 	}
@@ -149,7 +170,10 @@ func (x *Index) ingressClaims(settings Settings, routes []Route, router traefikR
 		i, repeated := seen[[2]string{route.Class, route.Host}]
 		if !repeated {
 			i, seen[[2]string{route.Class, route.Host}] = len(groups), len(groups)
-			groups = append(groups, claimGroup{site: site{Kind: kindIngress, Parent: classlessIngresses + route.Class, Host: route.Host, Traefik: traefik}})
+			groups = append(groups, claimGroup{
+				site:   site{Kind: kindIngress, Parent: classlessIngresses + route.Class, Host: route.Host, Traefik: traefik},
+				traits: traits{Presumed: route.Class == "" && !x.hasTraefik(settings)},
+			})
 		}
 		groups[i].matches = append(groups[i].matches, match)
 	}

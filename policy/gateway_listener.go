@@ -12,8 +12,7 @@ import (
 type listener struct {
 	name, hostname string
 	port           int32
-	// byHost is false for TCP and UDP, which cannot tell hosts apart.
-	byHost bool
+	protocol       gatewayv1.ProtocolType
 	// kinds and namespaces are those of the routes that may attach.
 	kinds      []string
 	namespaces namespaceFilter
@@ -55,8 +54,7 @@ func newListener(written gatewayv1.Listener) listener {
 	})
 	return listener{
 		name: string(written.Name), hostname: canonicalName(string(ptr.Deref(written.Hostname, ""))), port: written.Port,
-		byHost: written.Protocol != gatewayv1.TCPProtocolType && written.Protocol != gatewayv1.UDPProtocolType,
-		kinds:  kinds, namespaces: newNamespaceFilter(ptr.Deref(namespaces.From, gatewayv1.NamespacesFromSame), namespaces.Selector),
+		protocol: written.Protocol, kinds: kinds, namespaces: newNamespaceFilter(ptr.Deref(namespaces.From, gatewayv1.NamespacesFromSame), namespaces.Selector),
 	}
 }
 
@@ -96,6 +94,16 @@ func (f namespaceFilter) admits(namespace Namespace, owner string) bool {
 		return f.from == gatewayv1.NamespacesFromAll || f.from == gatewayv1.NamespacesFromSame && namespace.Name == owner
 	}
 	return namespace.meets(f.selector, true)
+}
+
+func (l listener) tellsHostsApart() bool {
+	return l.protocol != gatewayv1.TCPProtocolType && l.protocol != gatewayv1.UDPProtocolType
+}
+
+func (l listener) isPlain() bool { return l.protocol == gatewayv1.HTTPProtocolType }
+
+func (l listener) isTLS() bool {
+	return l.protocol == gatewayv1.HTTPSProtocolType || l.protocol == gatewayv1.TLSProtocolType
 }
 
 func (l listener) attaches(kind string, parent parentRef, namespace Namespace) bool {

@@ -29,6 +29,8 @@ type requestMatch struct {
 	backends []Ref
 	// answers is whether there is a redirect, or a backend of any kind that gets traffic.
 	answers bool
+	// upgrades is whether it only redirects, and keeps the host and the path.
+	upgrades bool
 	// target is a digest of what its rule does with a request.
 	target string
 	// rank is the match's part of the priority that Traefik gives it.
@@ -111,11 +113,19 @@ func httpMatches(route *gatewayv1.HTTPRoute) (matches []*requestMatch) {
 		for _, written := range orDefault(rule.Matches) {
 			match := httpMatch(written)
 			match.Backend, match.backends, match.answers, match.target = target.Backend, target.backends, target.answers, target.target
-			match.rank += len(rules) - i
+			match.rank, match.upgrades = match.rank+len(rules)-i, onlyUpgrades(rule)
 			matches = append(matches, match)
 		}
 	}
 	return matches
+}
+
+func onlyUpgrades(rule gatewayv1.HTTPRouteRule) bool {
+	if len(rule.Filters) != 1 {
+		return false
+	}
+	redirect := rule.Filters[0].RequestRedirect
+	return redirect != nil && redirect.Hostname == nil && redirect.Path == nil
 }
 
 func httpMatch(written gatewayv1.HTTPRouteMatch) *requestMatch {

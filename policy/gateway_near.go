@@ -35,11 +35,16 @@ func (s site) sharesListener(other site) bool {
 		(s.Section == "" || other.Section == "" || s.Section == other.Section || s.Parent != other.Parent)
 }
 
+// downgrades reports whether the group answers over plain HTTP for a host that the other serves only over TLS.
+func (g claimGroup) downgrades(held claimGroup) bool { return g.Plain && held.TLSOnly }
+
 func (s site) sharesHost(other site) bool {
 	return hostCovers(s.Host, other.Host) || hostCovers(other.Host, s.Host)
 }
 
 func (m *requestMatch) isChallenge() bool { return strings.HasPrefix(m.Path+"/", challengeRoot+"/") }
+
+func (m *requestMatch) leadsToChallenges() bool { return strings.HasPrefix(challengeRoot, m.Stem) }
 
 func (m *requestMatch) mayEqual(other *requestMatch) bool {
 	return strings.TrimRight(m.Path, "/") == strings.TrimRight(other.Path, "/") && maps.Equal(m.Conditions, other.Conditions)

@@ -104,7 +104,9 @@ func (o *GatewayObject) Claims(previous *GatewayObject) bool {
 		return len(o.spec.parents) > 0
 	}
 	sameMatch := func(a, b *requestMatch) bool { return a.identity() == b.identity() }
-	sameHost := func(a, b listener) bool { return a.hostname == b.hostname && a.port == b.port && a.byHost == b.byHost }
+	sameHost := func(a, b listener) bool {
+		return a.hostname == b.hostname && a.port == b.port && a.protocol == b.protocol
+	}
 	return !slices.Equal(o.spec.parents, previous.spec.parents) || !slices.Equal(o.spec.hostnames, previous.spec.hostnames) ||
 		!slices.EqualFunc(o.spec.matches, previous.spec.matches, sameMatch) || !slices.EqualFunc(o.spec.listeners, previous.spec.listeners, sameHost)
 }

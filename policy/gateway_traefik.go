@@ -31,6 +31,8 @@ type traefikRouter struct {
 	priority int
 	// pattern makes paths regular expressions. anyRule is a matcher that Traefik pastes into its rule, where it can say anything.
 	pattern, anyRule bool
+	// exact gives paths of no type the shorter rule of an exact one, unless another key says prefix.
+	exact, prefix bool
 }
 
 // readTraefikRouter reads the keys in any case, as Traefik does.
@@ -42,7 +44,12 @@ func readTraefikRouter(object *networkingv1.Ingress) (router traefikRouter) {
 			if priority, _ := strconv.Atoi(value); priority != 0 && (router.priority == 0 || priority > router.priority) {
 				router.priority = priority
 			}
-		case strings.EqualFold(option, "router.pathmatcher") && !slices.Contains([]string{"", "Path", "PathPrefix"}, value):
+		case !strings.EqualFold(option, "router.pathmatcher"):
+		case value == "Path":
+			router.exact = true
+		case value == "" || value == "PathPrefix":
+			router.prefix = true
+		default:
 			router.pattern, router.anyRule = true, router.anyRule || value != "PathRegexp"
 		}
 	}
@@ -51,6 +58,9 @@ func readTraefikRouter(object *networkingv1.Ingress) (router traefikRouter) {
 
 // apply changes a match of an Ingress on a host, and returns the host that it then has.
 func (r traefikRouter) apply(host string, match *requestMatch) string {
+	if r.exact && !r.prefix && !r.pattern && match.Match == MatchLoose {
+		match.rank -= len("Prefix")
+	}
 	if r.priority != 0 {
 		match.rank = r.priority
 	}
@@ -65,6 +75,12 @@ func (r traefikRouter) apply(host string, match *requestMatch) string {
 }
 
 func isTraefik(profile *controller.Profile) bool { return strings.HasPrefix(profile.Name, "traefik") }
+
+// hasTraefik reports whether an ingress class is known to be Traefik's, which then serves Ingresses without one too.
+func (x *Index) hasTraefik(settings Settings) bool {
+	classes := slices.AppendSeq(slices.Collect(maps.Keys(x.classes)), maps.Keys(settings.Controllers))
+	return slices.ContainsFunc(classes, func(class string) bool { return isTraefik(x.knownProfile(settings, class)) })
+}
 
 // traefikServesGateways goes by its name for a GatewayClass that is unknown.
 func (x *Index) traefikServesGateways(class string) bool {

@@ -55,8 +55,10 @@ func (x *Index) knownProfile(settings Settings, class string) *controller.Profil
 // ReadIngress returns the routes that an Ingress claims, as the controller of each of its classes reads it.
 func (x *Index) ReadIngress(settings Settings, object *networkingv1.Ingress) *Ingress {
 	return readIngress(object, func(class string) *controller.Profile {
-		profile := x.profile(settings, class)
-		if isTraefik(profile) {
+		x.mu.RLock()
+		profile := x.knownProfile(settings, class)
+		ranked := isTraefik(profile) || class == "" && x.hasTraefik(settings)
+		if x.mu.RUnlock(); ranked {
 			x.fileIngresses()
 		}
 		return profile

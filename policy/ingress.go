@@ -157,7 +157,8 @@ func (i *Ingress) AddedRoutes(previous *Ingress) []Route {
 	})
 }
 
-// repointed returns a test for the routes that previous, which may be nil, had with another backend or a narrower match.
+// repointed returns a test for the routes that previous, which may be nil, had with another backend,
+// a narrower match or another rank on Traefik.
 func (i *Ingress) repointed(previous *Ingress) func(Route) bool {
 	if previous == nil {
 		return func(Route) bool { return false }
@@ -175,7 +176,7 @@ func (i *Ingress) repointed(previous *Ingress) func(Route) bool {
 	return func(route Route) bool {
 		place := route.Place()
 		port, known := previous.ports[place]
-		return places[place] && (!targets[target{place, route.Backend, route.Match == MatchExact}] || known && port != i.ports[place])
+		return places[place] && (i.router != previous.router || !targets[target{place, route.Backend, route.Match == MatchExact}] || known && port != i.ports[place])
 	}
 }
 

@@ -82,6 +82,7 @@ func (r specReader) path(host string, path *networkingv1.HTTPIngressPath, yield 
 }
 
 func (r specReader) withPath(route Route, path string, pathType *networkingv1.PathType) Route {
+	path = withoutAnyRest(path, pathType)
 	route.Path, route.Match = normalPath(path, pathType)
 	written := networkingv1.PathTypeImplementationSpecific
 	if pathType != nil {
@@ -115,7 +116,7 @@ func backendPorts(object *networkingv1.Ingress) (ports map[Place]networkingv1.Se
 				if ports == nil {
 					ports = map[Place]networkingv1.ServiceBackendPort{}
 				}
-				normal, _ := normalPath(path.Path, path.PathType)
+				normal, _ := normalPath(withoutAnyRest(path.Path, path.PathType), path.PathType)
 				ports[Route{Host: canonicalName(rule.Host), Path: normal}.Place()] = service.Port
 			}
 		}

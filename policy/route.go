@@ -2,9 +2,11 @@ package policy
 
 import (
 	"iter"
+	"regexp"
 	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/utils/ptr"
 )
 
 // Match is how a route's path is compared with a request's.
@@ -90,6 +92,17 @@ func (r Route) stems() iter.Seq[Place] {
 			}
 		}
 	}
+}
+
+// anyRest is how a path that is a regular expression ends, to match all that is under it.
+var anyRest = regexp.MustCompile(`(?:\((/)\|\$\)|/\?)?(?:\(\.\*\)|\.\*)\$?$`)
+
+// withoutAnyRest makes /api/ of /api(/|$)(.*), and / of /(.*).
+func withoutAnyRest(path string, pathType *networkingv1.PathType) string {
+	if ptr.Deref(pathType, "") == networkingv1.PathTypeExact || !strings.Contains(path, ".*") {
+		return path
+	}
+	return anyRest.ReplaceAllString(path, "$1")
 }
 
 func normalPath(path string, pathType *networkingv1.PathType) (string, Match) {

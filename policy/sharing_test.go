@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -113,6 +112,84 @@ func TestADenialSaysWhatToAskFor(t *testing.T) {
 	}
 }
 
+func TestOneCommandAsksForEachPathOfAWrite(t *testing.T) {
+	for _, api := range eitherAPI {
+		c := withGateways(t, "").stores(gw.Sharing(api.make("a/web", shop, "/"), "with=b;paths=/x"))
+		findings := c.apply(api.make("b/web", shop, "/blog", "/x/y", "/docs")).Findings
+		require.Len(t, findings, 2)
+		for _, finding := range findings {
+			assert.Regexp(t, `-n a policy.example.com/share-paths=/x,/blog,/docs$`, finding.Message())
+		}
+	}
+}
+
+func TestAnIngressPathMayBeReadAsAPattern(t *testing.T) {
+	for name, row := range map[string]struct{ held, consent, written, want string }{
+		"a holder of all the rest":      {"/(.*)", "", "/login", ingressTakeover},
+		"of all under a prefix":         {"/api(/|$)(.*)", "", "/api/login", ingressTakeover},
+		"but not beside it":             {"/api(/|$)(.*)", "", "/api-docs(/|$)(.*)", free},
+		"one route in two spellings":    {"/api/*", "with=*", "/api/(.*)", duplicateIngress},
+		"a shared prefix":               {"/", "with=b;paths=/blog", "/blog(/|$)(.*)", free},
+		"alternatives within it":        {"/", "with=b;paths=/blog", "/blog/(feed|rss)", free},
+		"an alternative that leaves it": {"/", "with=b;paths=/blog", "/blog/x|/login", ingressTakeover},
+		"or that only seems bracketed":  {"/", "with=b;paths=/blog", "/blog/[(]|/login|[)]", ingressTakeover},
+		"a challenge in brackets":       {"/", "with=*", "/.well-know[n]/acme-challenge/", ingressTakeover},
+		"with a dot for a letter":       {"/", "with=*", "/.well.known/acme-challenge", ingressTakeover},
+		"in capitals":                   {"/", "with=*", "/.WELL-KNOWN/acme-challenge", ingressTakeover},
+		"under a star":                  {"/", "with=*", "/*/acme-challenge/*", ingressTakeover},
+		"after an optional start":       {"/", "with=*", "/x?.well-known/acme-challenge", ingressTakeover},
+		"a file, which is no challenge": {"/", "with=*", "/favicon.ico", free},
+		"a well-known one":              {"/", "with=*", "/.well-known/security.txt", free},
+	} {
+		c := withGateways(t, "").stores(gw.Sharing(ingress("a/web", "nginx", "~"+shop+row.held), row.consent))
+		assert.Equal(t, row.want, rulesOf(c.apply(ingress("b/web", "nginx", "~"+shop+row.written))), name)
+	}
+	c := withGateways(t, "").stores(gw.Sharing(ingress("a/web", "nginx", shop+"/"), "with=b;paths=/blog"), ingress("b/blog", "nginx", shop+"/blog"))
+	assert.Equal(t, ingressTakeover, rulesOf(c.apply(ingress("b/web", "nginx", "~"+shop+"/blog/x|/login"))), "a route of its own is no way out")
+
+	c = withGateways(t, "").stores(ingress("a/web", "nginx", "~"+shop+"/api(/|$)(.*)"))
+	c.SetNamespace(excepted("b", terms{"expires": "2030-01-02T13:00:00Z", "reason": "r", "paths": shop + "/api(/|$)(.*)"}))
+	assert.Len(t, c.apply(ingress("b/web", "nginx", "~"+shop+"/api(/|$)(.*)")).With(policy.EffectExcepted), 1, "an exception names the path as it is written")
+}
+
+// redirecting returns the route with a redirect in place of its backend.
+func redirecting(route *gatewayv1.HTTPRoute, redirect gatewayv1.HTTPRequestRedirectFilter) *gatewayv1.HTTPRoute {
+	route.Spec.Rules[0].BackendRefs = nil
+	route.Spec.Rules[0].Filters = []gatewayv1.HTTPRouteFilter{{Type: gatewayv1.HTTPRouteFilterRequestRedirect, RequestRedirect: &redirect}}
+	return route
+}
+
+func TestAHostServedOnlyOverTLSIsNotFreeOverPlainHTTP(t *testing.T) {
+	toHTTPS, elsewhere := gatewayv1.HTTPRequestRedirectFilter{Scheme: new("https")}, gatewayv1.HTTPRequestRedirectFilter{Hostname: new(gatewayv1.PreciseHostname("b.io"))}
+	for _, gateway := range []string{public, edge} {
+		plain, holder := gateway+"#http", func(consent string) metav1.Object {
+			return gw.Sharing(gw.HTTP("a/web", gateway+"#https", shop), consent)
+		}
+		for name, row := range map[string]struct {
+			held, written metav1.Object
+			want          string
+		}{
+			"the whole host":         {holder("with=*"), gw.HTTP("b/web", plain, shop), routeTakeover},
+			"a path":                 {holder(""), gw.HTTP("b/web", plain, shop, "/login"), routeTakeover},
+			"a path, with consent":   {holder("with=b"), gw.HTTP("b/web", gateway, shop, "/login"), free},
+			"the challenges":         {holder("with=*"), gw.HTTP("b/web", plain, shop, "/.well-known"), routeTakeover},
+			"by a wildcard":          {holder(""), gw.HTTP("b/web", plain, "*.example.com"), routeTakeover},
+			"a host of a TLSRoute":   {gw.TLS("a/web", gateway, shop), gw.HTTP("b/web", plain, shop), routeTakeover},
+			"a redirect elsewhere":   {holder(""), redirecting(gw.HTTP("b/web", plain, shop), elsewhere), routeTakeover},
+			"a redirect to HTTPS":    {holder(""), redirecting(gw.HTTP("b/web", plain, shop), toHTTPS), free},
+			"the Gateway's own":      {holder(""), gw.HTTP("infra/web", plain, shop), free},
+			"another host":           {holder(""), gw.HTTP("b/web", plain, "blog.example.com"), free},
+			"around a guest's path":  {gw.HTTP("a/web", gateway+"#https", shop, "/blog"), gw.HTTP("b/web", plain, shop), free},
+			"a host on both already": {gw.HTTP("a/web", gateway, shop), gw.HTTP("b/web", plain, "*.example.com"), free},
+		} {
+			c := withGateways(t, "").stores(redirecting(gw.HTTP("infra/https", plain, ""), toHTTPS), row.held)
+			assert.Equal(t, row.want, rulesOf(c.apply(row.written)), "%s, on %s", name, gateway)
+		}
+		c := withGateways(t, "").stores(holder(""), redirecting(gw.HTTP("b/web", plain, shop), toHTTPS))
+		assert.Equal(t, routeTakeover, rulesOf(c.apply(gw.HTTP("b/web", plain, shop))), "a redirect that gets a backend")
+	}
+}
+
 func TestAMistakeInAConsentIsNamed(t *testing.T) {
 	for consent, want := range map[string]string{
 		"with=a b":              `share-with has "a b", which is neither a namespace nor *`,
@@ -158,7 +235,20 @@ func TestAGuestCannotObtainTheHostsCertificate(t *testing.T) {
 		c := withGateways(t, "").stores(gw.Sharing(api.make("a/web", shop, "/"), "with=b"), api.make("b/web", shop, "/blog"))
 		assert.Equal(t, api.takeover, rulesOf(c.apply(api.make("b/solver", shop, acme))))
 		assert.Empty(t, c.apply(api.make("a/solver", shop, acme)).Findings)
+
+		c = withGateways(t, "").stores(api.make("a/web", shop, "/app", "/"), gw.Sharing(api.make("b/web", shop, "/blog"), "with=c"), api.make("c/web", shop, "/blog/feed"))
+		assert.Equal(t, api.takeover, rulesOf(c.apply(api.make("b/solver", shop, acme))), "its consent was withdrawn")
+		assert.Equal(t, api.takeover, rulesOf(c.apply(api.make("c/solver", shop, acme))), "the guest of a guest")
+
+		c = withGateways(t, "").stores(api.make("a/web", shop, "/app"), api.make("a/solver", shop, acme+"-of-a"), api.make("b/web", shop, "/blog"))
+		assert.Empty(t, c.apply(api.make("b/solver", shop, acme)).Findings, "neither is the other's guest")
 	}
+	spare := withGateways(t, "").stores(gw.Gateway("infra/wide", "envoy", "http HTTP 80", "admin HTTPS 8443"),
+		gw.HTTP("a/web", "infra/wide#http", shop), gw.HTTP("b/web", "infra/wide#admin", shop))
+	assert.Equal(t, routeTakeover, rulesOf(spare.apply(gw.HTTP("b/solver", "infra/wide#http", shop, acme))), "the host on a spare port")
+	overTLS := withGateways(t, "").stores(gw.HTTP("a/web", public+"#https", shop, "/app", "/"), gw.HTTP("b/web", public+"#https", shop, "/blog"))
+	assert.Equal(t, routeTakeover, rulesOf(overTLS.apply(gw.HTTP("b/solver", public+"#http", shop, acme))))
+	assert.Empty(t, overTLS.apply(gw.HTTP("a/solver", public+"#http", shop, acme)).Findings)
 	c := withGateways(t, "").stores(gw.Sharing(gw.HTTP("a/web", public, shop), "with=b"))
 	for match, want := range map[string]string{"/ x-branch:pr-12": free, "/ GET": routeTakeover, "/ accept:*/*": routeTakeover, "~token": routeTakeover} {
 		assert.Equal(t, want, rulesOf(c.apply(gw.HTTP("b/web", public, shop, match))), match)
@@ -214,6 +304,7 @@ func TestThePlatformsFallbackKeepsNobodyFromAFreeHost(t *testing.T) {
 		"a path on every host":               {[]metav1.Object{redirect("infra/https", public)}, gw.HTTP("b/web", public, "", "/login"), routeTakeover},
 		"a host that is not free":            {[]metav1.Object{redirect("infra/https", public), gw.HTTP("a/web", public, shop)}, gw.HTTP("b/web", public, shop, "/login"), routeTakeover},
 		"a tenant's catch-all":               {[]metav1.Object{redirect("a/https", public)}, gw.HTTP("b/web", public, shop), routeTakeover},
+		"and after a listener's host":        {[]metav1.Object{gw.HTTP("a/web", "infra/named", shop)}, redirect("infra/https", "infra/named"), free},
 		"the fallback comes after the hosts": {[]metav1.Object{gw.HTTP("a/web", public, shop)}, redirect("infra/https", public), free},
 	} {
 		verdict := withGateways(t, "").stores(row.held...).apply(row.written)
@@ -254,77 +345,4 @@ func TestListenerSetsAreJudged(t *testing.T) {
 	}
 	c := withGateways(t, "").stores(web, set("c/tls", "s HTTPS 443 blog.example.com"))
 	assert.Equal(t, routeTakeover, rulesOf(c.apply(set("c/tls", "s HTTPS 443 "+shop))), "an update")
-}
-
-func TestTraefiksOwnOrderOfIngresses(t *testing.T) {
-	const options = "traefik.ingress.kubernetes.io/router."
-	onTraefik := func(id, host, path string) *networkingv1.Ingress { return gw.Ingress(id, "traefik", host, path) }
-	for name, row := range map[string]struct {
-		held, written *networkingv1.Ingress
-		want          string
-	}{
-		"a prefix over a short exact path": {onTraefik("a/w", shop, "=/pay"), onTraefik("b/w", shop, "/"), ingressTakeover},
-		"a prefix around a prefix":         {onTraefik("a/w", shop, "/pay"), onTraefik("b/w", shop, "/"), free},
-		"with a priority":                  {onTraefik("a/w", shop, "/pay"), annotated(onTraefik("b/w", shop, "/"), options+"Priority", "999"), ingressTakeover},
-		"a long path with no host":         {onTraefik("a/w", "a.io", "/"), onTraefik("b/w", "", "/accounts/sign-in/password"), ingressTakeover},
-		"a short one":                      {onTraefik("a/w", "a.io", "/"), onTraefik("b/w", "", "/a"), free},
-		"a host over no host":              {onTraefik("a/w", "", "/"), onTraefik("b/w", shop, "/login"), ingressTakeover},
-		"with its consent":                 {gw.Sharing(onTraefik("a/w", "", "/"), "with=*"), onTraefik("b/w", shop, "/"), free},
-		"around a negative priority":       {annotated(onTraefik("a/w", shop, "/pay"), options+"priority", "-1"), onTraefik("b/w", shop, "/"), ingressTakeover},
-		"a longer path on a wildcard":      {onTraefik("a/w", shop, "/"), onTraefik("b/w", "*.example.com", "/login"), ingressTakeover},
-		"a pattern":                        {onTraefik("a/w", shop, "/pay"), annotated(onTraefik("b/w", shop, "/x|.*pay"), options+"pathmatcher", "PathRegexp"), ingressTakeover},
-		"a rule in place of a matcher":     {onTraefik("a/w", shop, "/"), annotated(onTraefik("b/w", "b.io", "/"), options+"pathmatcher", "Path(`/x`) || PathPrefix"), ingressTakeover},
-		"another controller":               {gw.Ingress("a/w", "nginx", shop, "=/pay"), gw.Ingress("b/w", "nginx", shop, "/"), free},
-	} {
-		assert.Equal(t, row.want, rulesOf(withGateways(t, "").stores(row.held).apply(row.written)), name)
-	}
-}
-
-func TestAnEditThatOnlyRaisesARankOnTraefikIsJudged(t *testing.T) {
-	c := withGateways(t, "").stores(gw.Ingress("a/pay", "traefik", shop, "/pay"), gw.Ingress("b/web", "traefik", shop, "/"))
-	assert.Equal(t, ingressTakeover, rulesOf(c.apply(annotated(gw.Ingress("b/web", "traefik", shop, "/"), "traefik.ingress.kubernetes.io/router.priority", "999"))))
-	c = withGateways(t, "").stores(gw.HTTP("a/web", edge, shop), gw.HTTP("b/web", edge, "*.example.com"))
-	assert.Equal(t, routeTakeover, rulesOf(c.apply(gw.HTTP("b/web", edge, "*.example.com a-name-that-is-rather-longer.example.org"))))
-}
-
-// leadingTo returns the route with another backend.
-func leadingTo(object metav1.Object, service string, port int32) metav1.Object {
-	if ingress, is := object.(*networkingv1.Ingress); is {
-		*ingress.Spec.Rules[0].HTTP.Paths[0].Backend.Service = networkingv1.IngressServiceBackend{Name: service, Port: networkingv1.ServiceBackendPort{Number: port}}
-		return ingress
-	}
-	backend := &object.(*gatewayv1.HTTPRoute).Spec.Rules[0].BackendRefs[0]
-	backend.Name, backend.Port = gatewayv1.ObjectName(service), &port
-	return object
-}
-
-// update reads the earlier version as the webhook does, since the index keeps no ports.
-func (c *cluster) update(before, after metav1.Object) policy.Verdict {
-	if ingress, is := after.(*networkingv1.Ingress); is {
-		return c.judge(c.IngressFacts(c.settings, c.Namespace(ingress.Namespace), policy.NewIngress(ingress), policy.NewIngress(before.(*networkingv1.Ingress))))
-	}
-	return c.apply(after)
-}
-
-func TestWhatAnEndedExceptionLetInIsFrozen(t *testing.T) {
-	for _, api := range eitherAPI {
-		for path, rule := range map[string]string{"/": api.duplicate, "/login": api.takeover} {
-			c := withGateways(t, "").stores(api.make("a/web", shop, "/"), api.make("b/web", shop, path))
-			repointed := leadingTo(api.make("b/web", shop, path), "other", 80)
-			assert.Empty(t, c.apply(repointed).Findings, "no exception let it in")
-			c.SetNamespace(excepted("b", terms{"expires": "2030-01-02T13:00:00Z", "reason": "r", "hosts": shop}))
-			assert.Empty(t, c.apply(repointed).Findings, "the exception lasts")
-
-			c.now = c.now.AddDate(0, 0, 1)
-			verdict := c.apply(repointed)
-			require.Equal(t, rule, rulesOf(verdict))
-			assert.Contains(t, verdict.Findings[0].Remedy, "An exception let this route in, and has ended. It can be removed, but not changed.")
-			assert.Equal(t, rule, rulesOf(c.update(api.make("b/web", shop, path), leadingTo(api.make("b/web", shop, path), "web", 81))), "another port")
-			assert.True(t, c.apply(api.make("b/twin", shop, path)).Denied(), "a second object")
-			assert.True(t, c.apply(api.make("b/twin", shop, "/login/form")).Denied(), "a path under it")
-			assert.Empty(t, c.apply(api.make("b/web", shop, path)).Findings, "applied again")
-			assert.Empty(t, c.apply(api.make("b/web", "blog.example.com", path)).Findings, "removed")
-			assert.Empty(t, c.apply(leadingTo(api.make("a/web", shop, "/"), "other", 80)).Findings, "the holder")
-		}
-	}
 }

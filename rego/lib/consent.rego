@@ -10,6 +10,9 @@ import data.lib.text
 
 _prefix := "policy.example.com/"
 
+# A denial shows no more clashes than this.
+_most_asked := 50
+
 # A certificate authority, or a proxy in front of the gateway, may send these.
 _ordinary_condition := `^(method|header (host|user-agent|accept.*|connection|via|forwarded|x-(forwarded|real|request|envoy)-.*))$`
 
@@ -29,11 +32,11 @@ shared_path(namespace, claimed, settings) if {
 }
 
 # METADATA
-# description: Whether the route stays under a prefix. Some controllers read any path as a pattern, in which | escapes.
+# description: Whether the route stays under a prefix. Some controllers read any path as a pattern.
 within(claimed, prefix) if {
 	trim_right(prefix, "/*") == ""
 } else if {
-	not contains(stem(claimed), "|")
+	not route.escapes(stem(claimed))
 	startswith(concat("", [stem(claimed), "/"]), concat("", [trim_right(prefix, "/*"), "/"]))
 }
 
@@ -62,19 +65,29 @@ can_cover(claimed, held) if {
 	endswith(claimed.host, trim_prefix(held.host, "*"))
 } else if {
 	not answers_challenges(claimed)
+	not _pattern_for_challenges(claimed)
 } else if {
 	not route.challenge(claimed)
 	not answers_challenges(held)
 }
 
 # METADATA
-# description: The lines that say what to ask of a rival of some kind, so that it lets the namespace's route in.
-request(kind, rival, namespace, claimed) := array.concat(_unreadable(given), [concat(" ", text.flat([
-	["Its owner can agree with: kubectl annotate --overwrite", lower(kind), rival.name, "-n", rival.namespace],
-	[_set("share-with", array.concat(given["with"], [namespace])) | not given.admits],
-	[_set("share-paths", array.concat(given.paths, [wanted(claimed)])) | not _on_its_paths(given, claimed)],
-]))]) if {
-	given := object.get(rival, "consent", {"admits": false, "with": [], "paths": null, "unreadable": ""})
+# description: Whom a finding's "ask" names, which is a rival of some kind with the consent that it gives now.
+holder(kind, rival) := {
+	"object": concat(" ", [lower(kind), rival.name, "-n", rival.namespace]),
+	"given": object.get(rival, "consent", {"admits": false, "with": [], "paths": null, "unreadable": ""}),
+}
+
+# METADATA
+# description: |
+#   The findings, each with the command by which its "ask" can let the namespace in. A holder's commands
+#   are all the same, since one would write over another.
+with_requests(findings, namespace) := {found | some found in findings; not found.ask} | {asking |
+	some asked in {found.ask | some found in findings}
+	about := [found | some found in findings; found.ask == asked]
+	lines := _request(asked, namespace, {found.sharing | some found in about})
+	some found in about
+	asking := object.union(object.remove(found, ["ask"]), {"remedy": array.concat(found.remedy, lines)})
 }
 
 # METADATA
@@ -83,11 +96,32 @@ wanted(claimed) := stem(claimed) if {
 	regex.match(`^/[^,|\s]*[^,|\s*]$`, stem(claimed))
 } else := "/"
 
+# A controller may read an Ingress's path as a pattern, in any case. Only the dot of /.well-known is taken as it stands.
+_pattern_for_challenges(claimed) if {
+	route.escapes(stem(claimed))
+} else if {
+	claimed.match != "exact"
+	object.get(claimed, "kind", "Ingress") == "Ingress"
+	start := regex.replace(regex.replace(lower(claimed.path), `^/\.`, "/_"), `(?s)(.[?*{]|[.+(\[\\^$]).*`, "")
+	root := "/_well-known/acme-challenge/"
+	true in {startswith(root, start), startswith(start, root)}
+}
+
 _on_its_paths(given, claimed) if {
 	given.paths == null
 } else if {
 	some prefix in given.paths
 	within(claimed, prefix)
+}
+
+_request(asked, namespace, prefixes) := array.concat(_unreadable(given), [concat(" ", words)]) if {
+	given := asked.given
+	lacking := [prefix | some prefix in prefixes; not _on_its_paths(given, {"path": prefix})]
+	words := text.flat([
+		["Its owner can agree with: kubectl annotate --overwrite", asked.object],
+		[_set("share-with", array.concat(given["with"], [namespace])) | not given.admits],
+		[_set("share-paths", array.concat(given.paths, array.slice(lacking, 0, _most_asked))) | lacking[0]],
+	])
 }
 
 _unreadable(given) := [sprintf("Its annotation %s cannot be read, and lets nobody in.", [given.unreadable]) |

@@ -58,16 +58,21 @@ _equal(a, b) if {
 	gateway.same_match(a, b)
 }
 
-# The holder of a host may come after the GRPCRoute that it lets in, or after a path that one namespace has on
-# every host. A writer's own consent counts only where it cannot win a request: on Traefik a GRPCRoute's rank
-# is the length of a rule that names the host.
+# The platform's redirect may come after the route for a listener's host. The holder of a host may come after
+# the GRPCRoute that it lets in, or after a path that one namespace has on every host. A writer's own consent
+# counts only where it cannot win a request: on Traefik a GRPCRoute's rank is the length of a rule that names the host.
 _only_surrounds(claim, rival, settings) if {
+	claim.fallback
+	claim.parent == rival.claim.parent
+	regex.match(`^[^*]`, claim.host)
+	[claim.path, claim.match, claim.conditions] == ["/", "prefix", {}]
+} else if {
 	[claim.kind, rival.claim.kind] == ["HTTPRoute", "GRPCRoute"]
 	consent.includes(rival.welcome, rival.claim)
 	[claim.path, claim.match, claim.conditions] == ["/", "prefix", {}]
 	rival.claim.stem != "/"
 	gateway.host_covers(claim, rival.claim)
-	false in {claim.traefik, claim.rank > count(rival.claim.host) + 20}
+	false in {claim.traefik, claim.rank > (count(rival.claim.host) + 20)}
 } else if {
 	not _equal(claim, rival.claim)
 	consent.shared_path(rival.namespace, rival.claim, settings)

@@ -51,7 +51,9 @@ _host("") := "_"
 
 _host(host) := host if host != ""
 
-# /api, /api/ and /api/* are one path.
+# /api, /api/, /api/* and /api(/|$)(.*) are one path.
 _path(path) := "" if {
 	path == ""
-} else := concat("", ["/", trim_prefix(regex.replace(path, `(/\*?|[\s\pZ])+$`, ""), "/")])
+} else := concat("", ["/", trim_prefix(regex.replace(path, _path_end, ""), "/")])
+
+_path_end := `(/\*?|[\s\pZ]|(\(/\|\$\)|/\?)?(\(\.\*\)|\.\*)\$?)+$`

@@ -2,8 +2,8 @@
 # description: |
 #   How two claims of routes or Ingresses relate. A claim is a policy.gatewayClaim: where it is served
 #   {kind, parent, class, traefik, port, section, host}, what it matches {path, match, stem, conditions},
-#   its rank on Traefik, and whether it is the platform's fallback. A listener, and a route that takes whole
-#   connections, have the prefix "/".
+#   its rank on Traefik, and its traits {fallback, plain, tlsOnly, presumed}. A listener, and a route that takes
+#   whole connections, have the prefix "/".
 package lib.gateway
 
 import data.lib.route
@@ -28,6 +28,16 @@ meet(a, b, settings) if {
 	_kinds_meet(a, b)
 	_agree(a.port, b.port, 0)
 	_sections_agree(a, b)
+	same_plane(a, b, settings)
+	share_host(a, b)
+}
+
+# METADATA
+# description: Whether a answers over plain HTTP for a host that b serves only over TLS.
+downgrades(a, b, settings) if {
+	a.plain
+	b.tlsOnly
+	_kinds_meet(a, b)
 	same_plane(a, b, settings)
 	share_host(a, b)
 }

@@ -33,10 +33,11 @@ could_win(a, b) if {
 #   its rule or by a priority. A route with no host gets requests for every host.
 outranks_from_outside(a, b) if {
 	[a.traefik, b.traefik] == [true, true]
-	count({a.parent, b.parent} - {"IngressClass/"}) == 1
+	count({a.parent, b.parent} - {"IngressClass/"}) <= 1
+	false in {a.presumed, b.presumed}
 	true in {b.host == "", count([1 | gateway.host_covers(a, b)]) > 0}
 	not _inside(a, b)
-	a.rank + _dropped_slash(a) >= b.rank - _dropped_path(b)
+	a.rank + _dropped_end(a) >= b.rank - _dropped_path(b)
 }
 
 _inside(a, b) if {
@@ -47,8 +48,10 @@ _inside(a, b) if {
 
 _by_class(claim) := object.union(claim, {"byCharacter": claim.parent != "IngressClass/"})
 
-# A claim does not tell /api from /api/, nor / from a path that was left out.
-_dropped_slash(claim) := count([1 | claim.match == "prefix"; claim.path != "/"])
+# A claim does not tell /api from /api/ or /api(/|$)(.*), nor / from a path that was left out.
+_dropped_end(claim) := count("(/|$)(.*)$") if {
+	claim.match == "regex"
+} else := count([1 | claim.match == "prefix"; claim.path != "/"])
 
 _dropped_path(claim) := count(` && PathPrefix("/")`) * count([1 | [claim.path, claim.match] == ["/", "loose"]])
 

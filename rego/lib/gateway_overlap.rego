@@ -89,15 +89,28 @@ _entitled_solver(contest, rival, writer, settings) if {
 _has_standing(contest, rival, writer, settings) if {
 	startswith(rival.claim.parent, concat("", ["Gateway/", writer.namespace, "/"]))
 } else if {
-	around := [[near, near.claim] | some near in contest.neighbours]
-	some own in contest.neighbours
+	routes := [near | some near in contest.neighbours; _bears_on(near.claim, contest.claim, settings)]
+	some own in routes
 	own.namespace == writer.namespace
 	own.claim.host == contest.claim.host
 	_beside(own.claim, rival.claim, contest.claim, settings)
-	overlap.serves_host(own.claim, around, writer, settings)
+	others := [near.claim |
+		some near in routes
+		near.namespace != writer.namespace
+		gateway.same_plane(near.claim, own.claim, settings)
+	]
+	not _on_a_spare_port(own.claim, others, settings)
+	overlap.serves_host(own.claim, others, writer, settings)
 	every rule in ["duplicate-route", "route-takeover"] {
 		overlap.excuses(own, own.claim, writer, rule, rival.namespace)
 	}
+}
+
+_bears_on(held, solver, settings) if {
+	held.kind != "ListenerSet"
+	gateway.same_plane(held, solver, settings)
+} else if {
+	count({held.kind, solver.kind} & {"Ingress", "ListenerSet"}) == 0
 }
 
 # Against a rival on the solver's own data plane, a route on some unused Gateway gives no standing.
@@ -105,4 +118,13 @@ _beside(own, rival, solver, settings) if {
 	gateway.same_plane(own, rival, settings)
 } else if {
 	not gateway.same_plane(solver, rival, settings)
+}
+
+_on_a_spare_port(own, others, settings) if {
+	some held in others
+	true in {held.plain, held.tlsOnly}
+	held.host == own.host
+	not route.solver(held)
+	consent.answers_challenges(held)
+	not gateway.meet(own, held, settings)
 }

@@ -47,13 +47,17 @@ outcome(clash, claim, rival, writer, settings) := overlap.outcome(
 # some unused class gives no such standing.
 _entitled_solver(claim, rival, writer, settings) if {
 	route.solver(claim.route)
-	around := [[near, near.route] | some near in claim.neighbours]
 	some own in claim.neighbours
 	own.namespace == writer.namespace
 	own.route.host == claim.route.host
 	route.meet(own.route, claim.route, settings)
 	route.meet(own.route, rival.route, settings)
-	overlap.serves_host(own.route, around, writer, settings)
+	others := [near.route |
+		some near in claim.neighbours
+		near.namespace != writer.namespace
+		route.meet(near.route, own.route, settings)
+	]
+	overlap.serves_host(own.route, others, writer, settings)
 	every rule in ["duplicate-ingress", "ingress-takeover"] {
 		overlap.excuses(own, own.route, writer, rule, rival.namespace)
 	}

@@ -80,7 +80,10 @@ _already_diverted(claim, rival, writer, settings) if {
 	overlap.excuses(between, between.route, writer, _rule, rival.namespace)
 }
 
-_receives(outer, inner) if route.under(inner, outer)
+_receives(outer, inner) if {
+	route.under(inner, outer)
+	not route.escapes(inner.path)
+}
 
 _receives(outer, inner) if {
 	outer.host == inner.host

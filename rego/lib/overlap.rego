@@ -56,14 +56,14 @@ excuses(neighbour, own, writer, rule, peer) if {
 # METADATA
 # description: |
 #   Whether the writer's route, own, makes it more than a guest on its host, so that it may prove control of it.
-#   around is each route near the challenge, as [neighbour, route].
-serves_host(own, around, writer, settings) if {
+#   others are the routes of other namespaces near the challenge.
+serves_host(own, others, writer, settings) if {
 	not route.challenge(own)
 	consent.answers_challenges(own)
 } else if {
 	not route.challenge(own)
 	not consent.shared_path(writer.namespace, own, settings)
-	not _guest(own, around)
+	not _guest(own, others)
 }
 
 # METADATA
@@ -102,7 +102,9 @@ _judged(clash, writer) if {
 	frozen(writer, clash.rule, clash.route, clash.rival.namespace)
 }
 
+# Without records, an expired label is all that tells.
 _let_in(writer, rule, own, peer) if {
+	writer.letIn == null
 	some grant in exception_grants.each(writer.exception)
 	grant.status == "expired"
 	exception.covers(object.union(grant, {"status": "active"}), own, peer)
@@ -124,10 +126,11 @@ _own_and_frozen(neighbour, own, writer, rule, peer) if {
 	frozen(writer, rule, own, peer)
 }
 
-_guest(own, around) if {
-	some [neighbour, held] in around
+_guest(own, others) if {
+	some held in others
 	held.host == own.host
-	consent.includes(neighbour.consent, own)
+	not held.fallback
+	not route.solver(held)
 	consent.answers_challenges(held)
 }
 
@@ -137,12 +140,14 @@ _verdict(clash, writer) := finding.excepted(clash.rule, clash.problem, [notice])
 		"Admitted by the exception on namespace %s, which ends in %s (%s).",
 		[writer.namespace, text.duration(grant.left), grant.expires],
 	)
-} else := finding.violation(clash.rule, clash.problem, text.flat([
-	_why_not(clash, writer),
-	["An exception let this route in, and has ended. It can be removed, but not changed." | clash.kept],
-	clash.remedy,
-	[line | clash.shareable; some line in consent.request(clash.kind, clash.rival, writer.namespace, clash.claimed)],
-]))
+} else := object.union(
+	finding.violation(clash.rule, clash.problem, text.flat([
+		_why_not(clash, writer),
+		["An exception let this route in, and has ended. It can be removed, but not changed." | clash.kept],
+		clash.remedy,
+	])),
+	{"ask": consent.holder(clash.kind, clash.rival) | clash.shareable},
+)
 
 _why_not(clash, writer) := [sprintf("The exception on namespace %s %s.", [writer.namespace, shortfall])] if {
 	shortfall := _shortfall(writer.exception, clash)

@@ -76,6 +76,10 @@ under_wildcard(inner, outer) if {
 }
 
 # METADATA
+# description: Whether the path, read as a pattern, has an alternative that need not start as it does.
+escapes(path) if contains(regex.replace(path, `\([\w|/$.*-]*\)`, ""), "|")
+
+# METADATA
 # description: Whether the route answers HTTP-01 challenges, one or all, and so could obtain the host's certificate.
 challenge(candidate) if startswith(concat("", [candidate.path, "/"]), concat("", [challenge_root, "/"]))
 

@@ -89,7 +89,7 @@ _problem(contest, rival, writer, settings) := sprintf(
 ) if {
 	claim := contest.claim
 	claim.kind != "ListenerSet"
-	gateway.meet(claim, rival.claim, settings)
+	_reaches(claim, rival.claim, settings)
 	gateway_order.intersect(claim, rival.claim)
 	_could_win(claim, rival.claim)
 	not _already_diverted(contest, rival, writer, settings)
@@ -112,6 +112,19 @@ _server(rival, claim, settings) := gateway_text.holder(rival, claim) if {
 _taken(claim, rival) := gateway_text.host(rival) if {
 	gateway.across_layers(claim, rival)
 } else := gateway_text.subject(rival)
+
+_reaches(claim, held, settings) if {
+	gateway.meet(claim, held, settings)
+} else if {
+	gateway.downgrades(claim, held, settings)
+}
+
+# The holder has nothing on that listener to win a tie with.
+_could_win(claim, held) if {
+	claim.plain
+	held.tlsOnly
+	count(claim.stem) >= count(held.stem)
+}
 
 _could_win(claim, held) if {
 	{claim.kind, held.kind} == {"Ingress"}
@@ -136,7 +149,7 @@ _gets_all_of(held, claim, settings) if {
 _already_diverted(contest, rival, writer, settings) if {
 	some between in contest.ahead
 	between.claim != rival.claim
-	gateway.meet(between.claim, rival.claim, settings)
+	_reaches(between.claim, rival.claim, settings)
 	_keeps_out(between.claim, rival.claim, contest.claim)
 	overlap.excuses(between, between.claim, writer, _rule(contest.claim, rival.claim), rival.namespace)
 }

@@ -2,6 +2,7 @@
 # description: Lists the rules that apply to each kind of facts.
 package lib.verdict
 
+import data.lib.consent
 import data.lib.duplicate_ingress
 import data.lib.duplicate_route
 import data.lib.exception
@@ -30,20 +31,22 @@ _of_kind("Ingress", facts, settings) := {"findings": finding.under_modes(found, 
 	count(facts.claims) > 0
 	state := exception.state(facts.namespace, facts.now, settings)
 	writer := _writer(facts, state)
-	found := duplicate_ingress.findings(facts.claims, writer, settings) | ingress_takeover.findings(
-		facts.claims, writer,
-		settings,
-	)
+	clashes := union({
+		duplicate_ingress.findings(facts.claims, writer, settings),
+		ingress_takeover.findings(facts.claims, writer, settings),
+	})
+	found := consent.with_requests(clashes, writer.namespace)
 }
 
 _of_kind("Route", facts, settings) := {"findings": finding.under_modes(found, settings), "exception": state} if {
 	state := exception.state(facts.namespace, facts.now, settings)
 	writer := _writer(facts, state)
-	found := union({
+	clashes := union({
 		duplicate_route.findings(facts.routes.claims, writer, settings),
 		route_takeover.findings(facts.routes.claims, writer, settings),
 		gateway_overlap.unfinished(facts.routes.unfinished),
 	})
+	found := consent.with_requests(clashes, writer.namespace)
 }
 
 _of_kind("RouteMove", facts, settings) := {"findings": finding.under_modes(found, settings)} if {
@@ -84,5 +87,5 @@ _of_kind("Reopening", facts, settings) := {"findings": finding.under_modes(found
 _writer(facts, state) := {
 	"namespace": facts.namespace.name,
 	"exception": state,
-	"letIn": object.get(facts, "letIn", []),
+	"letIn": object.get(facts, "letIn", null),
 }

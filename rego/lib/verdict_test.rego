@@ -21,7 +21,11 @@ _overlap(now) := {
 		"label": "true", "expires": "2030-01-02T12:00:00Z",
 		"reason": "OPS-1", "hosts": null, "paths": null, "peers": null,
 	}},
-	"claims": [{"route": _route, "neighbours": [{"namespace": "a", "name": "web", "contact": "", "route": _route}]}],
+	"claims": [{
+		"route": _route,
+		"repointed": false,
+		"neighbours": [{"namespace": "a", "name": "web", "contact": "", "route": _route}],
+	}],
 }
 
 _alias(target) := {

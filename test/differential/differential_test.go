@@ -73,7 +73,7 @@ func (s story) tell(t *testing.T, users map[tenant]*cluster.Access, number int, 
 			require.NotZero(t, turn, "refused in an empty cluster: %s", w)
 			return append(outcomes, map[bool]outcome{true: stopped, false: cautious}[len(moved[turn]) > 0])
 		}
-		unshared := slices.DeleteFunc(slices.Clone(moved[turn]), func(r request) bool { return s.rival(turn).shares(r, w.side) })
+		unshared := slices.DeleteFunc(slices.Clone(moved[turn]), func(r request) bool { return s.rival(turn).shares(r, w.side) || s.proves(turn, r) })
 		switch {
 		case len(unshared) > 0:
 			t.Errorf("admitted, and moves %d requests that are not shared, such as %v: %s", len(unshared), unshared[0], s[:turn+1])
@@ -96,6 +96,14 @@ func (s side) shares(r request, with side) bool {
 	certifies := strings.HasPrefix(r.path, challenges) && r == request{r.host, r.path, "GET", "", ""} && slices.Contains(strings.Fields(s.hosts), r.host)
 	return slices.Contains([]string{"guest", "selector", "*"}, s.consent.to) && !certifies &&
 		(s.consent.paths == nil || slices.ContainsFunc(s.consent.paths, under))
+}
+
+// proves reports whether a turn's write answers the challenge for a host that its tenant named before, and the other does not.
+func (s story) proves(turn int, r request) bool {
+	names := func(by side) bool { return slices.Contains(strings.Fields(by.hosts), r.host) }
+	solves := slices.ContainsFunc(s[turn].matches, func(match string) bool { return strings.HasPrefix(match, "="+challenge) })
+	return r.path == challenge && solves && !names(s.rival(turn)) &&
+		slices.ContainsFunc(s[:turn], func(w write) bool { return w.by == s[turn].by && names(w.side) })
 }
 
 var denial = regexp.MustCompile(`denied the request: (duplicate-(ingress|route)|(ingress|route)-takeover): `)

@@ -50,6 +50,7 @@ func knownStories() []known {
 		{"a path on a wildcard", stopped, after(ingress(host, "/"), ingress(wildcard, longPath))},
 		{"a method", stopped, after(route(host, "/api"), route(host, "/api POST"))},
 		{"a preview by header", consented, after(route(host, "/").sharing("selector"), route(host, "/ x-env:a"))},
+		{"a prefix over the matcher Path", stopped, after(ingress(host, "/apiv2").with("", "Path"), ingress(host, "/api"))},
 		{"a prefix around a negative priority", stopped, after(ingress(host, "/api").with("-1", ""), ingress(host, "/"))},
 	})
 }

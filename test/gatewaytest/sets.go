@@ -29,7 +29,7 @@ func (s Site) RandomSet(random *rand.Rand, size int) (set []client.Object) {
 		case kind < 5:
 			object = Ingress(id, s.IngressClass, host, path)
 		case kind < 10:
-			object = HTTP(id, s.Gateway, host, path+pick("", "", "", " GET", " x-branch:next"))
+			object = HTTP(id, s.Gateway+pick("", "", "", "#web", "#secure"), host, path+pick("", "", "", " GET", " x-branch:next"))
 		case kind < 11:
 			object = GRPC(id, s.Gateway, host, pick("", "pkg.Cart"))
 		default:

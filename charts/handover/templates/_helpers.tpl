@@ -31,7 +31,3 @@ helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" | 
 {{- define "handover.tlsSecretName" -}}
 {{- .Values.tls.secretName | default "handover-tls" }}
 {{- end }}
-
-{{/* An upgrade with --reuse-values from a release without these values leaves them unset. */}}
-{{- define "handover.metricsPort" -}}{{ .Values.webhook.metricsPort | default 8080 }}{{- end }}
-{{- define "handover.healthPort" -}}{{ .Values.webhook.healthPort | default 8081 }}{{- end }}

@@ -1,8 +1,6 @@
 {{- if .Values.webhook.enabled }}
 {{- $webhook := .Values.webhook }}
-{{- $metricsPort := include "handover.metricsPort" . }}
-{{- $healthPort := include "handover.healthPort" . }}
-{{- if lt (list (toString $webhook.port) $metricsPort $healthPort | uniq | len) 3 }}
+{{- if lt (list $webhook.port $webhook.metricsPort $webhook.healthPort | toStrings | uniq | len) 3 }}
 {{- fail "webhook.port, webhook.metricsPort and webhook.healthPort must differ" }}
 {{- end }}
 apiVersion: apps/v1
@@ -54,8 +52,8 @@ spec:
             - --client-ca=/etc/handover/settings/client-ca.crt
             {{- end }}
             - --listen=:{{ $webhook.port }}
-            - --metrics-address=:{{ $metricsPort }}
-            - --health-address=:{{ $healthPort }}
+            - --metrics-address=:{{ $webhook.metricsPort }}
+            - --health-address=:{{ $webhook.healthPort }}
             {{- with $webhook.namespaceBudget }}
             - --namespace-budget={{ . }}
             {{- end }}
@@ -66,8 +64,8 @@ spec:
             - --log-level={{ $webhook.logLevel }}
           ports:
             - {name: https, containerPort: {{ $webhook.port }}}
-            - {name: metrics, containerPort: {{ $metricsPort }}}
-            - {name: health, containerPort: {{ $healthPort }}}
+            - {name: metrics, containerPort: {{ $webhook.metricsPort }}}
+            - {name: health, containerPort: {{ $webhook.healthPort }}}
           readinessProbe:
             httpGet: {path: /readyz, port: health}
             periodSeconds: 2

@@ -20,5 +20,5 @@ spec:
   ingress:
     - from: {{ toJson .Values.networkPolicy.apiServer }}
       ports: [{port: {{ .Values.webhook.port }}}]
-    - ports: [{port: {{ include "handover.metricsPort" . }}}, {port: {{ include "handover.healthPort" . }}}]
+    - ports: [{port: {{ .Values.webhook.metricsPort }}}, {port: {{ .Values.webhook.healthPort }}}]
 {{- end }}

@@ -147,16 +147,16 @@ func (c container) data(others []corev1.Container) (folders []Folder) {
 	if known != nil {
 		folders = c.dataOf(known)
 	}
-	named := c.holders(c.dataPaths())
+	named, unknown := c.holders(c.dataPaths()), known == nil && !disposable.MatchString(c.program())
 	for _, m := range c.mounts {
 		switch {
-		case m.lasts() || slices.Contains(folders, m) || m.looksLikeScratch():
+		case m.lasts() || slices.Contains(folders, m):
+		case unknown && slices.Contains(named, m):
+			folders = append(folders, m)
+		case m.looksLikeScratch():
 		case m.In == Ephemeral: // Whoever asks for a claim, and does not call it scratch, may well want what it holds.
 			folders = append(folders, m)
-		case known != nil || disposable.MatchString(c.program()):
-		case slices.Contains(named, m):
-			folders = append(folders, m)
-		case m.looksLikeData():
+		case unknown && m.looksLikeData():
 			m.Doubtful = slices.ContainsFunc(others, func(other corev1.Container) bool {
 				return slices.ContainsFunc(other.VolumeMounts, func(theirs corev1.VolumeMount) bool { return theirs.Name == m.Volume })
 			})

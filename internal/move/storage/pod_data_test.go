@@ -77,6 +77,7 @@ func TestDataIsToldFromScratch(t *testing.T) {
 		{container: "image: wiki" + mounts("v:/var/lib/wiki/data"), want: "/var/lib/wiki/data in an emptyDir"},
 		{container: "image: wiki" + mounts("v:/var/www/html/uploads"), want: "/var/www/html/uploads in an emptyDir"},
 		{container: "image: wiki, env: [{name: URL, value: 'sqlite:///state/wiki.sqlite3'}]" + mounts("v:/state"), want: "/state in an emptyDir"},
+		{container: "image: wiki, env: [{name: DB, value: /config/wiki.db}]" + mounts("v:/config"), want: "/config in an emptyDir"},
 		{container: "image: wiki" + mounts("v:/data"), init: "image: fetch" + mounts("v:/out"), want: "maybe /data in an emptyDir"},
 		{container: "image: wiki", init: "image: mysql, restartPolicy: Always" + mounts("v:/var/lib/mysql"), want: "/var/lib/mysql in an emptyDir"},
 		{container: "image: wiki", init: "image: mysql"},

@@ -54,7 +54,7 @@ func TestASetHasOneVerdictAndIfItPassesIsAdmittedInEveryOrder(t *testing.T) {
 			require.NoError(t, err)
 			engine, err := policy.NewEngine(t.Context(), settings)
 			require.NoError(t, err)
-			cluster := Cluster{Settings: settings, Budget: policy.DefaultNamespaceBudget, Existing: asRead(gw.Gateway("infra/edge", row.class, "web HTTP 80"))}
+			cluster := Cluster{Settings: settings, Budget: policy.DefaultNamespaceBudget, Existing: asRead(gw.Gateway("infra/edge", row.class, "web HTTP 80", "secure HTTPS 443"))}
 			site := gw.Site{Namespaces: []string{"infra", "a", "b"}, Domain: "example.com", Gateway: "infra/edge", IngressClass: row.class}
 			var passed uint64
 			for seed := range *sets {

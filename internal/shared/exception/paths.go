@@ -21,8 +21,8 @@ const (
 	MaxPathsSize = 96 << 10
 )
 
-// pathEnd makes /api, /api/ and /api/* one path, as rego/lib/exception_paths.rego does.
-var pathEnd = regexp.MustCompile(`(/\*?|[\s\pZ])+$`)
+// pathEnd makes /api, /api/, /api/* and /api(/|$)(.*) one path, as rego/lib/exception_paths.rego does.
+var pathEnd = regexp.MustCompile(`(/\*?|[\s\pZ]|(\(/\|\$\)|/\?)?(\(\.\*\)|\.\*)\$?)+$`)
 
 // PathOf returns the entry of [Terms.Paths] that names the route and no other path or host.
 func PathOf(route policy.Route) string {

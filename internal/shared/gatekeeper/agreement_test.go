@@ -151,6 +151,7 @@ func drawIngress(t *rapid.T, namespace, name string) *networkingv1.Ingress {
 		map[string]string{"nginx.ingress.kubernetes.io/server-alias": "A.example.com., other.test"},
 		map[string]string{kongAliases: "*.example.com", wwwRedirect: "true"},
 		map[string]string{traefikRouter + "Priority": "900"}, map[string]string{traefikRouter + "pathmatcher": "PathRegexp"},
+		map[string]string{traefikRouter + "priority": "-1"}, map[string]string{traefikRouter + "pathmatcher": "Path"},
 		map[string]string{f5Role: "master"}, map[string]string{f5Role: "minion"},
 		map[string]string{albGroup: "one", "alb.ingress.kubernetes.io/actions.api": toHTTPS},
 		map[string]string{albGroup: "one", albConditions: onHosts(`"*-a.example.com", "A.example.com"`)})
@@ -170,7 +171,7 @@ func drawIngress(t *rapid.T, namespace, name string) *networkingv1.Ingress {
 			rule.HTTP = &networkingv1.HTTPIngressRuleValue{Paths: make([]networkingv1.HTTPIngressPath, paths)}
 			for i := range paths {
 				rule.HTTP.Paths[i] = networkingv1.HTTPIngressPath{
-					Path:     pick(t, "path", "/", "/api", "/api/", "/api//", "/api/v1", "/.well-known/acme-challenge/token", "", "/api/*", "/apix", "/é/ü", "/é"),
+					Path:     pick(t, "path", "/", "/api", "/api/", "/api//", "/api/v1", "/.well-known/acme-challenge/token", "", "/api/*", "/apix", "/é/ü", "/é", "/api(/|$)(.*)", "/ap.*", "/api/x|/y"),
 					PathType: new(pick(t, "type", networkingv1.PathTypePrefix, networkingv1.PathTypeExact, networkingv1.PathTypeImplementationSpecific)),
 					Backend:  backend,
 				}

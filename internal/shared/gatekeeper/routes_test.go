@@ -124,12 +124,15 @@ func drawRoute(t *rapid.T, kind, id, home string) client.Object {
 	if http, is := route.(*gatewayv1.HTTPRoute); is {
 		rule := &http.Spec.Rules[0]
 		rule.BackendRefs = pick(t, "backends", rule.BackendRefs, rule.BackendRefs, nil)
+		if redirect := pick(t, "redirect", nil, &gatewayv1.HTTPRequestRedirectFilter{Scheme: new("https")}); rule.BackendRefs == nil && redirect != nil {
+			rule.Filters = []gatewayv1.HTTPRouteFilter{{Type: gatewayv1.HTTPRouteFilterRequestRedirect, RequestRedirect: redirect}}
+		}
 	}
 	return route
 }
 
 func drawClaims(t *rapid.T, kind, id, home string) client.Object {
-	parents := pick(t, "parents", home, home, home+"#http", home+"#https set:old/set", "infra/public")
+	parents := pick(t, "parents", home, home, home+"#http", home+"#https", home+"#https set:old/set", "infra/public")
 	hosts := pick(t, "hosts", "a.example.com", "a.example.com", "*.example.com", "", "b.a.example.com a-much-longer-name.example.com")
 	switch kind {
 	case "Ingress":

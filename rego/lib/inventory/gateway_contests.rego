@@ -65,7 +65,7 @@ _leads_as_before(claim) := count([1 |
 	claim.kind == "Ingress"
 } else := [_identity(claim), claim.target] in _targets
 
-_identity(claim) := object.remove(claim, ["backend", "target", "rank", "fallback"])
+_identity(claim) := object.remove(claim, ["backend", "target", "rank", "fallback", "tlsOnly"])
 
 _hosts contains {"kind": "Gateway", "host": claim.host} if some [claim, _] in _changed
 

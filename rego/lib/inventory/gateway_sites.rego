@@ -11,10 +11,15 @@ _group := "gateway.networking.k8s.io"
 # METADATA
 # scope: document
 # description: Each site of a route or ListenerSet, with the host's part of its rank.
-of(kind, namespace, route) := {object.union(site, {"rank": rank, "fallback": _fallback(site, namespace, route)}) |
+of(kind, namespace, route) := {object.union(site, {
+	"rank": max([length | some [same, length, _] in found; same == site]),
+	"fallback": _fallback(site, namespace, route),
+	"plain": count([1 | protocol == "HTTP"; not _owns_gateway(namespace, site); not _only_upgrades(route)]) > 0,
+	"tlsOnly": count([1 | protocol in {"HTTPS", "TLS"}; not site.host in on_http]) > 0,
+}) |
 	found := _on_listeners(kind, namespace, route)
-	some [site, _] in found
-	rank := max([length | some [same, length] in found; same == site])
+	on_http := {plain.host | some [plain, _, "HTTP"] in found}
+	some [site, _, protocol] in found
 } if {
 	kind != "ListenerSet"
 }
@@ -25,6 +30,8 @@ of("ListenerSet", namespace, listeners) := {object.union(_at(root), {
 	"host": alias.canonical(object.get(listener, "hostname", "")),
 	"rank": 0,
 	"fallback": false,
+	"plain": false,
+	"tlsOnly": false,
 }) |
 	root := _root({"kind": "ListenerSet", "namespace": namespace}, listeners)
 	root.namespace != namespace
@@ -32,8 +39,18 @@ of("ListenerSet", namespace, listeners) := {object.union(_at(root), {
 	not listener.protocol in {"TCP", "UDP"}
 }
 
+_owns_gateway(namespace, site) if startswith(site.parent, concat("", ["Gateway/", namespace, "/"]))
+
+_only_upgrades(route) if {
+	count(route.spec.rules) > 0
+	every rule in route.spec.rules {
+		count(rule.filters) == 1
+		count({"hostname", "path"} & object.keys(rule.filters[0].requestRedirect)) == 0
+	}
+}
+
 _fallback(site, namespace, route) if {
-	startswith(site.parent, concat("", ["Gateway/", namespace, "/"]))
+	_owns_gateway(namespace, site)
 	true in {regex.match(`^(\*\.|$)`, site.host), _names_and_serves_nothing(route)}
 } else := false
 
@@ -48,7 +65,7 @@ _names_and_serves_nothing(route) if {
 	]) == 0
 } else := false
 
-_on_listeners(kind, namespace, route) := {[site, max([count(other) | some other in hosts])] |
+_on_listeners(kind, namespace, route) := {[site, max([count(other) | some other in hosts]), listener.protocol] |
 	some parent in _parents(namespace, route)
 	some [at, listener] in _listeners(kind, namespace, parent)
 	hosts := _hosts(alias.canonical(object.get(listener, "hostname", "")), _hostnames(route))
@@ -86,7 +103,7 @@ _listeners(kind, namespace, parent) := attached if {
 		_carries(listener, kind)
 		gateway_objects.admits(_allowed(listener), namespace, parent.namespace)
 	}
-} else := {[object.union(_at(parent), {"section": parent.sectionName}), {"port": parent.port}]}
+} else := {[object.union(_at(parent), {"section": parent.sectionName}), {"port": parent.port, "protocol": ""}]}
 
 _allowed(listener) := object.union({"from": "Same"}, object.get(listener, ["allowedRoutes", "namespaces"], {}))
 

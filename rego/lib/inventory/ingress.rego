@@ -8,6 +8,8 @@ import data.lib.inventory.consent
 import data.lib.inventory.namespace
 import data.lib.inventory.review
 import data.lib.inventory.routes
+import data.lib.inventory.traefik
+import data.lib.inventory.written
 import data.lib.route
 
 # These are MaxRoutes and longestPrefix in Go.
@@ -57,7 +59,7 @@ _changed := repointed | {claimed |
 }
 
 # METADATA
-# description: The routes that the Ingress had with another backend or a narrower match.
+# description: The routes that the Ingress had with another backend, a narrower match or another rank on Traefik.
 repointed contains claimed if {
 	places := {_place(earlier) | some earlier in _before}
 	targets := {[_place(earlier), earlier.backend, exact] |
@@ -71,6 +73,7 @@ repointed contains claimed if {
 	true in {
 		count({[place, claimed.backend, claimed.match == "exact"]} - targets) > 0,
 		count([1 | ports[0][place] != object.get(ports[1], [place], null)]) > 0,
+		traefik.router(review.previous) != traefik.router(review.written),
 	}
 }
 
@@ -78,7 +81,8 @@ _ports(ingress) := {place: {port | some [same, port] in pairs; same == place} |
 	pairs := {[[alias.canonical(object.get(rule, "host", "")), bare], path.backend.service.port] |
 		some rule in ingress.spec.rules
 		some path in rule.http.paths
-		bare := regex.replace(object.get(path, "path", ""), `/+\*?$`, "")
+		typed := written.without_any_rest(object.get(path, "path", ""), object.get(path, "pathType", ""))
+		bare := regex.replace(typed, `/+\*?$`, "")
 	}
 	some [place, _] in pairs
 }

@@ -4,6 +4,7 @@ package lib.inventory.traefik
 
 import data.lib.inventory.controller
 import data.lib.inventory.profiles
+import data.lib.inventory.review
 
 # METADATA
 # description: The claim of one of the Ingress's routes.
@@ -22,15 +23,35 @@ claim(claimed, ingress) := object.union_n([
 		"conditions": {},
 		"backend": claimed.backend,
 		"target": "",
-		"rank": count(_rule(claimed)),
+		"rank": count(_rule(claimed)) - (count("Prefix") * count([1 | served; exact; claimed.match == "loose"])),
 		"fallback": false,
+		"presumed": count([1 | claimed.class == ""; not _installed]) > 0,
 	},
-	{"rank": max(priorities) | served; priorities := _priorities(ingress)},
-	{key: value | served; count(matchers) > 0; some key, value in {"match": "regex", "stem": ""}},
-	{key: value | served; count(matchers - {"PathRegexp"}) > 0; some key, value in {"host": "", "rank": 2147483647}},
+	{"rank": options.priority | served; options.priority != 0},
+	{key: value | served; options.pattern; some key, value in {"match": "regex", "stem": ""}},
+	{key: value | served; options.anyRule; some key, value in {"host": "", "rank": 2147483647}},
 ]) if {
 	served := true in {claimed.class == "", startswith(controller.of(claimed.class), "traefik")}
-	matchers := _option(ingress, "router.pathmatcher") - {"", "Path", "PathPrefix"}
+	options := router(ingress)
+	exact := [options.exact, options.prefix, options.pattern] == [true, false, false]
+}
+
+# METADATA
+# description: How the Ingress's annotations change what Traefik makes of its routes.
+router(ingress) := {
+	"priority": array.concat(array.reverse(sort(_priorities(ingress))), [0])[0],
+	"pattern": count(matchers - {"", "Path", "PathPrefix"}) > 0,
+	"anyRule": count(matchers - {"", "Path", "PathPrefix", "PathRegexp"}) > 0,
+	"exact": "Path" in matchers,
+	"prefix": count(matchers & {"", "PathPrefix"}) > 0,
+} if {
+	matchers := _option(ingress, "router.pathmatcher")
+}
+
+_installed if {
+	declared := {name | data.inventory.cluster["networking.k8s.io/v1"].IngressClass[name]}
+	some class in (declared | {name | review.settings.controllers[name]})
+	startswith(controller.of(class), "traefik")
 }
 
 _priorities(ingress) := {to_number(regex.replace(value, `^\+?(-?)0*`, "$1")) |

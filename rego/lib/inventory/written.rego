@@ -64,10 +64,16 @@ _service(backend, ingress, claims) := listener.service(action) if {
 	backend.service.port.name == "use-annotation"
 } else := object.get(backend, ["service", "name"], "")
 
-_normal(path, type, claims) := object.union(_by_type(path, type), {"byCharacter": true}) if {
-	type in claims.byCharacter
-	not regex.match(`^$|/\*?$`, path)
-} else := _by_type(path, type)
+# METADATA
+# description: The path without the pattern for all that is under it, as /api/ for /api(/|$)(.*).
+without_any_rest(path, type) := path if {
+	type == "Exact"
+} else := regex.replace(path, `(?:\((/)\|\$\)|/\?)?(?:\(\.\*\)|\.\*)\$?$`, "$1")
+
+_normal(typed, type, claims) := object.union(_by_type(path, type), by_character) if {
+	path := without_any_rest(typed, type)
+	by_character := {"byCharacter": true | type in claims.byCharacter; not regex.match(`^$|/\*?$`, path)}
+}
 
 _by_type(path, type) := {"path": _one_slash(path), "match": "exact"} if {
 	type == "Exact"
