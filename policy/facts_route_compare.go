@@ -88,7 +88,7 @@ func (c *comparison) findExcuses(earlier []claimGroup) {
 	}
 	for _, own := range []pass{
 		{search: shelfSearch.takeovers, looksAt: anyKind, holders: noRival, keeps: c.alreadyHeld, excuses: true},
-		{search: shelfSearch.ownHost, looksAt: challengesRoutes, holders: noRival, keeps: servingElsewhere, excuses: true, anyPlane: true},
+		{search: shelfSearch.ownHost, looksAt: challengesRoutes, holders: noRival, keeps: standing, excuses: true, anyPlane: true},
 	} {
 		c.begin(own)
 		c.compare(own, holderFact{Ref: c.writer.Ref}, earlier)

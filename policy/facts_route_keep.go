@@ -47,7 +47,7 @@ func (c *comparison) takenFrom(claimed claimGroup, match *requestMatch, held cla
 	case !claimed.sharesListener(held.site) && !claimed.downgrades(held):
 	case held.yieldsTo(claimed):
 		return nil
-	case pathsAside(claimed.Kind, held.Kind):
+	case pathsAside(claimed.Kind, held.Kind) && claimed.sharesListener(held.site):
 		return held.matches[:1]
 	case c.settings.sharesPath(c.writer.Namespace, match) && !match.isChallenge():
 		// Otherwise a path on every host would meet too many.
@@ -109,16 +109,30 @@ func (c *comparison) alreadyHeld(claimed claimGroup, match *requestMatch, held c
 	if len(kept) == 0 && c.underWildcard && claimed.sharesListener(held.site) && hostCovers(held.Host, claimed.Host) {
 		kept = held.matches[:1:1]
 	}
-	return append(kept, servingElsewhere(claimed, match, held)...)
+	return append(kept, standing(claimed, match, held)...)
 }
 
 // servingElsewhere returns the matches that get a host's challenges, on whichever listener, and one by which it is served.
 func servingElsewhere(claimed claimGroup, match *requestMatch, held claimGroup) []*requestMatch {
-	serving := slices.IndexFunc(held.matches, func(own *requestMatch) bool { return !own.isChallenge() })
-	if !match.isChallenge() || claimed.Host != held.Host || serving < 0 {
+	return serving(claimed, match, held, 1)
+}
+
+// standing is servingElsewhere for the writer's own routes, of which the first may be frozen and the next not.
+func standing(claimed claimGroup, match *requestMatch, held claimGroup) []*requestMatch {
+	return serving(claimed, match, held, ingressesShown)
+}
+
+func serving(claimed claimGroup, match *requestMatch, held claimGroup, shown int) []*requestMatch {
+	if !match.isChallenge() || claimed.Host != held.Host {
 		return nil
 	}
-	return matchesWhere(held, func(own *requestMatch) bool { return own == held.matches[serving] || own.leadsToChallenges() })
+	return matchesWhere(held, func(own *requestMatch) bool {
+		if own.isChallenge() {
+			return false
+		}
+		shown--
+		return shown >= 0 || own.leadsToChallenges()
+	})
 }
 
 func onSameHost(claimed claimGroup, _ *requestMatch, held claimGroup) []*requestMatch {

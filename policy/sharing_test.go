@@ -246,6 +246,8 @@ func TestAGuestCannotObtainTheHostsCertificate(t *testing.T) {
 	spare := withGateways(t, "").stores(gw.Gateway("infra/wide", "envoy", "http HTTP 80", "admin HTTPS 8443"),
 		gw.HTTP("a/web", "infra/wide#http", shop), gw.HTTP("b/web", "infra/wide#admin", shop))
 	assert.Equal(t, routeTakeover, rulesOf(spare.apply(gw.HTTP("b/solver", "infra/wide#http", shop, acme))), "the host on a spare port")
+	wild := withGateways(t, "").stores(gw.HTTP("a/web", edge, shop), gw.HTTP("b/web", edge, "*.example.com"))
+	assert.Equal(t, routeTakeover, rulesOf(wild.apply(gw.HTTP("b/solver", edge, "*.example.com", acme))), "a solver for every host")
 	overTLS := withGateways(t, "").stores(gw.HTTP("a/web", public+"#https", shop, "/app", "/"), gw.HTTP("b/web", public+"#https", shop, "/blog"))
 	assert.Equal(t, routeTakeover, rulesOf(overTLS.apply(gw.HTTP("b/solver", public+"#http", shop, acme))))
 	assert.Empty(t, overTLS.apply(gw.HTTP("a/solver", public+"#http", shop, acme)).Findings)

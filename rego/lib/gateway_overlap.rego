@@ -89,6 +89,7 @@ _entitled_solver(contest, rival, writer, settings) if {
 _has_standing(contest, rival, writer, settings) if {
 	startswith(rival.claim.parent, concat("", ["Gateway/", writer.namespace, "/"]))
 } else if {
+	gateway.host_covers(rival.claim, contest.claim)
 	routes := [near | some near in contest.neighbours; _bears_on(near.claim, contest.claim, settings)]
 	some own in routes
 	own.namespace == writer.namespace
