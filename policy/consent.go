@@ -48,11 +48,12 @@ func readConsent(annotations map[string]string) *consent {
 	return read
 }
 
+// parseConsent returns nil for an object that says nothing of sharing.
 func parseConsent(annotations map[string]string) (*consent, error) {
 	with, selector := annotations[AnnotationShareWith], annotations[AnnotationShareWithSelector]
 	paths, narrowed := annotations[AnnotationSharePaths]
 	if with == "" && selector == "" && !narrowed {
-		return nil, nil
+		return nil, nil //nolint:nilnil // Most objects have no consent, and that is no error.
 	}
 	for _, key := range []string{AnnotationShareWith, AnnotationShareWithSelector, AnnotationSharePaths} {
 		if len(annotations[key]) > MaxConsentBytes {

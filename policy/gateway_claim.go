@@ -138,7 +138,7 @@ func (x *Index) rootOf(parent *GatewayObject, namespace Namespace) (site, bool) 
 func (x *Index) listenersFor(kind string, parent parentRef, namespace Namespace) (site, []listener) {
 	known := x.gateways.object(parent.objectID)
 	if known == nil {
-		return site{Kind: kind, Parent: parent.objectID.String(), Section: parent.section}, []listener{{port: parent.port}}
+		return site{Kind: kind, Parent: parent.String(), Section: parent.section}, []listener{{port: parent.port}}
 	}
 	at, admitted := x.rootOf(known, x.namespaceNamed(known.Namespace))
 	if at.Kind = kind; !admitted {

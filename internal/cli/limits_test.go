@@ -36,11 +36,11 @@ func TestEveryWayToGiveAFileHasTheLimits(t *testing.T) {
 }
 
 func TestAliasesAreBoundedWhereverKustomizeWouldExpandThem(t *testing.T) {
-	bomb := "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, a0: &a0 [x, x]"
+	var doublings strings.Builder
 	for i := 1; i < 60; i++ {
-		bomb += fmt.Sprintf(", a%d: &a%[1]d [*a%d, *a%[2]d]", i, i-1)
+		fmt.Fprintf(&doublings, ", a%d: &a%[1]d [*a%d, *a%[2]d]", i, i-1)
 	}
-	bomb += "}"
+	bomb := "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, a0: &a0 [x, x]" + doublings.String() + "}"
 	for _, kustomization := range []string{
 		"patches: [{patch: '" + bomb + "'}]", "patchesStrategicMerge: ['" + bomb + "']", "transformers: ['" + bomb + "']", "transformers: [plugin.yaml]", bomb,
 	} {

@@ -18,11 +18,12 @@ var lookalikes = []string{"<oncall>", "{{ ticket }}", "$USER", "${TICKET}", "$(w
 func namespaceWith(expires, key, value string) string {
 	annotations := map[string]string{policy.AnnotationExpires: expires, policy.AnnotationReason: "OPS-1"}
 	annotations[key] = value
-	text := "apiVersion: v1\nkind: Namespace\nmetadata:\n  name: b\n  labels: {" + policy.LabelException + ": 'true'}\n  annotations:\n"
+	var text strings.Builder
+	text.WriteString("apiVersion: v1\nkind: Namespace\nmetadata:\n  name: b\n  labels: {" + policy.LabelException + ": 'true'}\n  annotations:\n")
 	for key, value := range annotations {
-		text += fmt.Sprintf("    %s: '%s'\n", key, value)
+		fmt.Fprintf(&text, "    %s: '%s'\n", key, value)
 	}
-	return text
+	return text.String()
 }
 
 func TestNoTextInAnAnnotationHidesAnInvalidException(t *testing.T) {

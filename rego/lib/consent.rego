@@ -14,7 +14,11 @@ _prefix := "policy.example.com/"
 _most_asked := 50
 
 # A certificate authority, or a proxy in front of the gateway, may send these.
-_ordinary_condition := `^(method|header (host|user-agent|accept.*|connection|via|forwarded|x-(forwarded|real|request|envoy)-.*))$`
+_ordinary_condition := concat("|", [
+	`^method$`,
+	`^header (host|user-agent|accept.*|connection|via|forwarded)$`,
+	`^header x-(forwarded|real|request|envoy)-.*$`,
+])
 
 # METADATA
 # description: Whether the consent lets the route in.

@@ -36,9 +36,14 @@ _finding(facts, name, settings) := finding.violation(
 	target := _service_behind(name, settings)
 	target != text.id(facts.object)
 	not facts.target.serviceExists
-} else := finding.violation(
+} else := _misshapen(facts, name, settings)
+
+_misshapen(facts, name, settings) := finding.violation(
 	_rule,
-	sprintf("Service %s points at %s, a name of a kind that the cluster's DNS does not have.", [text.id(facts.object), name]),
+	sprintf("Service %s points at %s, a name of a kind that the cluster's DNS does not have.", [
+		text.id(facts.object),
+		name,
+	]),
 	[sprintf("Use SERVICE.NAMESPACE.svc.%s, or for one pod of a headless Service POD.SERVICE.NAMESPACE.svc.%s", [
 		domain,
 		domain,

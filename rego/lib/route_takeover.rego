@@ -61,25 +61,8 @@ _rule(claim, held) := "ingress-takeover" if {
 	{claim.kind, held.kind} == {"Ingress"}
 } else := "route-takeover"
 
-_problem(contest, rival, writer, settings) := sprintf(
-	"a listener for %s on port %d %s would take the traffic and the TLS of %s, which serves %s.",
-	[
-		gateway_text.host(claim), claim.port, gateway_text.served(claim),
-		gateway_text.holder(rival, claim), gateway_text.host(rival.claim),
-	],
-) if {
-	claim := contest.claim
-	claim.kind == "ListenerSet"
-	rival.claim.kind != "ListenerSet"
-	gateway.meet(claim, rival.claim, settings)
-} else := sprintf(
-	"%s %s could obtain the certificate of a host that is served by %s.",
-	[gateway_text.subject(claim), gateway_text.served(claim), _server(rival, claim, settings)],
-) if {
-	claim := contest.claim
-	route.challenge(claim)
-	claim.host == rival.claim.host
-	{claim.kind, rival.claim.kind} != {"Ingress"}
+_problem(contest, rival, writer, settings) := problem if {
+	problem := _tls_problem(contest.claim, rival, settings)
 } else := sprintf(
 	"%s %s could take traffic from %s of %s.",
 	[
@@ -103,6 +86,25 @@ _problem(contest, rival, writer, settings) := sprintf(
 	claim := contest.claim
 	_names_more_narrowly(claim, rival.claim, settings)
 	not _already_cut_off(contest, rival, writer, settings)
+}
+
+_tls_problem(claim, rival, settings) := sprintf(
+	"a listener for %s on port %d %s would take the traffic and the TLS of %s, which serves %s.",
+	[
+		gateway_text.host(claim), claim.port, gateway_text.served(claim),
+		gateway_text.holder(rival, claim), gateway_text.host(rival.claim),
+	],
+) if {
+	claim.kind == "ListenerSet"
+	rival.claim.kind != "ListenerSet"
+	gateway.meet(claim, rival.claim, settings)
+} else := sprintf(
+	"%s %s could obtain the certificate of a host that is served by %s.",
+	[gateway_text.subject(claim), gateway_text.served(claim), _server(rival, claim, settings)],
+) if {
+	route.challenge(claim)
+	claim.host == rival.claim.host
+	{claim.kind, rival.claim.kind} != {"Ingress"}
 }
 
 _server(rival, claim, settings) := gateway_text.holder(rival, claim) if {

@@ -41,8 +41,7 @@ func TestOnTheHostsNetworkARolloutNeedsNoSpareNode(t *testing.T) {
 
 func TestTheNetworkPolicyFollowsThePorts(t *testing.T) {
 	t.Parallel()
-	// Null stands for a value that an earlier release did not have.
-	const values = "{webhook: {metricsPort: 9090, healthPort: null}, networkPolicy: {enabled: true, apiServer: [{ipBlock: {cidr: 10.0.0.0/28}}]}}"
+	const values = "{webhook: {metricsPort: 9090}, networkPolicy: {enabled: true, apiServer: [{ipBlock: {cidr: 10.0.0.0/28}}]}}"
 	open := find[networkingv1.NetworkPolicy](t, render(t, values), "NetworkPolicy").Spec.Ingress[1].Ports
 	assert.Equal(t, []int{9090, 8081}, []int{open[0].Port.IntValue(), open[1].Port.IntValue()})
 }

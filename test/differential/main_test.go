@@ -9,6 +9,7 @@ package differential
 import (
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/go-logr/logr"
@@ -48,13 +49,13 @@ func TestMain(m *testing.M) {
 		if err := c.InstallGatewayAPI(ctx); err != nil {
 			return err
 		}
-		manifest := shared
+		manifests := []string{shared}
 		for i := range namespacesEach {
 			for _, who := range []tenant{holder, guest} {
-				manifest += fmt.Sprintf(tenantsNamespace, who.namespace(i), who)
+				manifests = append(manifests, fmt.Sprintf(tenantsNamespace, who.namespace(i), who))
 			}
 		}
-		objects, err := cluster.DecodeObjects(manifest)
+		objects, err := cluster.DecodeObjects(strings.Join(manifests, ""))
 		if err != nil {
 			return err
 		}

@@ -30,7 +30,7 @@ type disk struct{ namespace, claim, folder string }
 
 // disk makes the volume for a claim that is yet to be created.
 func (s *scene) disk(namespace, claim string) disk {
-	folder, err := os.MkdirTemp("/tmp", "handover-volume-") //nolint:usetesting // The binder deletes only below /tmp.
+	folder, err := os.MkdirTemp("/tmp", "handover-volume-") // The binder deletes only below /tmp.
 	require.NoError(s, err)
 	s.Cleanup(func() { _ = os.RemoveAll(folder) })
 	require.NoError(s, os.WriteFile(filepath.Join(folder, "rows"), []byte("paid"), 0o600))

@@ -30,10 +30,7 @@ const dryRunName = "handover-check"
 func OnCluster(ctx context.Context, c client.Client, applied []manifest.Object, note func(string)) (Report, error) {
 	report, namespaces := newReport(applied), []string{}
 	fromFiles := len(report.Warnings)
-	for _, object := range inApplyOrder(applied) {
-		if _, isClass := object.Object.(*networkingv1.IngressClass); isClass || onlyPlacesRoutes(object.Object) || object.HasUnresolvedName() {
-			continue
-		}
+	for _, object := range slices.DeleteFunc(inApplyOrder(applied), getsNoDryRun) {
 		namespace := object.Object.GetNamespace()
 		warnings, refused, err := dryRun(ctx, c, object.Object)
 		if meta.IsNoMatchError(err) {
@@ -64,6 +61,11 @@ func OnCluster(ctx context.Context, c client.Client, applied []manifest.Object, 
 		return report, nil
 	}
 	return report, confirmRules(ctx, c, namespaces, note)
+}
+
+func getsNoDryRun(object manifest.Object) bool {
+	_, isClass := object.Object.(*networkingv1.IngressClass)
+	return isClass || onlyPlacesRoutes(object.Object) || object.HasUnresolvedName()
 }
 
 // confirmRules keeps a cluster without the rules from passing everything: it tries an alias of itself.

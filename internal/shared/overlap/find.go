@@ -56,19 +56,9 @@ func (f Finder) sides(ctx context.Context, holder Holder, uses Uses, now time.Ti
 	if err != nil {
 		return nil, err
 	}
-	// A label that was left behind tells what it covered, even where there are no records.
-	coveredOnce := map[string]bool{}
-	for _, grant := range verdict.Exception.Each() {
-		if grant.Status != policy.ExceptionExpired || grant.Expires.Unix() <= 0 { // the rules' clock has limits
-			continue
-		}
-		last, err := f.Engine.Judge(ctx, facts, grant.Expires.Add(-time.Nanosecond))
-		if err != nil {
-			return nil, err
-		}
-		for _, finding := range last.With(policy.EffectExcepted) {
-			coveredOnce[finding.Problem] = true
-		}
+	coveredOnce, err := f.coveredOnce(ctx, facts, verdict)
+	if err != nil {
+		return nil, err
 	}
 	var sides []Overlap
 	for _, finding := range verdict.Findings {
@@ -89,6 +79,24 @@ func (f Finder) sides(ctx context.Context, holder Holder, uses Uses, now time.Ti
 		}
 	}
 	return sides, nil
+}
+
+// coveredOnce returns the problems that expired grants covered. A label that was left behind tells, even where there are no records.
+func (f Finder) coveredOnce(ctx context.Context, facts policy.Facts, verdict policy.Verdict) (map[string]bool, error) {
+	covered := map[string]bool{}
+	for _, grant := range verdict.Exception.Each() {
+		if grant.Status != policy.ExceptionExpired || grant.Expires.Unix() <= 0 { // the rules' clock has limits
+			continue
+		}
+		last, err := f.Engine.Judge(ctx, facts, grant.Expires.Add(-time.Nanosecond))
+		if err != nil {
+			return nil, err
+		}
+		for _, finding := range last.With(policy.EffectExcepted) {
+			covered[finding.Problem] = true
+		}
+	}
+	return covered, nil
 }
 
 // exceptedOthers returns the holders not yet judged whose own exception may cover an overlap, as in a rollback.

@@ -37,10 +37,12 @@ _reaches(changed, held) if {
 	route.challenge(changed)
 }
 
-_on_traefik := count([1 |
+default _on_traefik := false
+
+_on_traefik if {
 	some [claim, _] in _changed
 	claim.traefik
-]) > 0
+}
 
 _before := _claims(review.kind, review.ref.namespace, review.previous)
 
@@ -58,12 +60,19 @@ _changed contains [claim, kept] if {
 	false in {kept, _leads_as_before(claim)}
 }
 
-_leads_as_before(claim) := count([1 |
-	some moved in ingress.repointed
-	[moved.host, moved.path] == [claim.host, claim.path]
-]) == 0 if {
+default _leads_as_before(_) := false
+
+_leads_as_before(claim) if {
 	claim.kind == "Ingress"
-} else := [_identity(claim), claim.target] in _targets
+	every moved in ingress.repointed {
+		[moved.host, moved.path] != [claim.host, claim.path]
+	}
+}
+
+_leads_as_before(claim) if {
+	claim.kind != "Ingress"
+	[_identity(claim), claim.target] in _targets
+}
 
 _identity(claim) := object.remove(claim, ["backend", "target", "rank", "fallback", "tlsOnly"])
 

@@ -24,7 +24,7 @@ of(kind, namespace, route) := {object.union(site, {
 	kind != "ListenerSet"
 }
 
-of("ListenerSet", namespace, listeners) := {object.union(_at(root), {
+of("ListenerSet", namespace, route) := {object.union(_at(root), {
 	"kind": "ListenerSet",
 	"port": listener.port,
 	"host": alias.canonical(object.get(listener, "hostname", "")),
@@ -33,9 +33,9 @@ of("ListenerSet", namespace, listeners) := {object.union(_at(root), {
 	"plain": false,
 	"tlsOnly": false,
 }) |
-	root := _root({"kind": "ListenerSet", "namespace": namespace}, listeners)
+	root := _root({"kind": "ListenerSet", "namespace": namespace}, route)
 	root.namespace != namespace
-	some listener in listeners.spec.listeners
+	some listener in route.spec.listeners
 	not listener.protocol in {"TCP", "UDP"}
 }
 

@@ -50,7 +50,7 @@ _before := routes.claimed(review.previous)
 
 _after := routes.claimed(review.written)
 
-_claimed_places := {_place(claimed) | some claimed in _after}
+_claimed_places contains _place(claimed) if some claimed in _after
 
 _changed := repointed | {claimed |
 	held := {object.remove(earlier, ["backend"]) | some earlier in _before}

@@ -49,8 +49,12 @@ router(ingress) := {
 }
 
 _installed if {
-	declared := {name | data.inventory.cluster["networking.k8s.io/v1"].IngressClass[name]}
-	some class in (declared | {name | review.settings.controllers[name]})
+	some class, _ in data.inventory.cluster["networking.k8s.io/v1"].IngressClass
+	startswith(controller.of(class), "traefik")
+}
+
+_installed if {
+	some class, _ in review.settings.controllers
 	startswith(controller.of(class), "traefik")
 }
 
