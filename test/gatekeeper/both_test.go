@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
+	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -15,7 +17,17 @@ import (
 
 func TestBesideGatekeeperTheWebhookGivesTheVerdictsOfTheCorpusOnce(t *testing.T) {
 	install(t, both)
+	letInOnRecord(t, ingress("lapsed/outlived", "public", "outlived.test/"))
 	assertCorpus(t, refusal.Webhook)
+}
+
+// letInOnRecord makes a stored route again under an exception that then lapses, since the webhook goes by its records.
+func letInOnRecord(t *testing.T, route client.Object) {
+	t.Helper()
+	require.NoError(t, c.Client.Delete(t.Context(), route))
+	require.NoError(t, c.Client.Patch(t.Context(), excepted(route.GetNamespace(), time.Hour), client.Merge))
+	require.NoError(t, c.Client.Create(t.Context(), route))
+	require.NoError(t, c.Client.Patch(t.Context(), excepted(route.GetNamespace(), -time.Minute), client.Merge))
 }
 
 func TestBesideTheWebhookGatekeeperAudits(t *testing.T) {
