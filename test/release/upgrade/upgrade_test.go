@@ -55,7 +55,7 @@ func application(t *testing.T, host string) (manifest string) {
 	return manifest
 }
 
-func TestAnUpgradeFailsNoWriteAndLosesNoRequest(t *testing.T) {
+func TestAnUpgradeFailsNoWriteOfARouteAndLosesNoRequest(t *testing.T) {
 	ctx, release := t.Context(), released(t)
 	c, err := traffic.Start(ctx)
 	require.NoError(t, err)
@@ -88,8 +88,6 @@ func TestAnUpgradeFailsNoWriteAndLosesNoRequest(t *testing.T) {
 		"requests to the Ingress":   request(c, fmt.Sprintf("http://%s:%d/", host, traffic.IngressPort)),
 		"writes of an Ingress":      createAndDelete(c, ingress(guest, "free", "free.example.com")),
 		"writes of an HTTPRoute":    createAndDelete(c, gw.HTTP(guest+"/free", edge, "route.example.com")),
-		"writes of a Gateway":       createAndDelete(c, gw.Gateway(guest+"/own", "unserved", "web HTTP 80")),
-		"writes of a ListenerSet":   createAndDelete(c, gw.ListenerSet(guest+"/own", edge, "web HTTP 80 set.example.com")),
 		"writes of an alias":        createAndDelete(c, alias(guest, oldName)),
 		"writes under an exception": createAndDelete(c, ingress(guest, "overlap", "held.example.com")),
 	})
@@ -103,8 +101,16 @@ func TestAnUpgradeFailsNoWriteAndLosesNoRequest(t *testing.T) {
 
 	applyCRDs(t, c.Cluster)
 	require.NoError(t, c.Webhook.Reconfigure(ctx, current))
+	// The changelog warns of this: the old replicas are sent two kinds that they do not know.
+	newlyJudged := []action{
+		createAndDelete(c, gw.Gateway(guest+"/own", "unserved", "web HTTP 80")),
+		createAndDelete(c, gw.ListenerSet(guest+"/own", edge, "web HTTP 80 set.example.com")),
+	}
 	replacePods()
 	awaitPods()
+	for _, write := range newlyJudged {
+		assert.ErrorContains(t, write(ctx), "handover cannot judge this review")
+	}
 	replacePods()
 	require.NoError(t, c.Webhook.Upgrade(ctx, current))
 	awaitPods()
@@ -114,6 +120,9 @@ func TestAnUpgradeFailsNoWriteAndLosesNoRequest(t *testing.T) {
 	stop()
 
 	assert.ErrorContains(t, c.Client.Create(ctx, ingress(from, "overlap", "held.example.com")), "duplicate-ingress: ")
-	releasedCLI("exception", "list")
+	for _, write := range newlyJudged {
+		assert.NoError(t, write(ctx))
+	}
+	assert.Contains(t, c.Handover(ctx, "", "exception", "list").Stdout, "OPS-1")
 	require.NoError(t, c.Handover(ctx, "", "rollback", "auth", "--from", from, "--yes").Err)
 }
