@@ -54,17 +54,11 @@ func TestRenderReplacesOnlyItsSection(t *testing.T) {
 	assert.NoError(t, xml.Unmarshal([]byte(read(t, dir, plotFile)), new(struct{})))
 }
 
-func TestACreateIsComparedWithTheReleaseAtEachSize(t *testing.T) {
-	var measured results
-	for size, p50 := range [][3]float64{{2, 4, 8}, {4, 9, 8}, {2, 4, 0}} {
-		for i, subject := range []string{floor, handover, released} {
-			if p50[i] > 0 {
-				measured.Rows = append(measured.Rows, row{Subject: subject, stage: stage{Ingresses: size + 1}, Create: latency{100, p50[i], 10}})
-			}
-		}
-	}
-	assert.Contains(t, tables(measured), "| 1 | 2.00 | 4.00 | 0.50 |\n| 2 | 2.25 | 2.00 | 1.12 |\n\n")
-	assert.Contains(t, tables(measured), "| Create p50: Handover to the release, geometric mean of the sizes | 0.75 | ≤ 1 | yes |\n")
+func TestACreateIsComparedWithTheReleaseTurnByTurn(t *testing.T) {
+	measured := results{Turns: []turn{{floor: 2, handover: 4, released: 8}, {floor: 4, handover: 8, released: 8}}}
+	assert.Contains(t, tables(measured), "| Handover | Floor | 2.00 | 2.00 to 2.00 |\n")
+	assert.Contains(t, tables(measured), "| Handover | Released | 0.71 | 0.35 to 1.41 |\n")
+	assert.Contains(t, tables(measured), "| Create p50: Handover to the release, in turns | 0.71 | ≤ 1 | yes |\n")
 }
 
 func TestAPartialRunReplacesWholeStages(t *testing.T) {

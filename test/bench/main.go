@@ -28,6 +28,8 @@ type plan struct {
 	shared int
 	// burstsAt and wideAt are the sizes at which those loads are measured too.
 	burstsAt, wideAt int
+	// turns is how often a create is compared with the release's, at the smallest size.
+	turns int
 	// samples and rounds are cut short after budget.
 	samples, rounds int
 	budget          time.Duration
@@ -56,6 +58,7 @@ func run(ctx context.Context, args []string) error {
 	flags.IntVar(&p.shared, "shared", 10_000, "How many Ingresses to add on one host; 0 for none")
 	flags.IntVar(&p.burstsAt, "bursts-at", 1_000, "The size at which bursts of creates are measured too; 0 for none")
 	flags.IntVar(&p.wideAt, "wide-at", 1_000, "The size at which the widest Ingresses are measured too; 0 for none")
+	flags.IntVar(&p.turns, "turns", 16, "How often a create is compared with the release's, at the smallest size")
 	flags.IntVar(&p.samples, "samples", 1000, "Requests for each latency")
 	flags.IntVar(&p.rounds, "rounds", 200, "Rounds of two conflicting creates")
 	flags.DurationVar(&p.budget, "budget", 10*time.Second, "How long one measurement goes on, once it has 100 samples")

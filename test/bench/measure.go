@@ -33,21 +33,31 @@ type trial struct {
 	reviewer reviewer
 }
 
+// step is one measurement of a trial.
+type step func(context.Context) error
+
 func (p plan) measure(ctx context.Context, s subject, stored *population, at stage) (row, error) {
+	return p.try(ctx, s, stored, at, func(t *trial) []step {
+		steps := []step{t.warmUp, t.reviews, t.denials, t.creates, t.throughput, t.races, t.memory}
+		if at == (stage{Ingresses: p.burstsAt}) {
+			t.row.Bursts, steps = &bursts{}, append(steps, t.bursts)
+		}
+		if at == (stage{Ingresses: p.wideAt}) {
+			t.row.Wide, steps = &wide{}, append(steps, t.wide)
+		}
+		return append(steps, t.readiness)
+	})
+}
+
+// try starts a subject, takes the steps and stops it.
+func (p plan) try(ctx context.Context, s subject, stored *population, at stage, stepsOf func(*trial) []step) (row, error) {
 	replicas, stop, err := s.start(ctx)
 	if err != nil {
 		return row{}, err
 	}
 	t := &trial{p, row{Subject: s.name, stage: at}, replicas, stored, newReviewer(stored.cluster.CA.PEM)}
 	defer t.reviewer.client.CloseIdleConnections()
-	steps := []func(context.Context) error{t.warmUp, t.reviews, t.denials, t.creates, t.throughput, t.races, t.memory}
-	if at == (stage{Ingresses: p.burstsAt}) {
-		t.row.Bursts, steps = &bursts{}, append(steps, t.bursts)
-	}
-	if at == (stage{Ingresses: p.wideAt}) {
-		t.row.Wide, steps = &wide{}, append(steps, t.wide)
-	}
-	for _, step := range append(steps, t.readiness) {
+	for _, step := range stepsOf(t) {
 		if err := step(ctx); err != nil {
 			return row{}, err
 		}

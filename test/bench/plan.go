@@ -35,6 +35,11 @@ func (p plan) execute(ctx context.Context) (results, error) {
 		if err := stored.growTo(ctx, stage); err != nil {
 			return measured, err
 		}
+		if measured.Rows == nil {
+			if measured.Turns, err = p.takeTurns(ctx, subjects, stored, stage); err != nil {
+				return measured, err
+			}
+		}
 		for _, s := range subjects {
 			// The stock rule lets no two Ingresses share a host.
 			if s.name == peer && (stage.Ingresses > p.peerLimit || stage.OnOneHost > 0) {

@@ -24,6 +24,7 @@ type results struct {
 	Kubernetes string `json:"kubernetes"`
 	Gatekeeper string `json:"gatekeeper"`
 	Rows       []row  `json:"rows"`
+	Turns      []turn `json:"turns,omitempty"`
 }
 
 // stage is a size of the cluster. With OnOneHost set, the measured writes go to that host too.
@@ -101,6 +102,9 @@ func loadResults(dir string) (results, error) {
 func (r *results) keep(earlier results) {
 	if earlier.Machine != r.Machine {
 		return
+	}
+	if r.Turns == nil {
+		r.Turns = earlier.Turns
 	}
 	r.Rows = append(r.Rows, slices.DeleteFunc(earlier.Rows, func(old row) bool {
 		return slices.ContainsFunc(r.Rows, func(own row) bool { return own.stage == old.stage })
