@@ -21,8 +21,8 @@ type claim struct {
 
 	facts func() policy.Facts
 	locks func() reservation.Locks
-	// alsoReserve, if set, reserves in a second book.
-	alsoReserve func(context.Context) (release func(), _ error)
+	// routeLocks, if set, are those that an Ingress needs among Gateway API's routes too.
+	routeLocks func() reservation.Locks
 	// refresh brings up to date what findings rest on, other than the objects that they name.
 	refresh func(context.Context) error
 }
@@ -48,7 +48,7 @@ func (r *replica) settle(ctx context.Context, request admission.Request, c claim
 		}
 	}
 
-	if release, err = c.reserve(ctx); err != nil {
+	if release, err = r.reserve(ctx, c); err != nil {
 		return policy.Verdict{}, nil, err
 	}
 	// An exception may have run out, or been revoked, while the write waited.
@@ -62,18 +62,20 @@ func (r *replica) settle(ctx context.Context, request admission.Request, c claim
 	return verdict, release, nil
 }
 
-func (c claim) reserve(ctx context.Context) (release func(), _ error) {
-	first, err := c.book.Reserve(ctx, c.write, c.locks)
-	if err != nil {
-		return nil, notReserved(c.rule, c.kind, err)
+func (r *replica) reserve(ctx context.Context, c claim) (release func(), _ error) {
+	inOwnBook := func() (func(), error) {
+		release, err := c.book.Reserve(ctx, c.write, c.locks)
+		if err != nil {
+			return nil, notReserved(c.rule, c.kind, err)
+		}
+		return release, nil
 	}
-	if c.alsoReserve == nil {
-		return first, nil
+	var locks reservation.Locks
+	if c.routeLocks != nil && r.routeRuleIs(policy.ModeEnforce) {
+		locks = c.routeLocks()
 	}
-	second, err := c.alsoReserve(ctx)
-	if err != nil {
-		first()
-		return nil, err
+	if len(locks) == 0 {
+		return inOwnBook()
 	}
-	return func() { second(); first() }, nil
+	return reservation.Both(inOwnBook, func() (func(), error) { return r.reserveAmongRoutes(ctx, c.write, locks) })
 }

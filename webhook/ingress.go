@@ -83,7 +83,9 @@ func (r *replica) routeClaim(request admission.Request, ingress, previous *polic
 	return claim{
 		rule: policy.RuleDuplicateIngress, kind: kindIngress, resource: "ingresses.networking.k8s.io",
 		write: write, feed: r.cache.Ingresses, book: r.routes,
-		alsoReserve: func(ctx context.Context) (func(), error) { return r.reserveAmongRoutes(ctx, write, ingress, previous) },
+		routeLocks: func() reservation.Locks {
+			return reservation.GatewayLocks(r.cache.Index.IngressHosts(r.Settings, ingress, previous))
+		},
 		facts: func() policy.Facts {
 			if current := r.cache.Index.Generation(); facts == nil || current != generation {
 				generation, facts = current, new(r.cache.Index.IngressFacts(r.Settings, namespace, ingress, previous))

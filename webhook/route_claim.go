@@ -109,15 +109,8 @@ func (r *replica) readNamespace(ctx context.Context, name string) (policy.Namesp
 	return policy.NewNamespace(stored), nil
 }
 
-// reserveAmongRoutes reserves an Ingress's new hosts against routes, if a rule on routes could deny either.
-func (r *replica) reserveAmongRoutes(ctx context.Context, write reservation.Write, ingress, previous *policy.Ingress) (release func(), err error) {
-	var locks reservation.Locks
-	if r.routeRuleIs(policy.ModeEnforce) {
-		locks = reservation.GatewayLocks(r.cache.Index.IngressHosts(r.Settings, ingress, previous))
-	}
-	if len(locks) == 0 {
-		return func() {}, nil
-	}
+// reserveAmongRoutes reserves an Ingress's new hosts against routes.
+func (r *replica) reserveAmongRoutes(ctx context.Context, write reservation.Write, locks reservation.Locks) (release func(), err error) {
 	if err := r.gateways.Await(ctx, ""); err != nil {
 		return nil, noVerdictYet(err)
 	}

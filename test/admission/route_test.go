@@ -46,6 +46,7 @@ func TestGatewayAPI(t *testing.T) {
 		t.Run("routes race", testRoutesRace)
 		t.Run("a route races an Ingress", testRouteRacesIngress)
 		t.Run("a takeover races a route", func(t *testing.T) { raceTakeover(t, httpRoutes, httpRoutes) })
+		t.Run("a takeover races an Ingress, in two books", func(t *testing.T) { raceTakeover(t, onTraefik, onTraefik) })
 	})
 	t.Run("set to warn", testRoutesWarn)
 	t.Run("the budget", testRouteBudget)

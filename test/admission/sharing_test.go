@@ -31,6 +31,7 @@ type maker struct {
 
 var (
 	ingresses  = maker{"ingress-takeover: ", func(id, host, path string) client.Object { return gw.Ingress(id, "nginx", host, path) }}
+	onTraefik  = maker{"ingress-takeover: ", func(id, host, path string) client.Object { return gw.Ingress(id, "traefik", host, path) }}
 	httpRoutes = maker{"route-takeover: ", func(id, host, path string) client.Object { return gw.HTTP(id, sharedGateway, host, path) }}
 )
 

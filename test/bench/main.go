@@ -22,6 +22,8 @@ import (
 type plan struct {
 	subjects []string
 	sizes    []int
+	// controller, if set, is named by an IngressClass for the measured Ingresses.
+	controller string
 	// peerLimit is the largest size at which Gatekeeper is measured.
 	peerLimit int
 	// shared is how many Ingresses share one host, once the cluster has that many.
@@ -54,6 +56,7 @@ func run(ctx context.Context, args []string) error {
 	flags := pflag.NewFlagSet("bench", pflag.ExitOnError)
 	flags.StringSliceVar(&p.subjects, "subjects", []string{floor, handover, released, peer}, "What to measure")
 	flags.IntSliceVar(&p.sizes, "sizes", []int{100, 1_000, 10_000, 100_000}, "Numbers of Ingresses")
+	flags.StringVar(&p.controller, "controller", "", "The controller of the Ingresses' class, such as traefik.io/ingress-controller")
 	flags.IntVar(&p.peerLimit, "gatekeeper-limit", 10_000, "The largest size at which Gatekeeper is measured")
 	flags.IntVar(&p.shared, "shared", 10_000, "How many Ingresses to add on one host; 0 for none")
 	flags.IntVar(&p.burstsAt, "bursts-at", 1_000, "The size at which bursts of creates are measured too; 0 for none")

@@ -27,7 +27,7 @@ func (p plan) execute(ctx context.Context) (results, error) {
 	if err != nil {
 		return measured, err
 	}
-	stored, err := newPopulation(ctx, c)
+	stored, err := newPopulation(ctx, c, p.controller)
 	if err != nil {
 		return measured, err
 	}

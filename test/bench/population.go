@@ -15,6 +15,7 @@ import (
 const (
 	teams      = 100
 	sharedHost = "shared.example.com"
+	class      = "nginx"
 	// The measured writes go to these namespaces, which hold nothing else.
 	writer, rival = "writer", "rival"
 )
@@ -26,7 +27,13 @@ type population struct {
 	issued  int
 }
 
-func newPopulation(ctx context.Context, c *cluster.Cluster) (*population, error) {
+func newPopulation(ctx context.Context, c *cluster.Cluster, controller string) (*population, error) {
+	if controller != "" {
+		served := &networkingv1.IngressClass{ObjectMeta: metav1.ObjectMeta{Name: class}, Spec: networkingv1.IngressClassSpec{Controller: controller}}
+		if err := c.Client.Create(ctx, served); err != nil {
+			return nil, err
+		}
+	}
 	names := []string{writer, rival}
 	for i := range teams {
 		names = append(names, team(i))
@@ -58,7 +65,7 @@ func (r route) in(namespace string) *networkingv1.Ingress {
 		TypeMeta:   metav1.TypeMeta{APIVersion: "networking.k8s.io/v1", Kind: "Ingress"},
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name},
 		Spec: networkingv1.IngressSpec{
-			IngressClassName: new("nginx"),
+			IngressClassName: new(class),
 			Rules: []networkingv1.IngressRule{{Host: host, IngressRuleValue: networkingv1.IngressRuleValue{
 				HTTP: &networkingv1.HTTPIngressRuleValue{Paths: []networkingv1.HTTPIngressPath{{
 					Path: path, PathType: new(networkingv1.PathTypePrefix), Backend: networkingv1.IngressBackend{Service: backend},
