@@ -13,8 +13,8 @@ import (
 	"example.com/handover/test/cluster"
 )
 
+// It runs alone: a new class has the Ingresses listed again, and a list does not show one that came and went meanwhile.
 func TestAConditionNarrowsOnlyUnderItsControllerAndCannotChangeUnjudged(t *testing.T) {
-	t.Parallel()
 	a, b, host := teams(t)
 	conditional := func(namespace, host string) *networkingv1.Ingress {
 		object := ingress(namespace, "web", "/"+a)
