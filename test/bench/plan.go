@@ -35,25 +35,32 @@ func (p plan) execute(ctx context.Context) (results, error) {
 		if err := stored.growTo(ctx, stage); err != nil {
 			return measured, err
 		}
-		if measured.Rows == nil {
-			if measured.Turns, err = p.takeTurns(ctx, subjects, stored, stage); err != nil {
-				return measured, err
-			}
-		}
-		for _, s := range subjects {
-			// The stock rule lets no two Ingresses share a host.
-			if s.name == peer && (stage.Ingresses > p.peerLimit || stage.OnOneHost > 0) {
-				continue
-			}
-			progress("measuring %s at %s", s.name, stage.label())
-			row, err := p.measure(ctx, s, stored, stage)
-			if err != nil {
-				return measured, fmt.Errorf("%s at %s: %w", s.name, stage.label(), err)
-			}
-			measured.Rows = append(measured.Rows, row)
+		if err := p.measureStage(ctx, subjects, stored, stage, &measured); err != nil {
+			return measured, err
 		}
 	}
 	return measured, nil
+}
+
+func (p plan) measureStage(ctx context.Context, subjects []subject, stored *population, at stage, into *results) (err error) {
+	if into.Rows == nil {
+		if into.Turns, err = p.takeTurns(ctx, subjects, stored, at); err != nil {
+			return err
+		}
+	}
+	for _, s := range subjects {
+		// The stock rule lets no two Ingresses share a host.
+		if s.name == peer && (at.Ingresses > p.peerLimit || at.OnOneHost > 0) {
+			continue
+		}
+		progress("measuring %s at %s", s.name, at.label())
+		row, err := p.measure(ctx, s, stored, at)
+		if err != nil {
+			return fmt.Errorf("%s at %s: %w", s.name, at.label(), err)
+		}
+		into.Rows = append(into.Rows, row)
+	}
+	return nil
 }
 
 // stages adds the shared host as soon as Gatekeeper is done and the next size leaves room for it, or else last.

@@ -16,7 +16,7 @@ type turn map[string]float64
 // takeTurns compares Handover with its release and the floor. Every other turn runs in reverse, so that going first helps none.
 func (p plan) takeTurns(ctx context.Context, subjects []subject, stored *population, at stage) (turns []turn, _ error) {
 	subjects = slices.DeleteFunc(slices.Clone(subjects), func(s subject) bool { return s.name == peer })
-	if len(subjects) < len([]string{floor, handover, released}) {
+	if len(subjects) < 3 {
 		return nil, nil
 	}
 	p.samples = min(p.samples, createsPerTurn)
