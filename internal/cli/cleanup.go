@@ -24,7 +24,7 @@ Both still work after --purge.`,
 	var options migrate.CleanupOptions
 	cmd.Flags().BoolVar(&options.RemoveAlias, "remove-alias", false, "Also delete the Service that forwards, and so its name and address")
 	cmd.Flags().BoolVar(&options.ToAlias, "to-alias", false, "Also turn a bridge into an ExternalName, and pass its address on")
-	cmd.Flags().BoolVar(&options.Purge, "purge", false, "Also delete the old configuration that nothing uses, and the journal")
+	cmd.Flags().BoolVar(&options.Purge, "purge", false, "Also delete the old configuration that nothing uses")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if options.RemoveAlias && options.ToAlias {
 			return usagef("use --to-alias to keep the old name, or --remove-alias to delete it, not both")

@@ -36,7 +36,7 @@ func newClient(config *rest.Config) (client.WithWatch, error) {
 }
 
 // connectToSurvey is connect for a verb that looks for many kinds that may not be installed.
-func (a *app) connectToSurvey(ctx context.Context) (client.Client, error) {
+func (a *app) connectToSurvey(ctx context.Context) (client.WithWatch, error) {
 	config, err := a.restConfig(ctx)
 	if err != nil {
 		return nil, err

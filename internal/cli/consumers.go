@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/consumers"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/shared/kube"
 	"example.com/handover/internal/shared/text"
 )
@@ -17,7 +18,9 @@ func newConsumersCommand(a *app) *cobra.Command {
 	var from string
 	var peerContexts []string
 	var skipSecrets bool
-	query := consumers.Query{Service: &corev1.Service{}}
+	var query consumers.Query
+	var addresses []string
+	service := &corev1.Service{}
 	cmd := &cobra.Command{
 		Use:   "consumers SERVICE --from NAMESPACE",
 		Short: "List the configuration that still names a Service or its addresses",
@@ -32,7 +35,7 @@ It exits 0 only if it could look everywhere and found nothing.`,
 	cmd.Flags().StringVar(&from, "from", "", "The Service's old namespace")
 	cmd.Flags().StringVar(&query.NewNamespace, "to", "", "Its new namespace, for the replacement text (default: where it is moving)")
 	cmd.Flags().StringVar(&query.ClusterDomain, "cluster-domain", "", "The cluster's DNS domain (default: the webhook's setting, else cluster.local)")
-	cmd.Flags().StringSliceVar(&query.Addresses, "address", nil, "Another address to look for, such as one the Service used to have (repeatable)")
+	cmd.Flags().StringSliceVar(&addresses, "address", nil, "Another address to look for, such as one the Service used to have (repeatable)")
 	cmd.Flags().BoolVar(&skipSecrets, "skip-secrets", false, "Do not read Secrets")
 	addPeerFlag(cmd, &peerContexts)
 	out := addOutputFlag(cmd)
@@ -44,14 +47,17 @@ It exits 0 only if it could look everywhere and found nothing.`,
 		if err != nil {
 			return err
 		}
-		if err := c.Get(cmd.Context(), client.ObjectKey{Namespace: from, Name: args[0]}, query.Service); err != nil {
+		if err := c.Get(cmd.Context(), client.ObjectKey{Namespace: from, Name: args[0]}, service); err != nil {
 			return fmt.Errorf("reading Service %s/%s: %w", from, args[0], err)
 		}
 		query.Secrets, query.Peers = !skipSecrets, a.connector(cmd.Context()).Peers(peerContexts)
 		if settings, err := kube.InstalledSettings(cmd.Context(), c); err == nil {
 			query.ClusterDomain = cmp.Or(query.ClusterDomain, settings.ClusterDomain)
 		}
-		report := consumers.Find(cmd.Context(), c, query)
+		query.Services, query.Addresses = []*corev1.Service{service}, map[string][]string{service.Name: addresses}
+		v := view.New(cmd.Context(), c, from, query.Target())
+		report := consumers.Report{Service: from + "/" + service.Name, Consumers: append([]consumers.Consumer{}, consumers.Find(v, query)...)}
+		report.Unseen = append([]view.Gap{}, v.Gaps()...)
 		if err := cmd.Context().Err(); err != nil {
 			return err
 		}

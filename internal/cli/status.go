@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/migrate"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/shared/text"
 )
 
@@ -29,12 +28,13 @@ also watches the gates.`,
 	flags, out := addMoveFlags(cmd).withTraffic().withGates(), addOutputFlag(cmd)
 	flags.withAccept("With --wait, the `id` of a risk to data that the next commit may take")
 	awaited := cmd.Flags().String("wait", "", "Wait for this `step`")
+	importing := cmd.Flags().Bool("import", false, "First make a Move of each journal that a release up to 0.1.0 left in a ConfigMap, so that audit lists it")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		mover, err := a.mover(flags, args, func(s *migrate.Settings) error {
 			switch {
 			case *awaited != "":
 				return cmp.Or(migrate.CheckAwaited(*awaited), s.ValidateSource(), s.ValidateGates())
-			case s.Service != "" || s.IsSet():
+			case s.Selected().Ways() > 0:
 				return s.ValidateSource()
 			}
 			return nil
@@ -45,8 +45,10 @@ also watches the gates.`,
 		ctx := cmd.Context()
 		var j *journal.Journal
 		switch {
-		case mover.Service == "" && !mover.IsSet():
-			return a.listMoves(ctx, mover, out)
+		case mover.Selected().Ways() == 0:
+			return a.listMoves(ctx, mover, *importing, out)
+		case *importing:
+			return usagef("--import takes every journal, or those of the namespace --from, and no selection")
 		case *awaited != "":
 			j, err = mover.Await(ctx, *awaited)
 		default:
@@ -87,6 +89,7 @@ func (a *app) printStatus(s migrate.Status, out *output) error {
 	lines("Cause", s.Cause)
 	lines("Stopped", strings.Split(s.Halt, "\n")...)
 	lines("Accepted", strings.Join(s.Accepted, ", "))
+	lines("Retired", strings.Join(s.Retired, ", "))
 	lines("Drift", s.Drift...)
 	lines("Refused", s.Refused...)
 	lines("Helm", s.Release)
@@ -95,6 +98,10 @@ func (a *app) printStatus(s migrate.Status, out *output) error {
 }
 
 func standing(s migrate.Status) string {
+	if s.Unverified {
+		s.Unverified = false
+		return standing(s) + " (unverified)"
+	}
 	switch {
 	case !s.AliasRemovedAt.IsZero():
 		return string(s.Phase) + ", cleaned up, no longer forwarding"
@@ -111,10 +118,12 @@ func standing(s migrate.Status) string {
 	return text.Line(string(s.Phase) + ", at " + s.Step)
 }
 
-func (a *app) listMoves(ctx context.Context, mover *migrate.Mover, out *output) error {
-	journals, unreadable, err := journal.List(ctx, mover.Client, client.InNamespace(mover.From))
+func (a *app) listMoves(ctx context.Context, mover *migrate.Mover, importing bool, out *output) error {
+	v := view.New(ctx, mover.Client)
+	journals, unreadable := journal.List(v, mover.From)
+	err := v.Err()
 	if err != nil {
-		return fmt.Errorf("listing the journals (--from looks in one namespace): %w", err)
+		return err
 	}
 	for _, err := range unreadable {
 		a.progressf("Warning: %v", err)
@@ -125,6 +134,11 @@ func (a *app) listMoves(ctx context.Context, mover *migrate.Mover, out *output) 
 	rows := [][]string{{"SERVICE", "FROM", "TO", "FORWARD", "STATE", "TROUBLE"}}
 	drifted := false
 	for _, j := range journals {
+		if importing && j.Unverified {
+			if err := mover.Import(ctx, j); err != nil {
+				return err
+			}
+		}
 		s := mover.Status(ctx, j)
 		result.Moves, drifted = append(result.Moves, s), drifted || len(s.Drift) > 0
 		halt, _, _ := strings.Cut(s.Halt, "\n")

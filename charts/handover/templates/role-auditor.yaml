@@ -15,7 +15,7 @@ rules:
     verbs: [list]
   {{- include "handover.readsGatewayAPI" "list" | nindent 2 }}
   - apiGroups: [policy.example.com]
-    resources: [exceptionrecords]
+    resources: [exceptionrecords, moves]
     verbs: [list]
   # Whether each bridge is true.
   - apiGroups: [""]
@@ -23,10 +23,6 @@ rules:
     verbs: [get]
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
-    verbs: [list]
-  # The journals of moves. RBAC cannot select by label.
-  - apiGroups: [""]
-    resources: [configmaps]
     verbs: [list]
   # Workloads that still live in default.
   - apiGroups: [apps]

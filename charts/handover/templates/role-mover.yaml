@@ -2,7 +2,7 @@
 {{- range $role := list "handover-planner" "handover-mover" }}
 ---
 {{- if eq $role "handover-planner" }}
-# What a plan reads outside the two namespaces. Bind it cluster-wide. It reads no Secret.
+# What a plan reads outside the two namespaces, and the records of moves. Bind it cluster-wide. It reads no Secret.
 {{- else }}
 # For handover plan, move, rollback and cleanup. Bind it in the two namespaces. It cannot grant an exception.
 {{- end }}
@@ -14,22 +14,22 @@ metadata:
     {{- include "handover.labels" $ | nindent 4 }}
 rules:
   {{- if eq $role "handover-mover" }}
-  # The copies, and the journal, which is a ConfigMap.
+  # The copies. A move watches what it waits for.
   - apiGroups: [""]
-    resources: [configmaps]
-    verbs: [get, create, update, patch, delete]
+    resources: [configmaps, secrets, serviceaccounts, services]
+    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [""]
-    resources: [secrets, serviceaccounts, services]
-    verbs: [get, list, create, patch, delete]
+    resources: [pods]
+    verbs: [watch]
   - apiGroups: [apps]
     resources: [daemonsets, deployments, statefulsets]
-    verbs: [get, create, patch, delete]
+    verbs: [get, watch, create, patch, delete]
   - apiGroups: [argoproj.io]
     resources: [rollouts]
-    verbs: [get, create, patch, delete]
+    verbs: [get, watch, create, patch, delete]
   - apiGroups: [batch]
     resources: [cronjobs]
-    verbs: [get, create, patch, delete]
+    verbs: [get, watch, create, patch, delete]
   # So that a CronJob's copy does not repeat its last run.
   - apiGroups: [batch]
     resources: [cronjobs/status]
@@ -42,14 +42,14 @@ rules:
     verbs: [get, list, create, patch, delete]
   - apiGroups: [networking.k8s.io]
     resources: [ingresses]
-    verbs: [get, create, update, patch, delete]
+    verbs: [get, watch, create, update, patch, delete]
   - apiGroups: [gateway.networking.k8s.io]
     resources: [{{ include "handover.routeResources" $ }}, referencegrants]
-    verbs: [get, create, patch, delete]
+    verbs: [get, watch, create, patch, delete]
   # Never create or update: whoever writes a slice can send traffic to any pod.
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
-    verbs: [list, delete]
+    verbs: [list, watch, delete]
   # Pods only as dry runs. Namespaces only if this role is bound cluster-wide.
   - apiGroups: [""]
     resources: [pods, namespaces]
@@ -59,6 +59,10 @@ rules:
     resources: [namespaces]
     verbs: [create-confined]
   {{- end }}
+  # The records of moves have no namespace. The policy handover-moves lets only movers in both namespaces write one.
+  - apiGroups: [policy.example.com]
+    resources: [moves]
+    verbs: [get, list, watch, create, update]
   # Whether the webhook is installed, and its settings.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations]

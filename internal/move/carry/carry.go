@@ -41,17 +41,13 @@ func Validate(asked []string) error {
 	return nil
 }
 
-// isAsked goes by this run's options. Tenants can write the journal, so it never decides that access is widened.
+// isAsked goes by this run's options, which include what an earlier run approved.
 func isAsked(s *stage.State, name string) bool {
 	return slices.Contains(s.Carry, name) || slices.Contains(s.Carry, everything)
 }
 
-// Stages come before the copies, so that no new pod starts without its rights or its isolation.
-func Stages() []stage.Stage {
-	return []stage.Stage{{Step: stage.Deploy, Name: "carry", Order: -10, Do: carryOver, Undo: TakeBack, Lapsed: stage.Unfinished(carryOver)}}
-}
-
-func carryOver(s *stage.State) (w stage.Work) {
+// Over comes before the copies, so that no new pod starts without its rights or its isolation.
+func Over(s *stage.State) (w stage.Work) {
 	t := translate(s, false)
 	if t == nil {
 		return w
@@ -62,6 +58,9 @@ func carryOver(s *stage.State) (w stage.Work) {
 	w.Add(t.work)
 	for _, translated := range t.translations {
 		place(s, &w, translated)
+	}
+	if copies.NewHasWork(s) { // What guards the pods that serve stays, whatever becomes of the old side.
+		return w
 	}
 	placed := s.Fork()
 	placed.Simulate(w)

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 )
 
@@ -38,7 +39,9 @@ type workloadScope struct {
 	WorkloadSelector struct{ Labels map[string]string }
 }
 
-func scopeOf(object *view.Object) workloadScope { return decoded[workloadScope](object.Object["spec"]) }
+func scopeOf(object *view.Object) workloadScope {
+	return tree.Decoded[workloadScope](object.Object["spec"])
+}
 
 // labelSelector is nil for a whole namespace.
 func (s workloadScope) labelSelector() *metav1.LabelSelector {
@@ -52,7 +55,7 @@ func (s workloadScope) labelSelector() *metav1.LabelSelector {
 
 // guardInMesh copies a security policy for the moving Services that it targets, or else for the moving pods that it selects.
 func (t *translator) guardInMesh(source *view.Object, adapt func(copied *view.Object)) {
-	targets := itemsAt(source.Object, "spec", "targetRefs")
+	targets := tree.Items(source.Object, "spec", "targetRefs")
 	if single, found, _ := unstructured.NestedMap(source.Object, "spec", "targetRef"); found {
 		targets = append(targets, single)
 	}
@@ -63,13 +66,13 @@ func (t *translator) guardInMesh(source *view.Object, adapt func(copied *view.Ob
 		}
 		return
 	}
-	targets = slices.DeleteFunc(targets, func(target fields) bool {
-		return textAt(target, "kind") != "Service" || !slices.Contains(t.Journal.Services(), textAt(target, "name"))
+	targets = slices.DeleteFunc(targets, func(target tree.Node) bool {
+		return tree.Text(target, "kind") != "Service" || !slices.Contains(t.Journal.Services(), tree.Text(target, "name"))
 	})
 	if len(targets) > 0 {
 		copied := t.copyOf(source)
 		unstructured.RemoveNestedField(copied.Object, "spec", "targetRef")
-		setItems(copied.Object, targets, "spec", "targetRefs")
+		tree.SetList(copied.Object, targets, "spec", "targetRefs")
 		adapt(copied)
 		t.add(translation{source: source, object: copied, does: "guards the new Services as " + view.Name(source) + " does the old"})
 	}
@@ -81,7 +84,7 @@ func (t *translator) copyForPods(source *view.Object, g group, among []group, ad
 		path = []string{"spec", "workloadSelector", "labels"}
 	}
 	copied.SetName(g.nameAmong(among, source.GetName()))
-	_ = unstructured.SetNestedStringMap(copied.Object, g.selector.MatchLabels, path...) // As in setTexts.
+	tree.SetLabels(copied.Object, g.selector.MatchLabels, path...)
 	adapt(copied)
 	t.add(translation{source: source, object: copied, does: fmt.Sprintf("applies to %s as %s does", namesOf(g.pods), view.Name(source))})
 }
@@ -112,16 +115,16 @@ func (t *translator) narrowestOnly(kind schema.GroupVersionKind, adapt func(copi
 // inheritMode writes out the mode of mutual TLS that a policy takes from its old namespace.
 func inheritMode(copied, ofNamespace *view.Object) {
 	path := []string{"spec", "mtls", "mode"}
-	if mode := textAt(copied.Object, path...); (mode == "" || mode == "UNSET") && ofNamespace != nil && textAt(ofNamespace.Object, path...) != "" {
-		_ = unstructured.SetNestedField(copied.Object, textAt(ofNamespace.Object, path...), path...) // As in setTexts.
+	if mode := tree.Text(copied.Object, path...); (mode == "" || mode == "UNSET") && ofNamespace != nil && tree.Text(ofNamespace.Object, path...) != "" {
+		tree.Set(copied.Object, tree.Text(ofNamespace.Object, path...), path...)
 	}
 }
 
 // importBothSides makes a Sidecar import what it did from the old namespace, and the Services that move from the new.
 func (t *translator) importBothSides(copied *view.Object) {
-	for _, listener := range itemsAt(copied.Object, "spec", "egress") {
+	for _, listener := range tree.Items(copied.Object, "spec", "egress") {
 		var hosts []string
-		for _, entry := range textsAt(listener, "hosts") {
+		for _, entry := range tree.Texts(listener, "hosts") {
 			namespace, host, _ := strings.Cut(entry, "/")
 			if namespace == "." {
 				namespace = t.from
@@ -129,6 +132,6 @@ func (t *translator) importBothSides(copied *view.Object) {
 			hosts = append(hosts, namespace+"/"+host)
 			hosts = append(hosts, t.movedImports(namespace, host)...)
 		}
-		setTexts(listener, hosts, "hosts")
+		tree.SetList(listener, hosts, "hosts")
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"example.com/handover/internal/move/istio"
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 )
 
@@ -21,20 +22,20 @@ func (t *translator) authorizations() {
 		if source.GetNamespace() == t.from {
 			t.guardInMesh(source, func(copied *view.Object) {
 				t.qualifyAccounts(copied)
-				setItems(copied.Object, append(itemsAt(copied.Object, "spec", "rules"), added...), "spec", "rules")
+				tree.SetList(copied.Object, append(tree.Items(copied.Object, "spec", "rules"), added...), "spec", "rules")
 			})
 		}
 		if len(added) == 0 {
 			continue
 		}
-		object := &view.Object{Object: fields{"spec": runtime.DeepCopyJSONValue(source.Object["spec"])}}
+		object := &view.Object{Object: tree.Node{"spec": runtime.DeepCopyJSONValue(source.Object["spec"])}}
 		object.SetGroupVersionKind(authorizationKind)
 		object.SetNamespace(source.GetNamespace())
 		object.SetName(beside(source, t.to).Name)
 		if dryRun, has := source.GetAnnotations()[annotationDryRun]; has {
 			object.SetAnnotations(map[string]string{annotationDryRun: dryRun})
 		}
-		setItems(object.Object, added, "spec", "rules")
+		tree.SetList(object.Object, added, "spec", "rules")
 		t.add(translation{
 			source: source, object: object, bridging: source.GetNamespace() == t.from,
 			does: fmt.Sprintf("treats the pods' identities in %s as %s treats those in %s", t.to, view.Name(source), t.from),
@@ -45,13 +46,13 @@ func (t *translator) authorizations() {
 // annotationDryRun keeps Istio from enforcing a policy.
 const annotationDryRun = "istio.io/dry-run"
 
-func (t *translator) rulesForNewIdentities(source *view.Object) (added []fields) {
+func (t *translator) rulesForNewIdentities(source *view.Object) (added []tree.Node) {
 	var accounts []string
 	for _, mover := range t.movers {
 		accounts = append(accounts, mover.account())
 	}
-	for _, rule := range itemsAt(source.Object, "spec", "rules") {
-		read := decoded[istio.Rule](rule)
+	for _, rule := range tree.Items(source.Object, "spec", "rules") {
+		read := tree.Decoded[istio.Rule](rule)
 		for _, account := range slices.Compact(slices.Sorted(slices.Values(accounts))) {
 			old := istio.Caller{Namespace: t.from, Account: account, PolicyNamespace: source.GetNamespace()}
 			moved := istio.Caller{Namespace: t.to, Account: account, PolicyNamespace: source.GetNamespace()}
@@ -64,31 +65,31 @@ func (t *translator) rulesForNewIdentities(source *view.Object) (added []fields)
 }
 
 // ruleFor keeps all that a rule asks of the old caller, apart from who it is, and names the new one's principal alone.
-func ruleFor(original fields, old, moved istio.Caller) fields {
+func ruleFor(original tree.Node, old, moved istio.Caller) tree.Node {
 	rule := runtime.DeepCopyJSON(original)
 	var principals []string
-	conditions := slices.DeleteFunc(itemsAt(rule, "when"), func(condition fields) bool {
-		if strings.EqualFold(textAt(condition, "key"), "source.principal") {
-			principals = append(principals, textsAt(condition, "values")...)
+	conditions := slices.DeleteFunc(tree.Items(rule, "when"), func(condition tree.Node) bool {
+		if strings.EqualFold(tree.Text(condition, "key"), "source.principal") {
+			principals = append(principals, tree.Texts(condition, "values")...)
 		}
-		return old.Attribute(textAt(condition, "key")) != nil
+		return old.Attribute(tree.Text(condition, "key")) != nil
 	})
-	from := itemsAt(rule, "from")
+	from := tree.Items(rule, "from")
 	if len(from) == 0 {
-		from = []fields{{}}
+		from = []tree.Node{{}}
 	}
-	from = slices.DeleteFunc(from, func(entry fields) bool { return !decoded[istio.Source](entry["source"]).Matches(old) })
+	from = slices.DeleteFunc(from, func(entry tree.Node) bool { return !tree.Decoded[istio.Source](entry["source"]).Matches(old) })
 	for _, entry := range from {
-		domain := trustDomain(old, slices.Concat(textsAt(entry, "source", "principals"), principals))
-		if source, ok := entry["source"].(fields); ok {
+		domain := trustDomain(old, slices.Concat(tree.Texts(entry, "source", "principals"), principals))
+		if source, ok := entry["source"].(tree.Node); ok {
 			for _, field := range identityFields {
 				delete(source, field)
 			}
 		}
-		setTexts(entry, []string{domain + istio.SpiffePath(moved.Namespace, moved.Account)}, "source", "principals")
+		tree.SetList(entry, []string{domain + istio.SpiffePath(moved.Namespace, moved.Account)}, "source", "principals")
 	}
-	setItems(rule, from, "from")
-	setItems(rule, conditions, "when")
+	tree.SetList(rule, from, "from")
+	tree.SetList(rule, conditions, "when")
 	return rule
 }
 
@@ -104,21 +105,21 @@ func trustDomain(caller istio.Caller, patterns []string) string {
 
 // qualifyAccounts keeps an account's bare name from meaning another tenant's account in the new namespace.
 func (t *translator) qualifyAccounts(copied *view.Object) {
-	qualify := func(object fields, lists ...string) {
+	qualify := func(object tree.Node, lists ...string) {
 		for _, list := range lists {
-			accounts := textsAt(object, list)
+			accounts := tree.Texts(object, list)
 			for i, account := range accounts {
 				if !strings.Contains(account, "/") {
 					accounts[i] = t.from + "/" + account
-					setTexts(object, accounts, list)
+					tree.SetList(object, accounts, list)
 				}
 			}
 		}
 	}
-	eachObject("spec", copied.Object["spec"], func(field string, object fields) {
+	tree.Each("spec", copied.Object["spec"], func(field string, object tree.Node) {
 		if field == "source" {
 			qualify(object, "serviceAccounts", "notServiceAccounts")
-		} else if field == "when" && strings.EqualFold(textAt(object, "key"), "source.serviceAccount") {
+		} else if field == "when" && strings.EqualFold(tree.Text(object, "key"), "source.serviceAccount") {
 			qualify(object, "values", "notValues")
 		}
 	})

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"example.com/handover/internal/move/istio"
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 )
 
@@ -25,25 +26,25 @@ func isForHosts(kind string) bool {
 // hostRules gives the Services' new names the routing and the exports of the old.
 func (t *translator) hostRules() {
 	for _, source := range t.originals(destinationRuleKind, t.from) {
-		if t.moves(textAt(source.Object, "spec", "host")) {
+		if t.moves(tree.Text(source.Object, "spec", "host")) {
 			t.addForHosts(source, t.copyOf(source))
 		}
 	}
 	for _, source := range t.originals(virtualServiceKind, t.from) {
 		// One that a gateway serves would be a second claim to that gateway's hosts.
-		inMesh := !slices.ContainsFunc(textsAt(source.Object, "spec", "gateways"), func(gateway string) bool { return gateway != "mesh" })
-		hosts := slices.DeleteFunc(textsAt(source.Object, "spec", "hosts"), func(host string) bool { return !t.moves(host) })
+		inMesh := !slices.ContainsFunc(tree.Texts(source.Object, "spec", "gateways"), func(gateway string) bool { return gateway != "mesh" })
+		hosts := slices.DeleteFunc(tree.Texts(source.Object, "spec", "hosts"), func(host string) bool { return !t.moves(host) })
 		for i, host := range hosts {
 			hosts[i] = t.hostAfterwards(host)
 		}
 		if inMesh && len(hosts) > 0 {
 			copied := t.copyOf(source)
-			setTexts(copied.Object, slices.Compact(hosts), "spec", "hosts")
+			tree.SetList(copied.Object, slices.Compact(hosts), "spec", "hosts")
 			t.addForHosts(source, copied)
 		}
 	}
 	for _, source := range t.originals(serviceEntryKind, t.from) {
-		if shown := textsAt(source.Object, "spec", "exportTo"); slices.Equal(shown, []string{"."}) {
+		if shown := tree.Texts(source.Object, "spec", "exportTo"); slices.Equal(shown, []string{"."}) {
 			t.add(translation{source: source, object: t.copyOf(source), does: "shows " + t.to + " the hosts of " + view.Name(source)})
 		}
 	}
@@ -62,19 +63,19 @@ func (t *translator) serviceExports() {
 }
 
 func (t *translator) addForHosts(source, copied *view.Object) {
-	eachObject("spec", copied.Object["spec"], func(field string, object fields) {
-		if host := textAt(object, "host"); host != "" && slices.Contains([]string{"spec", "destination", "mirror"}, field) {
+	tree.Each("spec", copied.Object["spec"], func(field string, object tree.Node) {
+		if host := tree.Text(object, "host"); host != "" && slices.Contains([]string{"spec", "destination", "mirror"}, field) {
 			object["host"] = t.hostAfterwards(host)
 		}
-		if field == "delegate" && textAt(object, "namespace") == "" {
+		if field == "delegate" && tree.Text(object, "namespace") == "" {
 			object["namespace"] = t.from
 		}
-		if pinned := textsAt(object, "subjectAltNames"); len(pinned) > 0 {
-			setTexts(object, t.withNewIdentities(pinned), "subjectAltNames")
+		if pinned := tree.Texts(object, "subjectAltNames"); len(pinned) > 0 {
+			tree.SetList(object, t.withNewIdentities(pinned), "subjectAltNames")
 		}
 	})
-	if shown := textsAt(copied.Object, "spec", "exportTo"); slices.Contains(shown, ".") && !slices.Contains(shown, t.from) {
-		setTexts(copied.Object, append(shown, t.from), "spec", "exportTo")
+	if shown := tree.Texts(copied.Object, "spec", "exportTo"); slices.Contains(shown, ".") && !slices.Contains(shown, t.from) {
+		tree.SetList(copied.Object, append(shown, t.from), "spec", "exportTo")
 	}
 	t.add(translation{source: source, object: copied, does: "does for the new host what " + view.Name(source) + " does for the old"})
 }

@@ -10,14 +10,15 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"example.com/handover/internal/move/copies"
-	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 )
 
 var monitoring = schema.GroupVersion{Group: "monitoring.coreos.com", Version: "v1"}
 
-type monitorSpec struct {
+// MonitorSpec is what a ServiceMonitor or a PodMonitor selects.
+type MonitorSpec struct {
 	Selector          metav1.LabelSelector
 	NamespaceSelector struct {
 		Any        bool
@@ -37,11 +38,13 @@ func (t *translator) monitors() {
 	for _, targets := range []scraped{t.scrapedServices(), t.scrapedPods()} {
 		all := t.allOriginals(monitoring.WithKind(targets.kind))
 		unscraped := slices.DeleteFunc(slices.Clone(targets.copied), func(labels map[string]string) bool {
-			return slices.ContainsFunc(all, func(monitor *view.Object) bool { return watches(monitor, t.to) && selectsAny(monitor, labels) })
+			return slices.ContainsFunc(all, func(monitor *view.Object) bool {
+				return specOf(monitor).Watches(monitor.GetNamespace(), t.to) && selectsAny(monitor, labels)
+			})
 		})
 		for _, source := range all {
 			switch {
-			case !watches(source, t.from) || !selectsAny(source, targets.old...) || !selectsAny(source, unscraped...):
+			case !specOf(source).Watches(source.GetNamespace(), t.from) || !selectsAny(source, targets.old...) || !selectsAny(source, unscraped...):
 			case selectsAny(source, targets.strangers...):
 				t.work.Notef("%s is not carried: in namespace %s it would also scrape what is not part of this move.", view.Name(source), t.to)
 			default:
@@ -55,15 +58,12 @@ func (t *translator) monitor(source *view.Object) {
 	copied := t.copyOf(source)
 	unstructured.RemoveNestedField(copied.Object, "spec", "namespaceSelector")
 	if source.GetNamespace() == t.from {
-		needed := workload.Needed(copies.Readable(t.State), t.from, keysUsed(source))
-		for _, wanted := range needed.Copies(t.to) {
-			copies.Place(t.State, &t.work, stage.Deploy, needed.Get(workload.RefOf(wanted)), wanted)
-		}
+		copies.PlaceNeeded(t.State, &t.work, keysUsed(source))
 	} else { // It stays where its credentials are, and where Prometheus looks for it.
 		copied.SetNamespace(source.GetNamespace())
 		copied.SetName(beside(source, t.to).Name)
 		copied.SetAnnotations(nil)
-		setTexts(copied.Object, []string{t.to}, "spec", "namespaceSelector", "matchNames")
+		tree.SetList(copied.Object, []string{t.to}, "spec", "namespaceSelector", "matchNames")
 	}
 	t.add(translation{source: source, object: copied, does: fmt.Sprintf("scrapes in %s what %s does in %s", t.to, view.Name(source), t.from)})
 }
@@ -95,20 +95,25 @@ func (t *translator) scrapedPods() scraped {
 	return targets
 }
 
-func watches(monitor *view.Object, namespace string) bool {
-	scope := decoded[monitorSpec](monitor.Object["spec"]).NamespaceSelector
-	return scope.Any || slices.Contains(scope.MatchNames, namespace) || len(scope.MatchNames) == 0 && monitor.GetNamespace() == namespace
+// Watches reports whether a monitor that lives in home looks in a namespace.
+func (m MonitorSpec) Watches(home, namespace string) bool {
+	scope := m.NamespaceSelector
+	return scope.Any || slices.Contains(scope.MatchNames, namespace) || len(scope.MatchNames) == 0 && home == namespace
+}
+
+func specOf(monitor *view.Object) MonitorSpec {
+	return tree.Decoded[MonitorSpec](monitor.Object["spec"])
 }
 
 func selectsAny(monitor *view.Object, candidates ...map[string]string) bool {
-	selector := decoded[monitorSpec](monitor.Object["spec"]).Selector
+	selector := specOf(monitor).Selector
 	return slices.ContainsFunc(candidates, func(labels map[string]string) bool { return workload.Matches(&selector, labels) })
 }
 
 // keysUsed finds a monitor's credentials and certificates. Each is a name and a key, and is a Secret's unless its field is configMap.
 func keysUsed(monitor *view.Object) (uses []workload.Use) {
-	eachObject("spec", monitor.Object["spec"], func(field string, object fields) {
-		if name := textAt(object, "name"); name != "" && textAt(object, "key") != "" {
+	tree.Each("spec", monitor.Object["spec"], func(field string, object tree.Node) {
+		if name := tree.Text(object, "name"); name != "" && tree.Text(object, "key") != "" {
 			kind := map[bool]string{true: workload.KindConfigMap, false: workload.KindSecret}[field == "configMap"]
 			uses = append(uses, workload.Use{Ref: workload.Ref{Kind: kind, Name: name}, By: workload.RefOf(monitor)})
 		}

@@ -1,77 +1,112 @@
 package carry
 
 import (
-	"maps"
-	"reflect"
 	"slices"
 
 	"example.com/handover/internal/move/copies"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/policy"
 )
 
 const (
-	// annotationCarried holds a digest of what the move wrote, which shows whether anyone has changed it since.
+	// annotationCarried marks what the move has carried. Releases up to 0.1.0 kept a digest of the object in it.
 	annotationCarried = policy.Group + "/move-carried"
 	// annotationBridging is on what only joins the two sides.
 	annotationBridging = policy.Group + "/move-bridging"
 )
 
-// contentFields are those that decide what a carried object does.
-var contentFields = []string{"spec", "rules", "subjects", "roleRef"}
-
 func isCarried(s *stage.State, object *view.Object) bool {
 	return object != nil && s.Owns(object) && object.GetAnnotations()[annotationCarried] != ""
 }
 
-func isIntact(object *view.Object) bool {
-	return object.GetAnnotations()[annotationCarried] == digestOf(object)
-}
-
-func digestOf(object *view.Object) string {
-	if object.GetKind() == workload.KindService { // The server fills in the rest of its spec.
-		return copies.Digest(textAt(object.Object, "spec", "externalName"), "")
+// pairOf compares an object with its source's translation, which is nil if there is none.
+func pairOf(s *stage.State, key view.Key, t *translation) copies.Pair {
+	p := copies.Pair{ID: key.Path(), From: view.Key{Kind: key.Kind, Namespace: s.Journal.From, Name: key.Name}, To: key, Stored: compared(s.View.Get(key))}
+	if t != nil {
+		p.From, p.Wanted = view.KeyOf(t.source), compared(t.object)
 	}
-	content := maps.Clone(object.Object)
-	maps.DeleteFunc(content, func(field string, value any) bool { return !slices.Contains(contentFields, field) || value == nil })
-	return copies.Digest(content, "")
+	return p
 }
 
-// place creates a translation, or keeps it like its source. It never overwrites what someone has done to it.
+// compared leaves out what the server adds to an alias.
+func compared(object *view.Object) *view.Object {
+	if object != nil && object.GetKind() == workload.KindService {
+		object = object.DeepCopy()
+		tree.Set(object.Object, nil, "spec", "sessionAffinity")
+	}
+	return object
+}
+
+// place creates a translation, or keeps it like its source.
 func place(s *stage.State, w *stage.Work, t translation) {
-	wanted, key := t.object.DeepCopy(), view.KeyOf(t.object)
-	s.Claim(wanted)
-	workload.Annotate(wanted, annotationCarried, digestOf(wanted))
-	if t.bridging {
-		workload.Annotate(wanted, annotationBridging, "true")
+	key := view.KeyOf(t.object)
+	p, entry := pairOf(s, key, &t), journal.Carried{By: t.carrier, Shared: journal.SharedAt(key)}
+	w.Record(func(j *journal.Journal) {
+		if !slices.Contains(j.Carried, entry) {
+			j.Carried = append(j.Carried, entry)
+		}
+	})
+	p.Wanted = p.Wanted.DeepCopy()
+	s.Claim(p.Wanted)
+	if workload.Annotate(p.Wanted, annotationCarried, "true"); t.bridging {
+		workload.Annotate(p.Wanted, annotationBridging, "true")
 	}
-	w.Record(func(j *journal.Journal) { j.RecordCarried(t.carrier, key) })
-	create := stage.Create(wanted).Saying("create %s, which %s", key, t.does).Undoing("delete it").Disowned()
-	switch stored := s.View.Get(key); {
-	case stored == nil:
-		w.Edit(create)
+	switch _, known := s.Journal.Bases[p.ID]; {
+	case p.Stored == nil:
+		p.Write(w, stage.Create(p.Wanted).Saying("create %s, which %s", key, t.does).Undoing("delete it"), compared)
 		if t.bridging && s.Journal.Exported {
 			w.Notef("%s only joins the two sides. Remove it from Git with the old workload, unless what stays in %s still needs it.", key, s.Journal.From)
 		}
-	case stored.GetAnnotations()[annotationCarried] == digestOf(wanted) || digestOf(stored) == digestOf(wanted):
-	case !isIntact(stored):
-		w.Differs(s, "%s cannot follow %s, since both have been changed. Delete it to have it made again.", key, view.Name(t.source))
-	case !reflect.DeepEqual(stored.Object["roleRef"], wanted.Object["roleRef"]): // That field cannot be changed.
-		w.Edit(deletion(stored), create)
-	default:
-		w.Edit(stage.ChangeAt(key, func(stored *view.Object) { takeContent(stored, wanted.DeepCopy()) }).
-			Saying("update %s, since %s has changed", key, view.Name(t.source)).Disowned())
+	case !known && !isCarried(s, p.Stored):
+		p.Adopt(s, w)
+	case !p.Follows(s, w, copies.NewHasWork(s)):
+	case isCarried(s, p.Stored):
+		p.Update(s, w)
+	default: // It may guard others' pods too.
+		p.Refuse(s, w, "%s has changed, and the move did not create %s. Make the two agree.", p.From, key)
 	}
 }
 
-func takeContent(stored, wanted *view.Object) {
-	for _, field := range contentFields {
-		if delete(stored.Object, field); wanted.Object[field] != nil {
-			stored.Object[field] = wanted.Object[field]
+// isChanged holds for a carried object that someone has changed since the move wrote it.
+func isChanged(s *stage.State, object *view.Object) bool {
+	if c := pairOf(s, view.KeyOf(object), nil).Compare(s.Journal); c.HasBase {
+		return c.CopyChanged
+	}
+	body := workload.Content(object).Object
+	delete(body, "metadata")
+	digest := copies.Digest(body, "")
+	if object.GetKind() == workload.KindService {
+		digest = copies.Digest(tree.Text(body, "spec", "externalName"), "")
+	}
+	return digest != object.GetAnnotations()[annotationCarried]
+}
+
+// Compare finds the guards and rights that differ between the sides, which a rollback would silently change back.
+func Compare(s *stage.State) (w stage.Work) {
+	if len(s.Journal.Carried) == 0 || s.Journal.Exported || !copies.NewHasWork(s) || copies.NewIsDown(s) {
+		return w
+	}
+	s = s.Aside()
+	s.View, s.Carry = s.View.IgnoringRefusals(), nil
+	for _, entry := range s.Journal.Carried {
+		s.Carry = append(s.Carry, entry.By)
+	}
+	translations := map[view.Key]*translation{}
+	if t := translate(s, false); t != nil {
+		for i, translated := range t.translations {
+			translations[view.KeyOf(translated.object)] = &t.translations[i]
 		}
 	}
-	workload.Annotate(stored, annotationCarried, digestOf(wanted))
+	for _, entry := range s.Journal.Carried {
+		p := pairOf(s, entry.Key(), translations[entry.Key()])
+		bridging := p.Stored != nil && isBridging(p.Stored) || p.Wanted != nil && translations[p.To].bridging
+		if c := p.Compare(s.Journal); !bridging && (c.CopyChanged || c.OriginalChanged && (p.Wanted != nil || isGuard(entry.Kind))) {
+			p.RefuseReturn(s, &w, c)
+		}
+	}
+	return w
 }

@@ -9,7 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
@@ -32,7 +34,7 @@ func podsOf(object *view.Object) pods {
 	if len(selector) == 0 {
 		selector = template.Labels
 	}
-	return pods{workload.RefOf(object), template, selector, workload.ScaleOf(object) > 0, object.GetAnnotations()[stage.AnnotationCreatedBy]}
+	return pods{workload.RefOf(object), template, selector, workload.ScaleOf(object) > 0, object.GetAnnotations()[journal.AnnotationCreatedBy]}
 }
 
 func (p pods) account() string {
@@ -41,24 +43,16 @@ func (p pods) account() string {
 
 // podsIn leaves out the Pods that linger after the move has deleted their workload.
 func podsIn(s *stage.State, namespace string) (all []pods) {
-	accounted := movedWorkloads(s)
+	accounted := sets.New(movedWorkloads(s)...)
 	for _, object := range workload.InRole(s.View, namespace, workload.Workload) {
-		all, accounted = append(all, podsOf(object)), append(accounted, workload.RefOf(object))
+		all, accounted = append(all, podsOf(object)), accounted.Insert(workload.RefOf(object))
 	}
 	for _, pod := range view.List[*corev1.Pod](s.View, namespace, nil) {
-		if !hasEnded(pod) && !slices.ContainsFunc(accounted, func(ref workload.Ref) bool { return isPodOf(ref, pod) }) {
+		if !workload.HasEnded(pod) && !accounted.Has(workload.OwnerOf(pod)) {
 			all = append(all, pods{Ref: workload.RefOf(pod), PodTemplateSpec: &corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}, running: true})
 		}
 	}
 	return all
-}
-
-func hasEnded(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-}
-
-func isPodOf(ref workload.Ref, pod *corev1.Pod) bool {
-	return workload.KindNamed(ref.Kind).Pods.Owns(ref.Name, pod)
 }
 
 // movedWorkloads names the move's workloads, on either side.

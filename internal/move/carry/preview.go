@@ -3,6 +3,7 @@ package carry
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -26,19 +27,22 @@ type Translated struct {
 
 // Preview returns what a move would carry, and what only the owners of other namespaces may create.
 func Preview(s *stage.State) (carried, forOwners []Translated) {
-	s = s.Fork()
-	s.View = s.View.Aside() // The stage reports what it cannot read.
+	s = s.Aside() // The stage reports what it cannot read.
 	t := translate(s, true)
 	if t == nil {
 		return nil, nil
 	}
-	return show(t.translations), show(t.forOwners)
+	made := slices.DeleteFunc(t.translations, func(translated translation) bool {
+		stored := s.View.Get(view.KeyOf(translated.object))
+		return stored != nil && !isCarried(s, stored)
+	})
+	return show(made), show(t.forOwners)
 }
 
 func show(all []translation) (shown []Translated) {
 	for _, t := range all {
 		shown = append(shown, Translated{
-			Source: strings.Replace(view.Name(t.source), " ", "/", 1), Says: view.Name(t.object) + " " + t.does, Bridging: t.bridging, Object: t.object,
+			Source: view.KeyOf(t.source).Path(), Says: view.Name(t.object) + " " + t.does, Bridging: t.bridging, Object: t.object,
 		})
 	}
 	return shown

@@ -81,13 +81,13 @@ func (t *translator) boundAccounts(binding *rbacv1.RoleBinding) (accounts []stri
 
 // releasesClusterBindings takes the objects' word, and not the journal's, that they belong to the release.
 func (t *translator) releasesClusterBindings() []*view.Object {
-	set := t.Journal.Set
-	if set == nil || set.Selection.Release == "" {
+	release := t.Journal.Selection.Release
+	if release == "" {
 		return nil
 	}
 	return slices.DeleteFunc(t.originals(clusterBindingKind, ""), func(binding *view.Object) bool {
 		marks := binding.GetAnnotations()
-		return marks[workload.AnnotationHelmRelease] != set.Selection.Release || !slices.Contains([]string{t.from, t.to}, marks[workload.AnnotationHelmNamespace])
+		return marks[workload.AnnotationHelmRelease] != release || !slices.Contains([]string{t.from, t.to}, marks[workload.AnnotationHelmNamespace])
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"example.com/handover/internal/move/copies"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
@@ -51,20 +52,16 @@ func remove(s *stage.State, chosen func(journal.Carried, *view.Object) bool, use
 		if !isCarried(s, object) || !chosen(entry, object) {
 			continue
 		}
-		if !isIntact(object) {
+		if isChanged(s, object) {
 			w.Notef("%s stays: it has been changed since the move created it.", view.Name(object))
 		} else if name := user(s, object); name != "" {
 			w.Notef("%s stays, for %s.", view.Name(object), name)
 		} else {
-			w.Edit(deletion(object))
+			w.Edit(copies.Deletion(entry.Key()))
 			s.View.Delete(entry.Key())
 		}
 	}
 	return w
-}
-
-func deletion(object *view.Object) stage.Edit {
-	return stage.Delete(view.KeyOf(object)).Saying("delete %s", view.Name(object))
 }
 
 func isBridging(object *view.Object) bool { return object.GetAnnotations()[annotationBridging] != "" }
@@ -132,15 +129,10 @@ func keptService(s *stage.State) string {
 
 // withdrawnPodsHaveEnded keeps a pod guarded to its end.
 func withdrawnPodsHaveEnded(s *stage.State) string {
-	to := s.Journal.To
-	for _, ref := range movedWorkloads(s) {
-		if s.View.Get(ref.In(to)) != nil {
-			continue
-		}
-		for _, pod := range view.List[*corev1.Pod](s.View, to, nil) {
-			if !hasEnded(pod) && isPodOf(ref, pod) {
-				return view.Name(pod) + " to end, before its policies are deleted"
-			}
+	to, moved := s.Journal.To, movedWorkloads(s)
+	for _, pod := range view.List[*corev1.Pod](s.View, to, nil) {
+		if owner := workload.OwnerOf(pod); !workload.HasEnded(pod) && slices.Contains(moved, owner) && s.View.Get(owner.In(to)) == nil {
+			return view.Name(pod) + " to end, before its policies are deleted"
 		}
 	}
 	return ""

@@ -39,9 +39,9 @@ type translator struct {
 	work      stage.Work
 }
 
-// translate returns nil if nothing was asked for. Once the new side has the traffic, it no longer follows the old.
+// translate returns nil if nothing was asked for.
 func translate(s *stage.State, everywhere bool) *translator {
-	if len(s.Carry) == 0 || s.OldForwards() {
+	if len(s.Carry) == 0 {
 		return nil
 	}
 	t := &translator{State: s, from: s.Journal.From, to: s.Journal.To, old: copies.OldSide(s), everywhere: everywhere}
@@ -69,7 +69,10 @@ func (t *translator) allOriginals(kind schema.GroupVersionKind) []*view.Object {
 	if !t.everywhere {
 		return slices.Concat(t.originals(kind, t.from), t.originals(kind, t.to))
 	}
-	objects, _ := t.View.Everywhere(kind, t.from, t.to) // Preflight reports what cannot be listed.
+	var objects []*view.Object
+	for _, object := range t.View.Aside().Everywhere(kind, "") { // Preflight reports what cannot be listed.
+		objects = append(objects, view.Unstructured(object))
+	}
 	return t.withoutOwn(objects)
 }
 
@@ -101,18 +104,16 @@ func (t *translator) add(translated translation) string {
 		return object.GetName()
 	}
 	first, second := view.KeyOf(object), view.KeyOf(object)
-	second.Name = suffixed(first.Name, copies.Digest(t.ID(), "")[:6])
+	second.Name = suffixed(first.Name, copies.Digest(t.Journal.ID(), "")[:6])
 	candidates := []view.Key{first, second}
 	if isCarried(t.State, t.View.Get(second)) {
 		candidates = candidates[1:]
 	}
 	for _, key := range candidates {
-		switch stored := t.View.Get(key); {
-		case stored == nil || isCarried(t.State, stored):
+		_, known := t.Journal.Bases[key.Path()]
+		if stored := t.View.Get(key); stored == nil || isCarried(t.State, stored) || known || workload.SameBody(stored, object) {
 			object.SetName(key.Name)
 			t.translations = append(t.translations, translated)
-			return key.Name
-		case digestOf(stored) == digestOf(object):
 			return key.Name
 		}
 	}

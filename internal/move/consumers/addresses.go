@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 )
 
@@ -22,12 +23,11 @@ func addressesOf(service *corev1.Service) []string {
 	return slices.DeleteFunc(addresses, func(address string) bool { return address == "" || address == corev1.ClusterIPNone })
 }
 
-// PodAddresses returns the addresses of those pods that the Service selects. One on the host's network has none of its own.
-func PodAddresses(service *corev1.Service, pods []*corev1.Pod) []string {
-	var addresses []string
-	for _, pod := range pods {
-		if !pod.Spec.HostNetwork && workload.Selects(service, pod.Labels) {
-			for _, ip := range pod.Status.PodIPs {
+// PodAddresses returns the addresses of the pods that the Service selects. One on the host's network has none of its own.
+func PodAddresses(v *view.View, service *corev1.Service) (addresses []string) {
+	for _, pod := range workload.SelectedPods(v, service) {
+		for _, ip := range pod.Status.PodIPs {
+			if !pod.Spec.HostNetwork {
 				addresses = append(addresses, ip.IP)
 			}
 		}

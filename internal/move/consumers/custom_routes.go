@@ -1,7 +1,6 @@
 package consumers
 
 import (
-	"context"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -12,54 +11,42 @@ import (
 	"example.com/handover/internal/move/workload"
 )
 
-// CustomRoutes finds what sends traffic to the Service through a controller's own kind or annotation.
-// It is apart from Search because older roles may not list these kinds.
-func CustomRoutes(ctx context.Context, view *survey.View, query Query) []Consumer {
-	query.Ignore = nil // An Ingress that moves leaves its actions' routes behind.
-	s := newSearch(view, query)
-	s.customRoutes(ctx)
-	return s.result(ctx)
-}
-
-func (s *search) customRoutes(ctx context.Context) {
+// customRoutes finds what sends traffic to the Services through a controller's own kind or annotation.
+func (s *search) customRoutes() {
 	for _, kind := range survey.BackendKinds {
-		for _, object := range kind.All(ctx, s.view) {
-			if survey.IsGenerated(object) {
-				continue
+		for _, object := range slices.DeleteFunc(kind.All(s.view), func(object *survey.Resource[survey.BackendSpec]) bool { return survey.IsGenerated(object) }) {
+			in, replacement := holderOf(kind.Kind, object), "the same object in "+s.newNamespace
+			if object.Namespace != s.namespace {
+				replacement = "namespace: " + s.newNamespace
 			}
-			in, replacement := holderOf(kind.Name(), object), "the same object in "+s.matcher.NewNamespace
-			if object.Namespace != s.matcher.Namespace {
-				replacement = "namespace: " + s.matcher.NewNamespace
-			}
-			for _, field := range survey.BackendFields(object, s.matcher.Namespace, s.matcher.Name) {
-				s.addBackend(in, field, replacement)
+			for service, fields := range survey.BackendFields(object, s.namespace) {
+				for _, field := range fields {
+					s.add(service, in, field, Match{Spelling: ownRoute, Text: service, Replacement: replacement})
+				}
 			}
 			// Traefik resolves the address from its own namespace.
 			s.scanFrom("", in, []Field{{Path: "spec.forwardAuth.address", Value: object.Spec.ForwardAuth.Address}})
 		}
 	}
-	for _, ingress := range survey.Ingresses.In(ctx, s.view, s.matcher.Namespace) {
-		for _, key := range actionsTo(ingress, s.matcher.Name) {
-			s.addBackend(holderOf("Ingress", ingress), "annotation "+key, "an Ingress in "+s.matcher.NewNamespace)
-		}
+	for _, ingress := range survey.Ingresses.In(s.view, s.namespace) {
+		s.actions(ingress)
 	}
 }
 
-const albActionPrefix = "alb.ingress.kubernetes.io/actions."
-
-type targetGroup struct{ ServiceName string }
-
-// actionsTo returns the annotations of the ALB actions that a route uses and that forward to the Service.
-func actionsTo(ingress *networkingv1.Ingress, service string) []string {
-	var keys []string
+// actions finds the ALB actions that a route uses and that forward to a Service.
+func (s *search) actions(ingress *networkingv1.Ingress) {
 	for key, value := range ingress.Annotations {
 		var action struct {
-			ForwardConfig struct{ TargetGroups []targetGroup }
+			ForwardConfig struct {
+				TargetGroups []struct{ ServiceName string }
+			}
 		}
-		if name, ok := strings.CutPrefix(key, albActionPrefix); ok && workload.RoutesTo(&ingress.Spec, name) &&
-			json.Unmarshal([]byte(value), &action) == nil && slices.Contains(action.ForwardConfig.TargetGroups, targetGroup{service}) {
-			keys = append(keys, key)
+		name, isAction := strings.CutPrefix(key, "alb.ingress.kubernetes.io/actions.")
+		if !isAction || !workload.RoutesTo(&ingress.Spec, name) || json.Unmarshal([]byte(value), &action) != nil {
+			continue
+		}
+		for _, group := range action.ForwardConfig.TargetGroups {
+			s.add(group.ServiceName, holderOf("Ingress", ingress), "annotation "+key, Match{Spelling: ownRoute, Text: group.ServiceName, Replacement: "an Ingress in " + s.newNamespace})
 		}
 	}
-	return keys
 }

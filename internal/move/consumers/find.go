@@ -4,34 +4,32 @@ package consumers
 
 import (
 	"cmp"
-	"context"
-	"slices"
 	"strings"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/shared/mark"
 	"example.com/handover/policy"
 )
 
 const ownPrefix = policy.Group + "/"
 
-// Query names the Service whose consumers are wanted.
+// Query names the Services whose consumers are wanted. One search serves them all.
 type Query struct {
-	// Service is the old one, as it is now.
-	Service *corev1.Service
-	// NewNamespace is for the replacement text. When empty, it is read from the Service's mark or alias.
+	// Services are old ones, from one namespace, as they are now.
+	Services []*corev1.Service
+	// NewNamespace is for the replacement text. When empty, it is read from the first Service's mark or alias.
 	NewNamespace string
 	// ClusterDomain is cluster.local when empty.
 	ClusterDomain string
-	// Addresses are any that the Service no longer shows, such as the ClusterIP it had before it became an alias.
-	Addresses []string
+	// Addresses are any, by Service, that it no longer shows, such as the ClusterIP it had before it became an alias.
+	Addresses map[string][]string
 	// Secrets makes the search read Opaque Secrets too.
 	Secrets bool
-	// Ignore are objects in the Service's namespace, as Kind/name, that go away with it.
+	// Ignore are objects in the Services' namespace, as Kind/name, that go away with them.
 	Ignore []string
 	// Peers are other clusters for Find to search.
 	Peers []survey.Peer
@@ -39,6 +37,8 @@ type Query struct {
 
 // Consumer is one place that names the Service.
 type Consumer struct {
+	// Service is the one that is named.
+	Service string `json:"-"`
 	// Context names the peer cluster that holds it.
 	Context   string `json:"context,omitempty"`
 	Namespace string `json:"namespace"`
@@ -51,72 +51,58 @@ type Consumer struct {
 	// Found is the name as written. It is empty for a Secret.
 	Found       string `json:"found,omitempty"`
 	Replacement string `json:"replacement"`
+	// NeedsEndpoints is set for a controller's own kind of route, which need not follow an alias.
+	NeedsEndpoints bool `json:"-"`
 }
 
 // Report is what a search found. With anything in Unseen, an empty list of Consumers proves nothing.
 type Report struct {
-	Service   string       `json:"service"`
-	Consumers []Consumer   `json:"consumers"`
-	Unseen    []survey.Gap `json:"unseen"`
+	Service   string     `json:"service"`
+	Consumers []Consumer `json:"consumers"`
+	Unseen    []view.Gap `json:"unseen"`
 }
 
-// Find searches every namespace that the user may read, and every kind in the Service's own.
-func Find(ctx context.Context, c client.Client, query Query) Report {
-	view := survey.New(c, query.Service.Namespace, query.newNamespace()).View()
-	query = query.afterMove(ctx, view)
-	s := searchKnownKinds(ctx, view, query)
-	s.customRoutes(ctx)
-	s.otherKinds(ctx)
-	found := append(s.result(ctx), searchPeers(ctx, view, query)...)
-	return Report{
-		Service:   query.Service.Namespace + "/" + query.Service.Name,
-		Consumers: append([]Consumer{}, found...),
-		Unseen:    append([]survey.Gap{}, view.Gaps()...),
-	}
+// Find searches every namespace that the user may read, and every kind in the Services' own. What it could not see
+// is left in the view.
+func Find(v *view.View, query Query) []Consumer {
+	s := searchKnownKinds(v, query.afterMove(v))
+	s.otherKinds()
+	return append(s.result(), searchPeers(v, query)...)
 }
 
-// Search finds the consumers among workloads, configuration, Ingresses, Gateway API routes, Istio and
-// webhooks, within a survey that others share. What it could not see is left in the view.
-func Search(ctx context.Context, view *survey.View, query Query) []Consumer {
-	return searchKnownKinds(ctx, view, query).result(ctx)
-}
+// Search is Find without the peers, and without the kinds whose fields are not known.
+func Search(v *view.View, query Query) []Consumer { return searchKnownKinds(v, query).result() }
 
-func searchKnownKinds(ctx context.Context, view *survey.View, query Query) *search {
-	query.Addresses = slices.Concat(query.Addresses, PodAddresses(query.Service, survey.Pods.In(ctx, view.Aside(), query.Service.Namespace)))
-	s := newSearch(view, query)
-	s.left = leftByMoves(ctx, view)
+func searchKnownKinds(v *view.View, query Query) *search {
+	s := newSearch(v, query)
 	var running sync.WaitGroup
-	for _, scan := range []func(context.Context){s.workloads, s.configuration, s.ingresses, s.aliases, s.routes, s.mesh, s.webhooks} {
-		running.Go(func() { scan(ctx) })
+	for _, scan := range []func(){s.workloads, s.configuration, s.ingresses, s.aliases, s.routes, s.customRoutes, s.mesh, s.webhooks} {
+		running.Go(scan)
 	}
 	running.Wait()
 	return s
 }
 
-func (c Consumer) isConfiguration() bool {
-	return strings.HasPrefix(c.Object, "ConfigMap/") || strings.HasPrefix(c.Object, "Secret/")
-}
-
-// Matcher returns the matcher of the query's names and addresses.
-func (q Query) Matcher() Matcher {
-	return Matcher{
-		Name:          q.Service.Name,
-		Namespace:     q.Service.Namespace,
-		NewNamespace:  cmp.Or(q.newNamespace(), "<new-namespace>"),
-		ClusterDomain: q.ClusterDomain,
-		Addresses:     slices.Compact(slices.Sorted(slices.Values(slices.Concat(addressesOf(q.Service), q.Addresses)))),
-	}
-}
-
-func (q Query) newNamespace() string {
-	marked, _ := mark.MovingTo(q.Service)
+// Target is the Services' new namespace, or "" if that is not known.
+func (q Query) Target() string {
+	service := q.Services[0]
+	marked, _ := mark.MovingTo(service)
 	if namespace := cmp.Or(q.NewNamespace, marked.Namespace); namespace != "" {
 		return namespace
 	}
-	target := policy.NewService(q.Service).ExternalName
-	namespace, _, _ := strings.Cut(strings.TrimPrefix(target, q.Service.Name+"."), ".")
-	if target != policy.ServiceHost(q.Service.Name, namespace, q.ClusterDomain) {
+	target := policy.NewService(service).ExternalName
+	namespace, _, _ := strings.Cut(strings.TrimPrefix(target, service.Name+"."), ".")
+	if target != policy.ServiceHost(service.Name, namespace, q.ClusterDomain) {
 		return ""
 	}
 	return namespace
+}
+
+// ByService keeps the order of each Service's consumers.
+func ByService(all []Consumer) map[string][]Consumer {
+	found := map[string][]Consumer{}
+	for _, consumer := range all {
+		found[consumer.Service] = append(found[consumer.Service], consumer)
+	}
+	return found
 }

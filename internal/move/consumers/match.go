@@ -25,6 +25,8 @@ const (
 	Backend Spelling = "backend"
 	// Mention is the Service's name, labels or UID in a kind whose fields Handover does not know.
 	Mention Spelling = "mention"
+	// ownRoute is a Backend in a controller's own kind of route.
+	ownRoute Spelling = "route"
 )
 
 // Match is one place where a text names the Service.

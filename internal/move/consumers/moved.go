@@ -2,50 +2,54 @@ package consumers
 
 import (
 	"cmp"
-	"context"
+	"maps"
 	"slices"
 
 	"example.com/handover/internal/move/journal"
-	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/workload"
 )
 
-// afterMove adds what only the journal of the Service's move still knows: the address that an
+// afterMove adds what only the journal of a Service's move still knows: the address that an
 // alias gave up, and which objects the move left idle.
-func (q Query) afterMove(ctx context.Context, view *survey.View) Query {
-	j := q.latestMove(ctx, view)
-	if j == nil {
-		return q
-	}
-	old := j.Member(q.Service.Name).Old
-	if old == nil || j.Phase == journal.RolledBack || !j.AliasRemovedAt.IsZero() {
-		return q
-	}
-	q.ClusterDomain = cmp.Or(q.ClusterDomain, j.ClusterDomain)
-	q.Addresses = slices.Concat(q.Addresses, old.ClusterIPs)
-	if j.Phase != journal.Moved {
-		return q
-	}
-	q.Ignore = slices.Clone(q.Ignore)
-	for _, old := range j.Replaced {
-		q.Ignore = append(q.Ignore, old.String())
+func (q Query) afterMove(v *view.View) Query {
+	all, _ := journal.List(v.Aside(), q.Services[0].Namespace)
+	q.Addresses = maps.Collect(maps.All(q.Addresses))
+	for _, j := range all {
+		forwards := false
+		for _, service := range q.Services {
+			if member := j.Member(service.Name); member != nil && member.Old != nil && j.Phase != journal.RolledBack && j.AliasRemovedAt.IsZero() {
+				q.Addresses[service.Name], forwards = slices.Concat(q.Addresses[service.Name], member.Old.ClusterIPs), true
+				q.ClusterDomain = cmp.Or(q.ClusterDomain, j.ClusterDomain)
+			}
+		}
+		for _, old := range j.Replaced {
+			if forwards && j.Phase == journal.Moved {
+				q.Ignore = append(slices.Clip(q.Ignore), old.String())
+			}
+		}
 	}
 	return q
 }
 
-func (q Query) latestMove(ctx context.Context, view *survey.View) (latest *journal.Journal) {
-	// The search itself reports ConfigMaps that cannot be listed.
-	for _, stored := range survey.ConfigMaps.In(ctx, view.Aside(), q.Service.Namespace) {
-		isOwn := stored.Name == journal.Name(q.Service.Name)
-		if !isOwn && !journal.Is(stored) {
-			continue
+// leftByMoves returns what the moves that have ended left on the side that no longer serves.
+func leftByMoves(v *view.View) map[holder]bool {
+	left := map[holder]bool{}
+	all, _ := journal.List(v.Aside(), "")
+	for _, j := range all {
+		for _, old := range j.Replaced {
+			if j.Phase == journal.Moved {
+				left[holder{kind: old.Kind, namespace: j.From, name: old.Name}] = true
+			}
 		}
-		j, err := journal.Decode(stored)
-		if err != nil && isOwn {
-			view.Miss(survey.NewGap("read the journal of its move", err))
-		}
-		if err == nil && j.Member(q.Service.Name).Forwarding != nil && (latest == nil || j.StartedAt.After(latest.StartedAt)) {
-			latest = j
+		confirmed := j.Phase == journal.RolledBack && j.IsBorneOut(v) // An old namespace's tenants cannot speak for the new one.
+		for _, copied := range j.Copies {
+			if j.Phase == journal.Moved && copied.Plays(workload.Configuration) {
+				left[holder{kind: copied.Kind, namespace: j.From, name: copied.Name}] = true
+			} else if confirmed && !copied.Adopted {
+				left[holder{kind: copied.Kind, namespace: j.To, name: copied.Name}] = true
+			}
 		}
 	}
-	return latest
+	return left
 }

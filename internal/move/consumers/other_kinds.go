@@ -1,15 +1,15 @@
 package consumers
 
 import (
-	"context"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"example.com/handover/internal/move/references"
 	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/workload"
 )
 
 // accountedFor are the kinds that Search reads, and those that cannot depend on a Service.
@@ -34,44 +34,46 @@ func IsOtherKind(kind schema.GroupKind) bool {
 	return !slices.Contains(accountedFor, kind.String()) && !survey.IsRouteKind(kind)
 }
 
-// otherKinds reads every remaining kind in the Service's namespace. It shares the other scans' lists, so it runs after them.
-func (s *search) otherKinds(ctx context.Context) {
-	service := s.view.Unstructured(survey.Services.GroupKind(), s.query.Service)
-	if service == nil {
-		return
+// otherKinds reads every remaining kind in the Services' namespace.
+func (s *search) otherKinds() {
+	var services []*view.Object
+	for _, service := range s.query.Services {
+		services = append(services, view.Unstructured(service))
 	}
-	for _, object := range s.view.Contents(ctx, s.matcher.Namespace, IsOtherKind) {
-		if s.goesAway(object) {
-			continue
+	var mentioning []*view.Object
+	dialled := map[[3]string]bool{}
+	for _, object := range slices.DeleteFunc(survey.Contents(s.view, s.namespace, IsOtherKind), s.goesAway) {
+		s.matchers.HostsIn(object, func(service, path string, match Match) {
+			dialled[[3]string{service, view.Name(object), path}] = true
+			s.add(service, holderOf(object.GetKind(), object), path, match)
+		})
+		if !slices.Contains(hostsOnly, object.GroupVersionKind().GroupKind().String()) {
+			mentioning = append(mentioning, object)
 		}
-		in, hosts := holderOf(object.GetKind(), object), s.matcher.HostsIn(object)
-		for path, match := range hosts {
-			s.add(in, path, match)
-		}
-		if slices.Contains(hostsOnly, object.GroupVersionKind().GroupKind().String()) {
-			continue
-		}
-		for _, link := range references.Inward([]*unstructured.Unstructured{service}, []*unstructured.Unstructured{object}) {
-			if _, listed := hosts[link.Field]; !listed {
-				s.add(in, link.Field, Match{Spelling: Mention, Text: s.matcher.Name, Replacement: "the same object in " + s.matcher.NewNamespace + ", if it means this Service"})
-			}
+	}
+	for _, link := range references.Inward(services, mentioning) {
+		if service := link.To.GetName(); !dialled[[3]string{service, view.Name(link.From), link.Field}] {
+			s.add(service, holderOf(link.From.GetKind(), link.From), link.Field,
+				Match{Spelling: Mention, Text: service, Replacement: "the same object in " + s.newNamespace + ", if it means this Service"})
 		}
 	}
 }
 
-// goesAway holds for what a controller made for the Service, or for an object that is deleted with it.
-func (s *search) goesAway(object metav1.Object) bool {
+// goesAway holds for what a controller made for one of the Services, or for an object that is deleted with them.
+func (s *search) goesAway(object *view.Object) bool {
 	owner := metav1.GetControllerOfNoCopy(object)
-	return owner != nil && (owner.UID == s.query.Service.UID || s.ignores(holder{kind: owner.Kind, namespace: object.GetNamespace(), name: owner.Name}))
+	return owner != nil && (owner.Kind == workload.KindService && s.matchers.byName[owner.Name].Name != "" || s.ignored[holder{kind: owner.Kind, namespace: s.namespace, name: owner.Name}])
 }
 
-// HostsIn returns, by path, the fields of an object of any kind that dial the Service or hold its address.
-func (m Matcher) HostsIn(object *unstructured.Unstructured) map[string]Match {
-	found := map[string]Match{}
+// HostsIn visits each field of an object, of any kind, that dials a Service or holds its address.
+func (all Matchers) HostsIn(object *view.Object, visit func(service, path string, match Match)) {
 	for _, field := range references.Fields(object) {
-		if matches := m.Find(Field{field.Path, field.Key, field.Value}, object.GetNamespace()); len(matches) > 0 {
-			found[field.Path] = matches[0]
+		last := ""
+		for service, match := range all.Find(Field{field.Path, field.Key, field.Value}, object.GetNamespace()) {
+			if service != last {
+				visit(service, field.Path, match)
+			}
+			last = service
 		}
 	}
-	return found
 }

@@ -2,21 +2,21 @@ package consumers
 
 import (
 	"cmp"
-	"context"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/view"
 )
 
-// ForPeer asks for the Service's names alone. In another cluster the same address is another
-// Service's, and no object goes away with this one.
+// ForPeer asks for the Services' names alone. In another cluster the same address is another
+// Service's, and no object goes away with these.
 func (q Query) ForPeer() Query {
-	return Query{
-		Service:      &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: q.Service.Namespace, Name: q.Service.Name}},
-		NewNamespace: q.newNamespace(), ClusterDomain: q.ClusterDomain, Secrets: q.Secrets,
+	there := Query{NewNamespace: q.Target(), ClusterDomain: q.ClusterDomain, Secrets: q.Secrets}
+	for _, service := range q.Services {
+		there.Services = append(there.Services, &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: service.Namespace, Name: service.Name}})
 	}
+	return there
 }
 
 // Place is the consumer's namespace and, in a peer, the peer's context.
@@ -28,14 +28,14 @@ func (c Consumer) Place() string {
 	return place
 }
 
-func searchPeers(ctx context.Context, view *survey.View, query Query) (found []Consumer) {
+func searchPeers(v *view.View, query Query) (found []Consumer) {
 	for _, peer := range query.Peers {
-		view.InPeer(peer, func(there *survey.View) {
-			for _, consumer := range Search(ctx, there, query.ForPeer()) {
+		peer.Look(v, func(there *view.View) {
+			for _, consumer := range Search(there, query.ForPeer()) {
 				consumer.Context = peer.Context
 				found = append(found, consumer)
 			}
-		}, query.Service.Namespace, query.newNamespace())
+		}, query.Services[0].Namespace, query.Target())
 	}
 	return found
 }

@@ -1,7 +1,6 @@
 package consumers
 
 import (
-	"context"
 	"maps"
 	"strings"
 
@@ -17,7 +16,7 @@ import (
 
 // workloads scans templates, and Pods too: one of an unfinished rollout, or of a kind that is not
 // known here, holds what no template shows. A Pod is listed under the workload that made it.
-func (s *search) workloads(ctx context.Context) {
+func (s *search) workloads() {
 	listedUnder := map[holder]holder{}
 	template := func(kind string, object metav1.Object, under holder, template *corev1.PodTemplateSpec) {
 		listedUnder[holder{kind: kind, namespace: object.GetNamespace(), name: object.GetName()}] = under
@@ -39,29 +38,29 @@ func (s *search) workloads(ctx context.Context) {
 	}
 	// The cluster must agree with a journal that a workload is idle. Any pods that remain are scanned on their own.
 	unlessIdle := func(kind string, object metav1.Object, stopped bool, pods *corev1.PodTemplateSpec) {
-		if !stopped || !s.left[placeOf(kind, object)] {
+		if !stopped || !holderOf(kind, object).in(s.left) {
 			template(kind, object, holderOf(kind, object), pods)
 		}
 	}
 
-	for _, o := range survey.Deployments.All(ctx, s.view) {
+	for _, o := range survey.Deployments.All(s.view) {
 		unlessIdle("Deployment", o, ptr.Deref(o.Spec.Replicas, 1) == 0, &o.Spec.Template)
 	}
-	for _, o := range survey.StatefulSets.All(ctx, s.view) {
+	for _, o := range survey.StatefulSets.All(s.view) {
 		unlessIdle("StatefulSet", o, ptr.Deref(o.Spec.Replicas, 1) == 0, &o.Spec.Template)
 	}
-	for _, o := range survey.DaemonSets.All(ctx, s.view) {
+	for _, o := range survey.DaemonSets.All(s.view) {
 		unlessIdle("DaemonSet", o, o.Spec.Template.Spec.NodeSelector[workload.LabelStopped] != "", &o.Spec.Template)
 	}
-	for _, o := range survey.CronJobs.All(ctx, s.view) {
+	for _, o := range survey.CronJobs.All(s.view) {
 		unlessIdle("CronJob", o, ptr.Deref(o.Spec.Suspend, false), &o.Spec.JobTemplate.Spec.Template)
 	}
-	for _, o := range survey.Jobs.All(ctx, s.view) {
+	for _, o := range survey.Jobs.All(s.view) {
 		if !kube.JobEnded(o) {
 			template("Job", o, controller("Job", o), &o.Spec.Template)
 		}
 	}
-	for _, pod := range survey.Pods.All(ctx, s.view) {
+	for _, pod := range survey.Pods.All(s.view) {
 		// Network plugins note a Pod's own address in its annotations.
 		annotations := maps.Clone(pod.Annotations)
 		maps.DeleteFunc(annotations, func(_, value string) bool { return pod.Status.PodIP != "" && strings.Contains(value, pod.Status.PodIP) })
@@ -70,13 +69,13 @@ func (s *search) workloads(ctx context.Context) {
 }
 
 func (s *search) scanPod(under holder, annotations map[string]string, spec *corev1.PodSpec) {
-	if s.ignores(under) {
+	if under.in(s.ignored) {
 		return
 	}
 	s.scan(under, PodFields(annotations, spec))
 	if len(s.left) > 0 {
 		for _, use := range workload.PodUses(workload.Ref{}, spec) {
-			s.used[place{under.namespace, use.String()}] = true
+			s.used[holder{kind: use.Kind, namespace: under.namespace, name: use.Name}] = true
 		}
 	}
 }

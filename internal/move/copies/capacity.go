@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
@@ -17,13 +18,50 @@ type need struct {
 	pods     int32
 }
 
-func startNew(s *stage.State) stage.Work {
+// StartNew gives the new side as many pods as the old one has.
+func StartNew(s *stage.State) stage.Work {
 	j := s.Journal
 	taking := withoutWorkers(s, existing(s, j.To, copied(j, workload.Workload)))
 	serving := withoutWorkers(s, workload.Behind(Readable(s), j.From, s.Selecting(stage.Onward), replaced(j, workload.Workload)...))
-	w := scaleUp(s, needsOf(s, stage.Onward, serving, taking))
-	w.Done = stage.Checks{Facts: []stage.Fact{newIsReady}, LateFails: true}
+	w := startCopies(s, needsOf(s, stage.Onward, serving, taking))
+	w.Done = untilReady
 	return w
+}
+
+// startCopies leaves alone a copy that its owner has stopped.
+func startCopies(s *stage.State, needs []need) stage.Work {
+	needs = slices.DeleteFunc(needs, func(n need) bool { return isStopped(n.workload) && !isParked(s, n.workload) })
+	w := scaleUp(s, needs)
+	for _, n := range needs {
+		if (n.pods > 0 || isRunning(n.workload)) && isParked(s, n.workload) {
+			unpark(&w, n.workload)
+		}
+	}
+	return w
+}
+
+func isParked(s *stage.State, copied *view.Object) bool {
+	entry, _ := journal.Entry(s.Journal.Copies, workload.RefOf(copied))
+	return entry.Parked
+}
+
+// park comes before the move stops a copy.
+func park(w *stage.Work, copied *view.Object) {
+	if isRunning(copied) {
+		w.Record(func(j *journal.Journal) { j.CopyFor(workload.RefOf(copied)).Parked = true })
+	}
+}
+
+// unpark follows the edit that starts a copy. From then on, stopping it is its owner's choice.
+func unpark(w *stage.Work, copied *view.Object) {
+	note := func(j *journal.Journal) { j.CopyFor(workload.RefOf(copied)).Parked = false }
+	if isRunning(copied) {
+		w.Record(note)
+		return
+	}
+	edit := stage.ChangeAt(view.KeyOf(copied), func(*view.Object) {})
+	edit.Stored = func(j *journal.Journal, _ *view.Object) { note(j) }
+	w.Edit(edit)
 }
 
 // savedFloor is for a workload that is stopped. Only the journal knows how many pods the old one had, and so how
@@ -51,30 +89,28 @@ func needsOf(s *stage.State, d stage.Direction, serving, taking []*view.Object) 
 	if len(scales) == 0 {
 		return needs
 	}
-	servingServices := s.Selecting(d)
-	for _, service := range s.Selecting(!d) {
-		if at := slices.IndexFunc(servingServices, func(other *corev1.Service) bool { return other.Name == service.Name }); at >= 0 {
-			makeUp(needs, service, podsBehind(servingServices[at], serving))
+	from, _ := s.Ends(d)
+	lacking, behind := map[string]int32{}, map[*view.Object]*need{}
+	for _, service := range s.Selecting(d) {
+		for _, object := range workload.Behind(s.View.IgnoringRefusals(), from, []*corev1.Service{service}) {
+			lacking[service.Name] += workload.ScaleOf(object)
 		}
+	}
+	for i := range needs {
+		behind[needs[i].workload] = &needs[i]
+	}
+	for _, service := range s.Selecting(!d) {
+		makeUp(behind, workload.Behind(s.View.IgnoringRefusals(), service.Namespace, []*corev1.Service{service}), lacking[service.Name])
 	}
 	return needs
 }
 
-func podsBehind(service *corev1.Service, workloads []*view.Object) (pods int32) {
-	for _, object := range workloads {
-		if workload.Serves(object, service) {
-			pods += workload.ScaleOf(object)
-		}
-	}
-	return pods
-}
-
 // makeUp gives what a Service still lacks to the largest workload behind it.
-func makeUp(needs []need, service *corev1.Service, lacking int32) {
+func makeUp(needs map[*view.Object]*need, behind []*view.Object, lacking int32) {
 	var largest *need
 	planned := func(n *need) int32 { return max(n.pods, workload.ScaleOf(n.workload)) }
-	for i := range needs {
-		if n := &needs[i]; workload.Serves(n.workload, service) {
+	for _, object := range behind {
+		if n := needs[object]; n != nil {
 			if lacking -= planned(n); largest == nil || planned(n) > planned(largest) {
 				largest = n
 			}
@@ -86,20 +122,12 @@ func makeUp(needs []need, service *corev1.Service, lacking int32) {
 }
 
 func savedScale(j *journal.Journal, ref workload.Ref) int32 {
-	for _, old := range j.Replaced {
-		if old.Ref == ref && old.Replicas != nil {
-			return *old.Replicas
-		}
-	}
-	return 0
+	old, _ := journal.Entry(j.Replaced, ref)
+	return ptr.Deref(old.Replicas, 0)
 }
 
 func saveScale(ref workload.Ref, pods int32) func(*journal.Journal) {
-	return func(j *journal.Journal) {
-		if at := slices.IndexFunc(j.Replaced, func(old journal.Replaced) bool { return old.Ref == ref }); at >= 0 {
-			j.Replaced[at].Replicas = &pods
-		}
-	}
+	return func(j *journal.Journal) { j.ReplacedFor(ref).Replicas = &pods }
 }
 
 // scaleUp raises each autoscaler's minimum first: one that sees idle pods would take them away again.
@@ -121,7 +149,7 @@ func scaleUp(s *stage.State, needs []need) (w stage.Work) {
 			continue
 		}
 		if n.workload.GetNamespace() == j.To && !s.Owns(n.workload) {
-			edit = stage.ChangeAt(edit.Key, func(adopted *view.Object) { workload.HoldScale(adopted, s.ID(), n.pods) }).Undoing("scale it back")
+			edit = stage.ChangeAt(edit.Key, func(adopted *view.Object) { workload.HoldScale(adopted, s.Journal.ID(), n.pods) }).Undoing("scale it back")
 		}
 		w.Edit(edit.Saying("scale %s to %d", edit.Key, n.pods).Disowned())
 	}

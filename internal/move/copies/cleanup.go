@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
@@ -24,7 +25,10 @@ func Idle(s *stage.State, d stage.Direction) []*view.Object {
 // DeleteIdle deletes them, once the cluster shows that they are idle indeed.
 func DeleteIdle(s *stage.State, d stage.Direction) (w stage.Work) {
 	namespace, _ := s.Ends(d)
-	deleteUnused(s, &w, namespace, slices.DeleteFunc(Idle(s, d), func(object *view.Object) bool { return !isIdle(s, &w, d, object) }))
+	old := oldSideIn(s, s.View.IgnoringRefusals())
+	deleteUnused(s, &w, namespace, slices.DeleteFunc(Idle(s, d), func(object *view.Object) bool {
+		return !isIdle(s, &w, object) || !isSpare(s, &w, d, old, object)
+	}))
 	return w
 }
 
@@ -43,7 +47,7 @@ func NoteConfiguration(s *stage.State, w *stage.Work) {
 // dormant are further uses, by what has no pod or route at the moment.
 func UnusedConfiguration(s *stage.State, w *stage.Work, dormant []workload.Use) (unused []*view.Object) {
 	j := s.Journal
-	refs := copied(j, workload.Configuration)
+	refs, old := copied(j, workload.Configuration), oldSideIn(s, s.View.IgnoringRefusals())
 	used := usageIn(s, j.From, replaced(j, workload.Workload))
 	for _, object := range existing(s, j.From, replaced(j, workload.Workload)) { // Those that cleanup has had to leave.
 		used.add(object, workload.KindOf(object).Needs(object))
@@ -51,7 +55,7 @@ func UnusedConfiguration(s *stage.State, w *stage.Work, dormant []workload.Use) 
 	// An account that goes needs no pull secret.
 	goes := func(user *view.Object) bool {
 		ref := workload.RefOf(user)
-		return slices.Contains(refs, ref) && len(used[ref]) == 0 && !slices.ContainsFunc(dormant, func(use workload.Use) bool { return use.Ref == ref })
+		return isCopy(s, user) && ref.Plays(workload.Configuration) && len(used[ref]) == 0 && !slices.ContainsFunc(dormant, func(use workload.Use) bool { return use.Ref == ref })
 	}
 	for _, object := range existing(s, j.From, refs) {
 		ref := workload.RefOf(object)
@@ -59,25 +63,14 @@ func UnusedConfiguration(s *stage.State, w *stage.Work, dormant []workload.Use) 
 			w.Notef("%s stays: %s uses it.", view.Name(object), view.Name(users[0]))
 		} else if at := slices.IndexFunc(dormant, func(use workload.Use) bool { return use.Ref == ref }); at >= 0 {
 			w.Notef("%s stays: %s may need it.", view.Name(object), dormant[at].By)
-		} else if stored := s.View.Get(ref.In(j.To)); stored == nil {
-			w.Notef("%s stays: namespace %s has none.", view.Name(object), j.To)
-		} else if hasMovedAhead(s, object, stored) {
-			w.Notef("%s stays: it has changed since it was copied, and the one in namespace %s lacks that.", view.Name(object), j.To)
-		} else {
+		} else if isSpare(s, w, stage.Onward, old, object) {
 			unused = append(unused, object)
 		}
 	}
 	return unused
 }
 
-// hasMovedAhead holds for old configuration with data that its copy was never given.
-func hasMovedAhead(s *stage.State, source, stored *view.Object) bool {
-	ref, given := workload.RefOf(source), FingerprintOn(stored).Content
-	wanted := workload.Needed(s.View, s.Journal.From, []workload.Use{{Ref: ref}}).Copy(source, s.Journal.To)
-	return s.Owns(stored) && given != "" && given != fingerprintOf(wanted, source).Content && workload.KindOf(stored).Difference(stored, wanted) != ""
-}
-
-func isIdle(s *stage.State, w *stage.Work, d stage.Direction, object *view.Object) bool {
+func isIdle(s *stage.State, w *stage.Work, object *view.Object) bool {
 	ref := workload.RefOf(object)
 	if ref.Plays(workload.Workload) && workload.ScaleOf(object) > 0 {
 		if user := selectedByOther(s, object, nil); user != nil {
@@ -90,31 +83,67 @@ func isIdle(s *stage.State, w *stage.Work, d stage.Direction, object *view.Objec
 		}
 		return false
 	}
-	if why := whyWorkerStays(s, d, object); why != "" {
-		w.Notef("%s stays: %s.", view.Name(object), why)
-		return false
-	}
-	for _, old := range s.Journal.Replaced {
-		if d == stage.Onward && old.Ref == ref && old.UID != object.GetUID() {
-			w.Notef("%s stays: it is not the one that the move left idle.", view.Name(object))
-			return false
-		}
-	}
 	return true
 }
 
-// whyWorkerStays looks at the counterpart, since no Service shows that the other side does a worker's work.
-func whyWorkerStays(s *stage.State, d stage.Direction, object *view.Object) string {
-	ref := workload.RefOf(object)
-	if !slices.Contains(s.Journal.Workers(), ref) {
-		return ""
+// isSpare holds for an idle object that holds no change of its own, and whose counterpart works.
+func isSpare(s *stage.State, w *stage.Work, d stage.Direction, old *workload.Set, object *view.Object) bool {
+	j, ref := s.Journal, workload.RefOf(object)
+	p, _ := pairOf(s, s.View, old, ref)
+	c, counterpart := p.Compare(j), counterpartOf(s, d, ref)
+	entry, _ := journal.Entry(j.Replaced, ref)
+	changed, parked, paired := c.CopyChanged, isParked(s, object), true
+	if d == stage.Onward {
+		// Without a base, a workload that is the one which the move stopped is taken for unchanged.
+		changed, parked = c.OriginalChanged && (c.HasBase || entry.UID != object.GetUID()), savedScale(j, ref) > 0
+		paired = isCopy(s, object) || c.base.Copy != "" || j.IsNamed(ref)
 	}
-	_, other := s.Ends(d)
-	switch counterpart := s.View.Get(ref.In(other)); {
-	case counterpart == nil:
-		return "namespace " + other + " has none"
-	case workload.ScaleOf(counterpart) == 0 && savedScale(s.Journal, ref) > 0:
-		return "the one in namespace " + other + " is stopped"
+	switch stored := s.View.Get(counterpart); {
+	case changed:
+		w.Notef("%s stays: it has changed since it was compared with %s, which lacks that.", view.Name(object), counterpart)
+	case stored == nil && paired:
+		w.Notef("%s stays: namespace %s has none.", view.Name(object), counterpart.Namespace)
+	case isStopped(stored) && parked:
+		w.Notef("%s stays: the one in namespace %s is stopped.", view.Name(object), counterpart.Namespace)
+	case stored != nil && ref.Plays(workload.Workload) && isFailing(stored):
+		w.Obstruct("%s is the way back, and what would remain does not work: %s.", view.Name(object), notReady(s, stored, workload.ScaleOf(stored)))
+	default:
+		return true
 	}
-	return ""
+	return false
+}
+
+// counterpartOf follows an object through the moves that have taken it further.
+func counterpartOf(s *stage.State, d stage.Direction, ref workload.Ref) view.Key {
+	const mostHops = 8
+	from, to := s.Ends(d)
+	for range mostHops {
+		if stored := s.View.Get(ref.In(to)); stored != nil && !isStopped(stored) {
+			break
+		}
+		later := LaterMove(s, to, ref)
+		if later == nil || later.Phase != journal.Moved || later.To == from {
+			break
+		}
+		to = later.To
+	}
+	return ref.In(to)
+}
+
+// LaterMove returns a move that has since taken one of the objects out of a namespace, and has not been rolled back.
+func LaterMove(s *stage.State, namespace string, refs ...workload.Ref) *journal.Journal {
+	for _, other := range s.Journal.Others(s.View, namespace) {
+		if other.Phase != journal.RolledBack && (other.Exported || !other.StartedAt.Before(s.Journal.StartedAt)) && slices.ContainsFunc(refs, func(ref workload.Ref) bool {
+			_, replaced := journal.Entry(other.Replaced, ref)
+			return replaced || other.Takes(ref)
+		}) {
+			return other
+		}
+	}
+	return nil
+}
+
+func isFailing(object *view.Object) bool {
+	progress := workload.KindOf(object).Pods.Progress(object)
+	return progress.Wanted > 0 && progress.Available == 0
 }

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
@@ -15,30 +16,29 @@ import (
 	"example.com/handover/internal/move/workload"
 )
 
-// placeWorkload copies what the new namespace lacks, adopts what it has, and keeps earlier copies up to date.
-func placeWorkload(s *stage.State) (w stage.Work) {
+// PlaceWorkloads copies what the new namespace lacks, and adopts what it has.
+func PlaceWorkloads(s *stage.State) (w stage.Work) {
 	j, old := s.Journal, OldSide(s)
 	w.Edit(CreateNamespace(s))
 
 	var toCopy []*corev1.Service
 	adopted := adoptWorkers(s, &w, old)
 	for _, service := range s.Selecting(stage.Onward) {
-		found := deployedByOthers(s, &w, service)
+		found := deployedByOthers(s, &w, old, service)
 		if adopted = append(adopted, found.workloads...); !found.whole {
 			toCopy = append(toCopy, service)
 			requirePods(s, &w, service)
 		}
 	}
-	w.Record(func(j *journal.Journal) { recordReplaced(j, old, adopted) })
-	own := slices.DeleteFunc(slices.Concat(copied(j, workload.Workload), j.Named()), func(ref workload.Ref) bool { return slices.Contains(adopted, ref) })
-	needed := workload.Find(Readable(s), j.From, toCopy, own...)
-	for _, wanted := range old.Copies(j.To) {
-		switch ref := workload.RefOf(wanted); {
+	isAdopted := sets.New(adopted...).Has
+	w.Records = slices.Insert(w.Records, 0, func(j *journal.Journal) { recordReplaced(j, old, isAdopted) })
+	needed := workload.Find(Readable(s), j.From, toCopy, slices.DeleteFunc(slices.Concat(copied(j, workload.Workload), j.Named), isAdopted)...)
+	for _, source := range old.Objects() {
+		switch ref := workload.RefOf(source); {
 		case ref.Plays(workload.Address):
-			placeService(s, &w, old, wanted)
-		case needed.Get(ref) != nil && !slices.Contains(adopted, ref):
-			Place(s, &w, stage.Deploy, old.Get(ref), wanted)
-			requireStart(s, &w, old, wanted)
+			placeService(s, &w, old, ref)
+		case needed.Get(ref) != nil && old.IsCopied(source) && !isAdopted(ref):
+			Place(s, &w, old, ref)
 		}
 	}
 	return w
@@ -46,7 +46,7 @@ func placeWorkload(s *stage.State) (w stage.Work) {
 
 // requireStart refuses to make a copy whose pods could never start, or would start on another store's folder.
 func requireStart(s *stage.State, w *stage.Work, old *workload.Set, wanted *view.Object) {
-	if !workload.RefOf(wanted).Plays(workload.Workload) || s.View.Get(view.KeyOf(wanted)) != nil {
+	if !workload.RefOf(wanted).Plays(workload.Workload) {
 		return
 	}
 	for _, use := range workload.KindOf(wanted).Needs(wanted) {
@@ -112,15 +112,11 @@ func CreateNamespace(s *stage.State) stage.Edit {
 }
 
 // recordReplaced leaves out a workload that cannot be copied, unless someone has deployed its counterpart.
-func recordReplaced(j *journal.Journal, old *workload.Set, adopted []workload.Ref) {
+func recordReplaced(j *journal.Journal, old *workload.Set, isAdopted func(workload.Ref) bool) {
 	for _, object := range old.In(workload.Workload, workload.Companion) {
 		ref := workload.RefOf(object)
-		if at := slices.IndexFunc(j.Replaced, func(known journal.Replaced) bool { return known.Ref == ref }); at >= 0 {
-			j.Replaced[at].UID = object.GetUID()
-		} else if workload.KeepsData(object) && !slices.Contains(adopted, ref) {
-			continue
-		} else if ref.Plays(workload.Workload) || metav1.GetControllerOf(object) == nil {
-			j.Replaced = append(j.Replaced, journal.Replaced{Ref: ref, UID: object.GetUID()})
+		if _, listed := journal.Entry(j.Replaced, ref); listed || old.IsCopied(object) || isAdopted(ref) {
+			j.ReplacedFor(ref).UID = object.GetUID()
 		}
 	}
 }
@@ -132,7 +128,7 @@ type deployed struct {
 }
 
 // deployedByOthers adopts the workloads that the new Service selects and the move did not create.
-func deployedByOthers(s *stage.State, w *stage.Work, old *corev1.Service) (found deployed) {
+func deployedByOthers(s *stage.State, w *stage.Work, set *workload.Set, old *corev1.Service) (found deployed) {
 	j, selecting := s.Journal, old
 	stored := s.Service(j.To, old.Name)
 	withService := stored != nil && !s.Owns(stored) && !isAliasOfOld(s, stored)
@@ -154,9 +150,9 @@ func deployedByOthers(s *stage.State, w *stage.Work, old *corev1.Service) (found
 		if other := otherOrigin(s, object); other != "" {
 			inTheWay(s, w, object, "belongs to the move of "+other)
 		} else if isNamesake {
-			requireCurrent(s, w, object)
+			requireCurrent(s, w, set, object)
 		}
-		adopt(s, w, stage.Deploy, object)
+		adopt(s, w, set, ref)
 		found.workloads = append(found.workloads, ref)
 	}
 	// It is all there if it has all its old names, or none of them.
@@ -165,13 +161,15 @@ func deployedByOthers(s *stage.State, w *stage.Work, old *corev1.Service) (found
 }
 
 // requireCurrent refuses a copy that another move made and that has fallen behind. Only a release may run another image.
-func requireCurrent(s *stage.State, w *stage.Work, stored *view.Object) {
-	by, ref := stored.GetAnnotations()[stage.AnnotationCreatedBy], workload.RefOf(stored)
-	if by == "" || !isIntact(stored, nil) {
+func requireCurrent(s *stage.State, w *stage.Work, old *workload.Set, stored *view.Object) {
+	by := stored.GetAnnotations()[journal.AnnotationCreatedBy]
+	p, _ := pairOf(s, Readable(s), old, workload.RefOf(stored))
+	if _, known := s.Journal.Bases[p.ID]; by == "" || known {
 		return
 	}
-	old := workload.Find(Readable(s), s.Journal.From, nil, ref)
-	if difference := workload.KindOf(stored).Difference(stored, old.Copy(old.Get(ref), s.Journal.To)); difference != "" {
-		w.Differs(s, "%s is a copy from the move of %s, and %s. Make the two agree.", view.Name(stored), by, difference)
+	for _, other := range s.Journal.Others(s.View, s.Journal.From) {
+		if c := p.Compare(other); other.ID() == by && c.OriginalChanged && (!c.CopyChanged || !c.HasBase) {
+			w.Differs(s, "%s is a copy from the move of %s, and its original has changed since: %s. Make the two agree.", p.To, by, c.Difference)
+		}
 	}
 }

@@ -1,86 +1,163 @@
 package copies
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
+	corev1 "k8s.io/api/core/v1"
+
+	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 )
 
-// follow keeps one of the move's own copies like its source. It never overwrites what someone has done to the copy.
-func follow(s *stage.State, w *stage.Work, source, stored, wanted *view.Object) {
-	kind, key := workload.KindOf(stored), view.KeyOf(stored)
-	was, now := FingerprintOn(stored), fingerprintOf(wanted, source)
-	update := !kind.SameContent(stored, wanted)
-	if update && !mayOverwrite(s, w, source, stored, wanted) {
-		update, now.Content = false, was.Content
+// pairOf returns false if either side may not be read.
+func pairOf(s *stage.State, v *view.View, old *workload.Set, ref workload.Ref) (p Pair, seen bool) {
+	p = Pair{ID: ref.String(), From: ref.In(s.Journal.From), To: ref.In(s.Journal.To)}
+	original, seenOld := v.Look(p.From)
+	p.Stored, seen = v.Look(p.To)
+	if p.original = cmp.Or(old.Get(ref), original); original != nil {
+		p.Wanted = old.Copy(p.original, s.Journal.To)
 	}
-	if !update && s.Journal.Exported && was.Settings == now.Settings {
-		return // Git has given both sides the same release, and need not renew a fingerprint.
-	}
-	if !update && (was == now || was == Fingerprint{}) {
-		if !s.Journal.Done(stage.Deploy) { // An earlier run may have ended just after it created the copy.
-			w.Edit(stage.ChangeAt(key, func(*view.Object) {}).Disowned())
-		}
-		return
-	}
-	w.Edit(stage.ChangeAt(key, func(copied *view.Object) {
-		if update {
-			kind.Update(copied, wanted)
-		}
-		if was.Settings != now.Settings {
-			followSettings(copied, wanted, was)
-		}
-		now.WriteTo(copied)
-	}).Saying("update %s, since the one in namespace %s has changed", key, s.Journal.From).Disowned())
+	return p, seen && seenOld
 }
 
-// followSettings removes an annotation that the source has lost only if nobody has annotated the copy since.
-func followSettings(copied, wanted *view.Object, was Fingerprint) {
-	if present := workload.Settings(copied); SettingsDigest(present) == was.Settings {
-		workload.Unannotate(copied, slices.Collect(maps.Keys(present))...)
-	}
-	for key, value := range workload.Settings(wanted) {
-		workload.Annotate(copied, key, value)
-	}
-}
-
-// mayOverwrite is asked when a copy and its source differ. If the answer is no, it adds the obstacle, if there is one.
-func mayOverwrite(s *stage.State, w *stage.Work, source, stored, wanted *view.Object) bool {
-	j := s.Journal
-	// Until deploy is done, the copy may be one that an earlier move left.
-	deploying := !j.Done(stage.Deploy) && (!j.Exported || !j.Begun(stage.Deploy))
-	if deploying || isIntact(stored, source) {
-		user := strangerUsing(s, stored)
-		if user != nil {
-			w.Differs(s, "%s has changed, and its copy cannot follow: %s has come to use it. Make the two agree.", view.Name(source), view.Name(user))
+// pairs returns all that either side has for the move, or had, in some roles. A Service that forwards has nothing to compare.
+func pairs(s *stage.State, v *view.View, roles ...workload.Role) (all []Pair) {
+	j, old := s.Journal, oldSideIn(s, v)
+	refs := slices.Concat(copied(j, roles...), replaced(j, roles...))
+	for _, side := range []*workload.Set{old, workload.Find(v.IgnoringRefusals(), j.To, s.Selecting(stage.Backward), copied(j, workload.Workload)...)} {
+		for _, object := range side.In(roles...) {
+			if side.IsCopied(object) {
+				refs = append(refs, workload.RefOf(object))
+			}
 		}
-		return user == nil
 	}
-	difference := workload.KindOf(stored).Difference(stored, wanted)
-	// Once the new side has all the traffic, a release to it changes nothing that the move has yet to switch.
-	released := newHasWork(s) && FingerprintOn(stored).Content == fingerprintOf(wanted, source).Content
-	if difference != "" && !released {
-		w.Differs(s, "%s has been changed since it was copied from namespace %s, and %s. %s", view.Name(stored), j.From, difference,
-			s.Advise("Make the two agree, or delete the copy to have it made again.", stored))
+	for id := range j.Bases {
+		if kind, name, _ := strings.Cut(id, "/"); !strings.Contains(name, "/") && (workload.Ref{Kind: kind}).Plays(roles...) {
+			refs = append(refs, workload.Ref{Kind: kind, Name: name})
+		}
 	}
-	return false
+	forwards := func(object *view.Object) bool {
+		return object != nil && object.GetKind() == workload.KindService && workload.Forwards(view.As[*corev1.Service](object))
+	}
+	for _, ref := range slices.Compact(slices.SortedFunc(slices.Values(refs), workload.Ref.Compare)) {
+		if p, seen := pairOf(s, v, old, ref); seen && !forwards(p.Stored) && !forwards(p.Wanted) && (!j.Exported || ref.Kind != workload.KindSecret) {
+			all = append(all, p)
+		}
+	}
+	return all
 }
 
-// strangerUsing returns a workload that uses a copy and did not come from the same namespace, or nil.
-func strangerUsing(s *stage.State, stored *view.Object) *view.Object {
-	ref := workload.RefOf(stored)
+// Follow keeps the copies in some roles like their originals. What stops or deletes one is left to FollowEnds.
+func Follow(roles ...workload.Role) stage.Planner {
+	return func(s *stage.State) (w stage.Work) {
+		used := sync.OnceValue(func() usage { return usageIn(s, s.Journal.To, nil) })
+		for _, role := range roles {
+			for _, p := range pairs(s, Readable(s), role) {
+				follow(s, &w, p, used)
+			}
+		}
+		return w
+	}
+}
+
+func follow(s *stage.State, w *stage.Work, p Pair, used func() usage) {
+	j, ref := s.Journal, workload.Ref{Kind: p.To.Kind.Kind, Name: p.To.Name}
+	entry, listed := journal.Entry(j.Copies, ref)
+	_, known := j.Bases[p.ID]
+	switch {
+	case p.Wanted == nil && p.Stored == nil:
+		w.Record(func(j *journal.Journal) { j.Forget(ref) })
+	case p.Stored == nil && listed && !entry.Adopted:
+		create(s, w, p)
+	case !known && !listed && (!j.Done(stage.Deploy) && !j.Exported || j.Unverified || j.Exported && !j.Begun(stage.Deploy)):
+		p.Adopt(s, w) // A pipeline has deployed the new side, with more or less than the old one has.
+	case p.ends(j) || p.Stored != nil && p.Wanted != nil && workload.IsRenewal(p.Stored, p.Wanted):
+	case !p.Follows(s, w, NewHasWork(s)):
+		if p.Stored != nil && p.Wanted != nil && workload.RestartedSince(p.Wanted, p.Stored) && p.Compare(j).Difference == "" {
+			p.Update(s, w)
+		}
+	case strangerAmong(s, ref, used) != nil:
+		p.Refuse(s, w, "%s has changed, and its copy cannot follow: %s has come to use it. Make the two agree.", p.From, view.Name(strangerAmong(s, ref, used)))
+	default:
+		p.Update(s, w)
+	}
+}
+
+// strangerAmong returns a workload that uses some configuration and is no part of a move out of the same namespace.
+func strangerAmong(s *stage.State, ref workload.Ref, used func() usage) *view.Object {
 	if !ref.Plays(workload.Configuration) {
 		return nil
 	}
-	for _, user := range usageIn(s, s.Journal.To, nil)[ref] {
+	for _, user := range used()[ref] {
+		_, moves := journal.Entry(s.Journal.Copies, workload.RefOf(user))
 		isMadeByAnother := len(user.GetOwnerReferences()) > 0 // Its maker is among the users too.
-		if !isMadeByAnother && !strings.HasPrefix(user.GetAnnotations()[stage.AnnotationCreatedBy], s.Journal.From+"/") {
+		if !moves && !isMadeByAnother && !strings.HasPrefix(user.GetAnnotations()[journal.AnnotationCreatedBy], s.Journal.From+"/") {
 			return user
 		}
 	}
 	return nil
 }
+
+// ends holds if the copy would have to be deleted or stopped to be like its original.
+func (p Pair) ends(j *journal.Journal) bool {
+	originalStopped, copyStopped := p.stops(j)
+	return p.Stored != nil && (p.Wanted == nil || originalStopped && !copyStopped)
+}
+
+// FollowEnds deletes and stops the copies in some roles whose originals have been. It comes after the Services have
+// been pointed at whatever replaces those, as in a blue-green switch.
+func FollowEnds(roles ...workload.Role) stage.Planner {
+	return func(s *stage.State) (w stage.Work) {
+		j, serves := s.Journal, NewHasWork(s)
+		old, used := sync.OnceValue(func() *workload.Set { return OldSide(s) }), sync.OnceValue(func() usage { return usageIn(s, j.To, nil) })
+		for _, p := range pairs(s, Readable(s), roles...) {
+			if !p.ends(j) {
+				continue
+			}
+			switch need := needOf(s, p.Stored, old(), used); {
+			case need != "" && serves && !isSingleton(s, p.Stored): // The old side was about to be stopped anyway.
+			case !p.Follows(s, &w, serves):
+			case need != "":
+				p.Refuse(s, &w, "%s has been deleted or stopped, and its copy cannot follow: %s. Make the two agree.", p.From, need)
+			case p.Wanted != nil:
+				p.Update(s, &w)
+			case !s.Owns(p.Stored):
+				p.Refuse(s, &w, "%s has been deleted, and the move did not create %s. %s", p.From, p.To, s.Advise("Delete that too.", p.Stored))
+			default:
+				edit := stage.Delete(p.To).Saying("delete %s, as %s has been", p.To, p.From)
+				edit.Stored = func(j *journal.Journal, _ *view.Object) { j.Forget(workload.RefOf(p.Stored)) }
+				w.Edit(edit)
+			}
+		}
+		return w
+	}
+}
+
+// needOf says who would suffer if a copy were deleted or stopped, or returns "".
+func needOf(s *stage.State, stored *view.Object, old *workload.Set, used func() usage) string {
+	j, ref := s.Journal, workload.RefOf(stored)
+	switch member := j.Member(ref.Name); {
+	case len(j.Members) > 0 && len(old.In(workload.Workload)) == 0: // As after helm uninstall.
+		return "namespace " + j.From + " has no workload of the move left"
+	case ref.Plays(workload.Address) && (member == nil || member.NewAddressInUse || len(j.Members)+len(j.Workers()) == 1):
+		return "callers may hold its name"
+	case ref.Plays(workload.Configuration) && len(used()[ref]) > 0:
+		return view.Name(used()[ref][0]) + " uses it"
+	case !ref.Plays(workload.Workload):
+		return ""
+	}
+	for _, service := range workload.ServicesOf(s.View, stored.GetNamespace(), stored) {
+		source := old.Get(workload.RefOf(service))
+		if source == nil || !slices.ContainsFunc(workload.Behind(s.View, j.From, []*corev1.Service{view.As[*corev1.Service](source)}), isRunning) {
+			return "nothing else would answer " + view.Name(service)
+		}
+	}
+	return ""
+}
+
+func isRunning(object *view.Object) bool { return workload.ScaleOf(object) > 0 }

@@ -13,8 +13,20 @@ import (
 	"example.com/handover/internal/move/workload"
 )
 
-// newIsReady holds when every pod of the new side is up to date and available.
-func newIsReady(s *stage.State) string {
+// untilReady makes a new side that does not start a failed gate.
+var untilReady = stage.Checks{Facts: []stage.Fact{NewIsReady}, Fails: []stage.Fact{newHasFailed}, LateFails: true}
+
+func newHasFailed(s *stage.State) string {
+	for _, object := range workload.Behind(s.View, s.Journal.To, nil, copied(s.Journal, workload.Workload)...) {
+		if progress := workload.KindOf(object).Pods.Progress(object); progress.Failed {
+			return "the rollout has failed: " + notReady(s, object, progress.Wanted)
+		}
+	}
+	return ""
+}
+
+// NewIsReady holds when every pod of the new side is up to date and available.
+func NewIsReady(s *stage.State) string {
 	workloads := workload.Behind(s.View, s.Journal.To, nil, copied(s.Journal, workload.Workload)...)
 	if len(workloads) == 0 && len(copied(s.Journal, workload.Workload)) > 0 {
 		return copied(s.Journal, workload.Workload)[0].In(s.Journal.To).String() + " to exist"
@@ -27,7 +39,7 @@ func newIsReady(s *stage.State) string {
 		return ""
 	}
 	pending := notReady(s, late[0], workload.KindOf(late[0]).Pods.Progress(late[0]).Wanted)
-	if s.Journal.Set != nil {
+	if len(workloads) > 1 {
 		pending += fmt.Sprintf(" (%d of %d workloads ready)", len(workloads)-len(late), len(workloads))
 	}
 	return pending

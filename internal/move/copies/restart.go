@@ -11,15 +11,15 @@ import (
 	"example.com/handover/internal/move/workload"
 )
 
-// restartOld begins every rollback: it makes sure that the old side can do all that the new one does now.
-func (routes Routes) restartOld(s *stage.State) (w stage.Work) {
+// RestartOld begins every rollback: it makes sure that the old side can do all that the new one does now.
+func (routes Routes) RestartOld(s *stage.State) (w stage.Work) {
 	j := s.Journal
-	hasTraffic := newHasWork(s) || len(routes(s, j.To, j.Services()...)) > 0
+	hasTraffic := NewHasWork(s) || len(routes(s, j.To, j.Services()...)) > 0
 	taking := existing(s, j.From, replaced(j, workload.Workload))
 	var serving []*view.Object
 	if hasTraffic && !j.Exported {
 		serving = workload.Behind(s.View, j.To, s.Selecting(stage.Backward), copied(j, workload.Workload)...)
-		compareSides(s, &w, serving)
+		compareSides(s, &w)
 	}
 	if hasTraffic || j.Phase == journal.Moved || stage.All(s.EachServesItself(j.To)...)(s) == "" {
 		requireOldSide(s, &w)
@@ -36,6 +36,12 @@ func (routes Routes) restartOld(s *stage.State) (w stage.Work) {
 	// The new side loses its callers before its routes, and must not shrink in between.
 	for _, object := range serving {
 		holdAutoscalers(s, &w, need{object, workload.ScaleOf(object)})
+	}
+	for _, n := range needs {
+		if ref := workload.RefOf(n.workload); n.pods > 0 && isStopped(n.workload) && isSingleton(s, n.workload) {
+			w.Ready.Await(func(s *stage.State) string { return stillRunning(s, s.View.Get(ref.In(j.To))) })
+			w.Edit(passBookmark(ref, j.To, j.From))
+		}
 	}
 	w.Add(scaleUp(s, needs))
 	return w
@@ -54,7 +60,7 @@ func requireOldSide(s *stage.State, w *stage.Work) {
 			w.Obstruct("%s has been deleted, so there is nothing to roll back to. Deploy it again first.", ref.In(j.From))
 		}
 	}
-	for _, use := range readableOldSide(s).Missing {
+	for _, use := range oldSideIn(s, s.View.IgnoringRefusals()).Missing {
 		if !use.Optional && s.View.IgnoringRefusals().Get(use.In(j.To)) != nil {
 			w.Obstruct("%s has been deleted, and %s cannot start without it. Create it again first.", use.In(j.From), use.By.In(j.From))
 		}
@@ -64,7 +70,7 @@ func requireOldSide(s *stage.State, w *stage.Work) {
 // hasSuccessor reports whether the old side does without a workload that is gone: its copy is idle, and others have its place.
 func hasSuccessor(s *stage.State, ref workload.Ref) bool {
 	counterpart := s.View.Get(ref.In(s.Journal.To))
-	if slices.Contains(s.Journal.Named(), ref) { // A worker that has gone from both sides has been retired.
+	if s.Journal.IsNamed(ref) { // A worker that has gone from both sides has been retired.
 		return counterpart == nil
 	}
 	return workload.ScaleOf(counterpart) == 0 && !slices.ContainsFunc(s.Selecting(stage.Onward), func(service *corev1.Service) bool {
@@ -72,33 +78,23 @@ func hasSuccessor(s *stage.State, ref workload.Ref) bool {
 	})
 }
 
-// readableOldSide does not hold up a rollback, which is often urgent, for what the user may not read.
-func readableOldSide(s *stage.State) *workload.Set {
-	return oldSideIn(s, s.View.IgnoringRefusals())
+// compareSides finds what a rollback would silently take back or bring in. It is often urgent, so it passes over
+// what the user may not read.
+func compareSides(s *stage.State, w *stage.Work) {
+	j, serves, down := s.Journal, NewHasWork(s), NewIsDown(s)
+	for _, p := range pairs(s, s.View.IgnoringRefusals(), workload.Configuration, workload.Address, workload.Workload, workload.Companion) {
+		c, ref := p.Compare(j), workload.Ref{Kind: p.To.Kind.Kind, Name: p.To.Name}
+		switch _, listed := journal.Entry(j.Copies, ref); {
+		case !c.CopyChanged && (!c.OriginalChanged || !serves):
+		case down && (p.Stored == nil || isStopped(p.Stored) && !j.IsNamed(ref)): // That is what the rollback is for.
+		case !c.HasBase && !listed && (p.Stored == nil || j.Unverified && !ref.Plays(workload.Workload)):
+		default:
+			p.RefuseReturn(s, w, c)
+		}
+	}
 }
 
-// compareSides finds what has been released to the new side, which a rollback would silently take back.
-func compareSides(s *stage.State, w *stage.Work, serving []*view.Object) {
-	const advice = " A rollback would serve that instead. Make the two agree."
-	j, old := s.Journal, readableOldSide(s)
-	for _, entry := range j.Copies {
-		stored, source := s.View.IgnoringRefusals().Get(entry.In(j.To)), s.View.IgnoringRefusals().Get(entry.In(j.From))
-		if entry.Plays(workload.Address) {
-			source = old.Get(entry.Ref)
-		}
-		// An adopted workload may run another image. While the old side still serves, it may be the newer.
-		if stored == nil || source == nil || entry.Plays(workload.Companion) || entry.Adopted && !entry.Plays(workload.Configuration) ||
-			!newHasWork(s) && (entry.Adopted || isIntact(stored, source)) {
-			continue
-		}
-		kind, before, now := workload.KindOf(stored), old.Copy(source, j.To), workload.Written(stored, j.To)
-		if difference := kind.Difference(before, now); difference != "" && (!entry.Adopted || kind.Difference(now, before) != "") {
-			w.Differs(s, "%s is not like the one in namespace %s: it %s."+advice, view.Name(source), j.To, difference)
-		}
-	}
-	for _, object := range serving {
-		if ref := workload.RefOf(object); workload.ScaleOf(object) > 0 && !slices.Contains(copied(j, workload.Workload), ref) && old.Get(ref) == nil {
-			w.Differs(s, "%s has come to serve, and namespace %s lacks it. Deploy it there.", view.Name(object), j.From)
-		}
-	}
+// NewIsDown holds if no new Service has a workload that runs, as when the new namespace has been emptied.
+func NewIsDown(s *stage.State) bool {
+	return len(s.Journal.Members) > 0 && !slices.ContainsFunc(workload.Behind(s.View, s.Journal.To, s.Selecting(stage.Backward)), isRunning)
 }

@@ -2,7 +2,6 @@ package copies
 
 import (
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -13,8 +12,8 @@ import (
 	"example.com/handover/internal/shared/text"
 )
 
-// stopOld probes once more at the end, when no answer can come from the old pods.
-func stopOld(s *stage.State) (w stage.Work) {
+// StopOld probes once more at the end, when no answer can come from the old pods.
+func StopOld(s *stage.State) (w stage.Work) {
 	for _, object := range existing(s, s.Journal.From, replaced(s.Journal, workload.Workload)) {
 		ref, pods := workload.RefOf(object), workload.ScaleOf(object)
 		if user := stillNeeding(s, object); user != nil && pods > 0 {
@@ -25,24 +24,25 @@ func stopOld(s *stage.State) (w stage.Work) {
 			w.Edit(stop(object).Undoing("scale it back, and wait until it is ready"))
 		}
 	}
-	w.Done = stage.Checks{Facts: []stage.Fact{oldIsStopped}, Gates: &stage.Gates{ProbesOf: stage.Observe}}
+	w.Done = stage.Checks{Facts: []stage.Fact{OldIsStopped}, Gates: &stage.Gates{ProbesOf: stage.Observe}}
 	return w
 }
 
 // stillNeeding returns a Service outside this move that selects an old workload's pods. One that the user chose
 // to leave without them does not count, unless it has a move of its own.
 func stillNeeding(s *stage.State, object *view.Object) *corev1.Service {
-	for _, service := range selecting(s, object, s.Journal.Services()) {
+	for _, service := range workload.ServicesOf(s.View, object.GetNamespace(), object) {
 		_, leaving := mark.MovingTo(service)
 		_, arrived := mark.MovedFrom(service)
-		if leaving || arrived || !slices.Contains(s.Journal.Accepted, "shared-pods:Service/"+service.Namespace+"/"+service.Name) {
+		if s.Journal.Member(service.Name) == nil && (leaving || arrived || !s.Journal.Accepts("shared-pods:"+view.KeyOf(service).Path())) {
 			return service
 		}
 	}
 	return nil
 }
 
-func oldIsStopped(s *stage.State) string {
+// OldIsStopped holds once no old pod is left that the move was to stop.
+func OldIsStopped(s *stage.State) string {
 	for _, object := range workload.Behind(s.View, s.Journal.From, nil, replaced(s.Journal, workload.Workload)...) {
 		if pending := stillRunning(s, object); pending != "" && stillNeeding(s, object) == nil {
 			return pending

@@ -1,10 +1,9 @@
 package copies
 
 import (
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/stage"
@@ -23,17 +22,15 @@ func (u usage) add(user *view.Object, uses []workload.Use) {
 
 // usageIn finds the configuration and the companions that a namespace needs once the workloads in leaving have gone.
 func usageIn(s *stage.State, namespace string, leaving []workload.Ref) usage {
-	v, used, companions := s.View, usage{}, workload.InRole(s.View, namespace, workload.Companion)
+	v, used, leaves := s.View, usage{}, sets.New(leaving...).Has
 	runs := func(object *view.Object, template *corev1.PodTemplateSpec) {
 		ref := workload.RefOf(object)
-		if slices.Contains(leaving, ref) {
+		if leaves(ref) {
 			return
 		}
 		used.add(object, workload.PodUses(ref, &template.Spec))
-		for _, companion := range companions {
-			if workload.KindOf(companion).AppliesTo(companion, ref, template.Labels) {
-				used.add(object, []workload.Use{{Ref: workload.RefOf(companion)}})
-			}
+		for _, companion := range workload.CompanionsOf(v, namespace, ref, template.Labels) {
+			used.add(object, []workload.Use{{Ref: workload.RefOf(companion)}})
 		}
 	}
 	for _, object := range workload.InRole(v, namespace, workload.Workload) {
@@ -42,7 +39,7 @@ func usageIn(s *stage.State, namespace string, leaving []workload.Ref) usage {
 	each(v, namespace, func(object *view.Object, pod *corev1.Pod) {
 		// The pods of a workload that is leaving, or has gone, may linger.
 		hasEnded := pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded
-		if !hasEnded && !slices.ContainsFunc(leaving, func(ref workload.Ref) bool { return workload.KindNamed(ref.Kind).Pods.Owns(ref.Name, pod) }) {
+		if !hasEnded && !leaves(workload.OwnerOf(pod)) {
 			runs(object, &corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec})
 		}
 	})

@@ -3,6 +3,9 @@ package copies
 import (
 	"slices"
 	"strings"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/storage"
@@ -11,11 +14,11 @@ import (
 	"example.com/handover/internal/shared/text"
 )
 
-// withdraw ends a rollback. It deletes what the move created, apart from what someone has changed or come to use.
-func (routes Routes) withdraw(s *stage.State) stage.Work {
+// Withdraw ends a rollback. It deletes what the move created, apart from what someone has changed or come to use.
+func (routes Routes) Withdraw(s *stage.State) stage.Work {
 	j, w := s.Journal, releaseAutoscalers(s)
 	unused := withdrawServices(s, &w)
-	called := len(unused) < len(j.Members())
+	called, changed := len(unused) < len(j.Members), ChangedCopies(s)
 
 	var leaving, running []*view.Object
 	for _, object := range existing(s, j.To, copied(j, workload.Workload)) {
@@ -23,13 +26,15 @@ func (routes Routes) withdraw(s *stage.State) stage.Work {
 		switch hold, _ := workload.HoldOn(object); {
 		case !s.Owns(object):
 			running = append(running, object)
-			if hold.By == s.ID() && len(routes(s, j.To, j.Services()...)) == 0 {
+			if hold.By == s.Journal.ID() && len(routes(s, j.To, j.Services()...)) == 0 {
+				park(&w, object)
 				w.Edit(stage.ChangeAt(view.KeyOf(object), workload.Release).Saying("scale %s back", view.Name(object)).Disowned())
 			}
 		case user != nil:
 			running = append(running, object)
 			w.Notef("%s keeps running: %s selects its pods.", view.Name(object), view.Name(user))
-		case called || wasChanged(s, object):
+		case called || changed(object):
+			park(&w, object)
 			w.Edit(stop(object).Disowned())
 		default:
 			leaving = append(leaving, object)
@@ -38,18 +43,22 @@ func (routes Routes) withdraw(s *stage.State) stage.Work {
 	if called {
 		noteOpenConnections(s, &w, withoutWorkers(s, running))
 	} else {
-		deleteUnused(s, &w, j.To, slices.Concat(leaving, slices.DeleteFunc(ownedBesideWorkloads(s), func(object *view.Object) bool {
-			return object.GetKind() != workload.KindSecret && wasChanged(s, object)
-		})))
+		others := slices.DeleteFunc(existing(s, j.To, copied(j, workload.Configuration, workload.Companion)), func(object *view.Object) bool {
+			if s.Owns(object) && changed(object) {
+				w.Notef("%s stays: it has been changed since it was copied.", view.Name(object))
+			}
+			return !s.Owns(object) || changed(object)
+		})
+		deleteUnused(s, &w, j.To, slices.Concat(leaving, others))
 	}
 	w.Edit(returnFields(s)...)
 	return w
 }
 
 // withdrawServices returns the members whose new Service has no callers.
-func withdrawServices(s *stage.State, w *stage.Work) (unused []string) {
-	j := s.Journal
-	for _, member := range j.Members() {
+func withdrawServices(s *stage.State, w *stage.Work) sets.Set[string] {
+	j, unused := s.Journal, sets.New[string]()
+	for _, member := range j.Members {
 		service := s.Service(j.To, member.Name)
 		if service != nil && (workload.Forwards(service) || stage.ServesItself(j.To, member.Name)(s) == "") {
 			w.Ready.Await(stage.ServesItself(j.From, member.Name))
@@ -57,25 +66,22 @@ func withdrawServices(s *stage.State, w *stage.Work) (unused []string) {
 		if member.NewAddressInUse {
 			continue
 		}
-		if unused = append(unused, member.Name); service != nil && s.Owns(service) {
-			w.Edit(deletion(view.KeyOf(service)))
+		if unused.Insert(member.Name); service != nil && s.Owns(service) {
+			w.Edit(Deletion(view.KeyOf(service)))
 		}
 	}
 	return unused
 }
 
-func ownedBesideWorkloads(s *stage.State) []*view.Object {
-	objects := existing(s, s.Journal.To, copied(s.Journal, workload.Configuration, workload.Companion))
-	return slices.DeleteFunc(objects, func(object *view.Object) bool { return !s.Owns(object) })
+// ChangedCopies tells the copies that hold someone's change, which would be lost with them.
+func ChangedCopies(s *stage.State) func(*view.Object) bool {
+	v := s.View.IgnoringRefusals()
+	old := sync.OnceValue(func() *workload.Set { return oldSideIn(s, v) })
+	return func(stored *view.Object) bool {
+		p, _ := pairOf(s, v, old(), workload.RefOf(stored))
+		return p.Compare(s.Journal).CopyChanged
+	}
 }
-
-// wasChanged holds for a copy that has someone's release in it, which would be lost with it.
-func wasChanged(s *stage.State, stored *view.Object) bool {
-	return FingerprintOn(stored) != Fingerprint{} && !isIntact(stored, nil) && !slices.Contains(s.Accept, stage.AcceptDifferences) &&
-		workload.RefOf(stored).Plays(workload.Workload, workload.Configuration) && stored.GetKind() != workload.KindServiceAccount
-}
-
-func deletion(key view.Key) stage.Edit { return stage.Delete(key).Saying("delete %s", key) }
 
 // deleteUnused deletes the workloads among the objects, and those of the others that nothing else uses.
 func deleteUnused(s *stage.State, w *stage.Work, namespace string, objects []*view.Object) {
@@ -84,7 +90,7 @@ func deleteUnused(s *stage.State, w *stage.Work, namespace string, objects []*vi
 	for _, object := range objects {
 		if ref := workload.RefOf(object); ref.Plays(workload.Workload) {
 			leaving = append(leaving, ref)
-			w.Edit(deletion(view.KeyOf(object)))
+			w.Edit(Deletion(view.KeyOf(object)))
 		} else {
 			others = append(others, object)
 		}
@@ -97,7 +103,7 @@ func deleteUnused(s *stage.State, w *stage.Work, namespace string, objects []*vi
 		if users := used[workload.RefOf(object)]; len(users) > 0 {
 			w.Notef("%s stays: %s uses it.", view.Name(object), view.Name(users[0]))
 		} else {
-			w.Edit(deletion(view.KeyOf(object)))
+			w.Edit(Deletion(view.KeyOf(object)))
 		}
 	}
 }

@@ -14,17 +14,13 @@ import (
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
-	"example.com/handover/policy"
 )
 
 // A worker is a workload that no Service leads to. Its copy is made stopped, since nothing else can keep work from
 // it. A singleton is a worker that cannot run twice, such as a CronJob.
 
-// annotationStartedBy names the move that started someone else's singleton. A journal alone stops nothing.
-const annotationStartedBy = policy.Group + "/move-started-by"
-
 func isWorker(s *stage.State, object *view.Object) bool {
-	return slices.Contains(s.Journal.Named(), workload.RefOf(object))
+	return s.Journal.IsNamed(workload.RefOf(object))
 }
 
 // isSingleton takes the word of either side, since a pipeline's copy need not be like its source.
@@ -34,6 +30,11 @@ func isSingleton(s *stage.State, object *view.Object) bool {
 	}
 	refs := []workload.Ref{workload.RefOf(object)}
 	return slices.ContainsFunc(slices.Concat(existing(s, s.Journal.From, refs), existing(s, s.Journal.To, refs)), workload.RunsAlone)
+}
+
+func isCopy(s *stage.State, object *view.Object) bool {
+	_, listed := journal.Entry(s.Journal.Copies, workload.RefOf(object))
+	return listed
 }
 
 func withoutWorkers(s *stage.State, objects []*view.Object) []*view.Object {
@@ -48,19 +49,19 @@ func adoptWorkers(s *stage.State, w *stage.Work, old *workload.Set) (adopted []w
 			continue
 		}
 		theirs, ours := workload.PodLabels(stored), workload.PodLabels(source)
-		if other := stored.GetAnnotations()[stage.AnnotationCreatedBy]; other != "" {
+		if other := stored.GetAnnotations()[journal.AnnotationCreatedBy]; other != "" {
 			inTheWay(s, w, stored, "belongs to the move of "+other)
-		} else if difference := workload.KindOf(stored).Difference(stored, old.Copy(source, s.Journal.To)); difference != "" && !workload.SameApplication(theirs, ours) {
-			inTheWay(s, w, stored, difference)
+		} else if !workload.SameApplication(theirs, ours) && !workload.SameBody(stored, old.Copy(source, s.Journal.To)) && !isCopy(s, stored) {
+			inTheWay(s, w, stored, "runs other pods")
 		}
-		adopt(s, w, stage.Deploy, stored)
+		adopt(s, w, old, workload.RefOf(stored))
 		adopted = append(adopted, workload.RefOf(stored))
 	}
 	return adopted
 }
 
-// startWorkers waits until the new Services answer: workers call them at once.
-func startWorkers(s *stage.State) stage.Work {
+// StartWorkers waits until the new Services answer: workers call them at once.
+func StartWorkers(s *stage.State) stage.Work {
 	j := s.Journal
 	var needs []need
 	var w stage.Work
@@ -73,40 +74,34 @@ func startWorkers(s *stage.State) stage.Work {
 				s.Advise("Suspend it or scale it to zero: the move starts it once the old one has stopped.", object))
 		}
 	}
-	w.Add(scaleUp(s, needs))
 	if len(needs) > 0 {
-		w.Done = stage.Checks{Facts: []stage.Fact{newIsReady}, LateFails: true}
+		w.Done = untilReady
 	}
+	w.Add(startCopies(s, needs))
 	return w
 }
 
-// startSingletons follows the stopping of the old ones.
-func startSingletons(s *stage.State) (w stage.Work) {
+// StartSingletons follows the stopping of the old ones.
+func StartSingletons(s *stage.State) (w stage.Work) {
 	j := s.Journal
 	present := existing(s, j.To, j.Workers())
 	w.Switches = len(present) < len(j.Workers()) // A copy that has been deleted is made again first.
 	for _, object := range present {
 		ref := workload.RefOf(object)
 		pods := savedScale(j, ref)
-		if !isSingleton(s, object) {
-			continue
-		}
-		if pods == 0 {
-			if j.Phase != journal.Moved && workload.ScaleOf(object) == 0 && s.View.Get(ref.In(j.From)) == nil {
-				w.Differs(s, "%s has been deleted, so its work would be done nowhere. %s", ref.In(j.From), s.Advise("Start "+view.Name(object)+", or delete that too.", object))
-			}
+		if !isSingleton(s, object) || pods == 0 || isStopped(object) && !isParked(s, object) {
 			continue
 		}
 		if workload.ScaleOf(object) == 0 {
 			// A controller may have acted on the old one just as it was stopped.
-			w.Ready = stage.Checks{Settle: true, Holds: []stage.Procedure{func(ctx context.Context, r *stage.Runner) error { return r.Await(ctx, oldIsStopped) }}}
+			w.Ready = stage.Checks{Settle: true, Holds: []stage.Procedure{func(ctx context.Context, r *stage.Runner) error { return r.Await(ctx, OldIsStopped) }}}
 			w.Edit(passBookmark(ref, j.From, j.To), startSingleton(s, object, pods).Saying("start %s, now that the old one has stopped", view.Name(object)).Undoing("stop it first").Disowned())
 		}
-		if j.Exported && workload.KindOf(object).Pods.Bookmark != "" {
+		if unpark(&w, object); j.Exported && workload.KindOf(object).Pods.Bookmark != "" {
 			w.Notef("%s may repeat the last run of the old one when it is resumed, unless it has a short startingDeadlineSeconds.", view.Name(object))
 		}
 		w.Done.Await(hasPods(view.KeyOf(object), pods))
-		w.Done.LateFails = true // Nothing does its work meanwhile.
+		w.Done.Fails, w.Done.LateFails = untilReady.Fails, true // Nothing does its work meanwhile.
 	}
 	return w
 }
@@ -114,34 +109,31 @@ func startSingletons(s *stage.State) (w stage.Work) {
 func startSingleton(s *stage.State, object *view.Object, pods int32) stage.Edit {
 	return stage.ChangeAt(view.KeyOf(object), func(stored *view.Object) {
 		if workload.SetScale(stored, pods); !s.Owns(stored) {
-			workload.Annotate(stored, annotationStartedBy, s.ID())
+			workload.Annotate(stored, journal.AnnotationStartedBy, s.Journal.ID())
 		}
 	})
 }
 
 // stopSingleton leaves one that the move neither made nor started to its owner.
 func stopSingleton(s *stage.State, w *stage.Work, object *view.Object) {
-	if workload.ScaleOf(object) > 0 && !s.Owns(object) && object.GetAnnotations()[annotationStartedBy] != s.ID() {
+	if workload.ScaleOf(object) > 0 && !s.Owns(object) && object.GetAnnotations()[journal.AnnotationStartedBy] != s.Journal.ID() {
 		w.Obstruct("%s would run beside the one in namespace %s, and this move did not start it. %s", view.Name(object), s.Journal.From,
 			s.Advise("Suspend it or scale it to zero first.", object))
 	}
+	park(w, object)
 	w.Edit(stop(object).Disowned(), stage.ChangeAt(view.KeyOf(object), func(stored *view.Object) {
-		if stored.GetAnnotations()[annotationStartedBy] == s.ID() {
-			workload.Unannotate(stored, annotationStartedBy)
+		if stored.GetAnnotations()[journal.AnnotationStartedBy] == s.Journal.ID() {
+			workload.Unannotate(stored, journal.AnnotationStartedBy)
 		}
 	}))
 }
 
-// stopSingletons comes before a rollback starts the old ones, and leaves none running beside an old one that runs.
-func stopSingletons(s *stage.State) (w stage.Work) {
-	j := s.Journal
+// StopSingletons comes before a rollback starts the old ones.
+func StopSingletons(s *stage.State) stage.Work {
+	j, w := s.Journal, StopRivals(s)
 	for _, object := range existing(s, j.To, j.Workers()) {
-		ref, key := workload.RefOf(object), view.KeyOf(object)
-		if !isSingleton(s, object) || !slices.Contains(copied(j, workload.Workload), ref) {
-			continue
-		}
-		if workload.ScaleOf(s.View.Get(ref.In(j.From))) > 0 {
-			stopSingleton(s, &w, object)
+		ref := workload.RefOf(object)
+		if !isSingleton(s, object) || !isCopy(s, object) || isRunning(s.View.Get(ref.In(j.From))) {
 			continue
 		}
 		// It may have been started or scaled since the move, and the old one takes over what it does now.
@@ -151,13 +143,23 @@ func stopSingletons(s *stage.State) (w stage.Work) {
 			continue
 		}
 		stopSingleton(s, &w, object)
-		w.Done.Settle = true
-		w.Done.Holds = append(w.Done.Holds, func(ctx context.Context, r *stage.Runner) error {
-			if err := r.Await(ctx, func(s *stage.State) string { return stillRunning(s, s.View.Get(key)) }); err != nil {
-				return err
-			}
-			return passBookmark(ref, j.To, j.From).Live(ctx, r)
-		})
+		w.Done.Settle = true // A controller may have acted on it just as it was stopped.
+	}
+	return w
+}
+
+// Rivals returns the singletons in the new namespace that run beside their originals.
+func Rivals(s *stage.State) []*view.Object {
+	j := s.Journal
+	return slices.DeleteFunc(existing(s, j.To, j.Workers()), func(object *view.Object) bool {
+		return !isSingleton(s, object) || !isCopy(s, object) || !isRunning(object) || !isRunning(s.View.Get(workload.RefOf(object).In(j.From)))
+	})
+}
+
+// StopRivals stops them, in a rollback or after one.
+func StopRivals(s *stage.State) (w stage.Work) {
+	for _, object := range Rivals(s) {
+		stopSingleton(s, &w, object)
 	}
 	return w
 }

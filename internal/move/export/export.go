@@ -16,6 +16,9 @@ import (
 // Files maps slash-separated paths to their contents.
 type Files map[string][]byte
 
+// crdFile is for a cluster without the chart, since each commit holds the Move.
+const crdFile = "moves-crd.yaml"
+
 // Commit is a stage that changes objects.
 type Commit struct {
 	Name    string
@@ -29,7 +32,7 @@ type Commit struct {
 
 // Write returns the folders. waitFlags go on each command that waits for a commit.
 func Write(commits []Commit, waitFlags string) (Files, error) {
-	files := Files{}
+	files := Files{crdFile: journal.CRD}
 	var steps []journal.Step
 	for i, commit := range commits {
 		folder := fmt.Sprintf("%02d-%s", i+1, commit.Name)
@@ -40,8 +43,6 @@ func Write(commits []Commit, waitFlags string) (Files, error) {
 		done.Steps, done.Phase = steps, journal.Moving
 		if i == 0 {
 			undone.Phase = journal.RolledBack
-		} else {
-			undone.Held = commits[i-1].Journal.Held
 		}
 		if i == len(commits)-1 {
 			done.Phase = journal.Moved
@@ -80,11 +81,11 @@ func (f Files) addCommit(folder string, from, to []*view.Object, j *journal.Jour
 			deleted = append(deleted, from[i])
 		}
 	}
-	record, err := j.ConfigMap()
+	record, err := j.Object()
 	if err != nil {
 		return err
 	}
-	if err := f.addFolder(folder, append(applied, view.Unstructured(record))); err != nil || len(deleted) == 0 {
+	if err := f.addFolder(folder, append(applied, record)); err != nil || len(deleted) == 0 {
 		return err
 	}
 	return f.addFolder(path.Join(folder, "delete"), deleted)

@@ -15,17 +15,6 @@ import (
 	"example.com/handover/policy"
 )
 
-// aliasWay makes a Service an ExternalName. Its address passes to a pin: a Service beside the pods that take over.
-type aliasWay struct{}
-
-func (a aliasWay) Stages(d stage.Direction) []stage.Stage {
-	return []stage.Stage{
-		{Step: stage.Deploy, Name: stage.Deploy, Do: requirePinNames},
-		{Step: stage.Forward, Name: stage.Forward, Do: a.send(d), Undo: a.takeBack(d)},
-		{Step: stage.ScaleDown, Name: stage.ScaleDown, Do: markPins},
-	}
-}
-
 // aliasOf keeps the selector. Without one, Kubernetes would mirror the stale Endpoints.
 func aliasOf(name string) func(*corev1.Service) {
 	return func(service *corev1.Service) {
@@ -35,7 +24,8 @@ func aliasOf(name string) func(*corev1.Service) {
 	}
 }
 
-func (a aliasWay) send(d stage.Direction) stage.Planner {
+// makeAlias makes a Service an ExternalName. Its address passes to a pin: a Service beside the pods that take over.
+func makeAlias(d stage.Direction) stage.Planner {
 	return func(s *stage.State) (w stage.Work) {
 		sides := sending(s, d)
 		for _, found := range sides {
@@ -48,7 +38,7 @@ func (a aliasWay) send(d stage.Direction) stage.Planner {
 			} else {
 				w.Edit(alias)
 			}
-			w.Done.Await(a.Leads(d, found.Name))
+			w.Done.Await(aliasLeads(d, found.Name))
 			w.Done.Drain = d == stage.Backward // Its pods are stopped next.
 		}
 		// A run that ended halfway goes on at once: the old address may have nobody behind it.
@@ -80,7 +70,11 @@ func handOver(s *stage.State, found side, counterpart *corev1.Service, alias sta
 	return []stage.Edit{alias, create}
 }
 
-func markPins(s *stage.State) (w stage.Work) {
+// MarkPins is for a move by commits, whose pins begin without their mark.
+func MarkPins(s *stage.State) (w stage.Work) {
+	if s.Journal.Forward == Bridge {
+		return w
+	}
 	for _, found := range sending(s, stage.Onward) {
 		w.Edit(stage.Change(found.to, pinOf(found).Name, func(pin *corev1.Service) {
 			if s.Owns(pin) {
@@ -91,7 +85,7 @@ func markPins(s *stage.State) (w stage.Work) {
 	return w
 }
 
-func (aliasWay) Leads(d stage.Direction, name string) stage.Fact {
+func aliasLeads(d stage.Direction, name string) stage.Fact {
 	return func(s *stage.State) string {
 		from, to := s.Ends(d)
 		found := side{Service: s.Service(from, name), to: to, own: *d.Own(s.Journal.Member(name))}
@@ -109,7 +103,7 @@ func (aliasWay) Leads(d stage.Direction, name string) stage.Fact {
 	}
 }
 
-func (aliasWay) takeBack(d stage.Direction) stage.Planner {
+func endAlias(d stage.Direction) stage.Planner {
 	return func(s *stage.State) (w stage.Work) {
 		for _, found := range returning(s, d) {
 			if workload.IsAlias(found.Service) {

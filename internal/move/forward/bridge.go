@@ -15,21 +15,17 @@ import (
 	"example.com/handover/internal/shared/bridge"
 )
 
-// stageMirror is the first half of a bridge. Until the selector goes, old and new pods share the traffic.
-const stageMirror = "mirror"
+// StageMirror is the first half of a bridge. Until the selector goes, old and new pods share the traffic.
+const StageMirror = "mirror"
 
-// bridgeWay has the other side's endpoints mirrored into a Service, which keeps its addresses. Endpoints are
-// added before any go, in both directions.
-type bridgeWay struct{}
+// Mirror has the other side's endpoints mirrored into each Service, which keeps its addresses. Endpoints are added
+// before any go, in both directions.
+func Mirror(d stage.Direction) stage.Planner { return byWay(mirror(d), nil) }
 
-func (b bridgeWay) Stages(d stage.Direction) []stage.Stage {
-	return []stage.Stage{
-		{Step: stage.Forward, Name: stageMirror, Order: -10, Do: b.mirror(d), Undo: b.endMirror(d)},
-		{Step: stage.Forward, Name: stage.Forward, Do: b.dropSelector(d), Undo: b.restoreSelector(d)},
-	}
-}
+// EndMirror undoes that.
+func EndMirror(d stage.Direction) stage.Planner { return byWay(endMirror(d), nil) }
 
-func (bridgeWay) mirror(d stage.Direction) stage.Planner {
+func mirror(d stage.Direction) stage.Planner {
 	return func(s *stage.State) (w stage.Work) {
 		for _, found := range sending(s, d) {
 			prepare(s, &w, d, found)
@@ -41,15 +37,15 @@ func (bridgeWay) mirror(d stage.Direction) stage.Planner {
 			}
 		}
 		if s.Journal.Exported && d == stage.Onward { // The next commit may be days away. Old and new pods both answer.
-			w.Notef("From the commit %s until its rollback, the new pods take a share of the old Service's connections.", stageMirror)
-			w.Done.Gates = &stage.Gates{Plain: true, MetricsOf: stageMirror, Soak: time.Duration(s.Soak)}
+			w.Notef("From the commit %s until its rollback, the new pods take a share of the old Service's connections.", StageMirror)
+			w.Done.Gates = &stage.Gates{Plain: true, MetricsOf: StageMirror, Soak: time.Duration(s.Soak)}
 		}
 		return w
 	}
 }
 
 // dropSelector leaves it to the controller to remove the slices of the Service's own pods.
-func (b bridgeWay) dropSelector(d stage.Direction) stage.Planner {
+func dropSelector(d stage.Direction) stage.Planner {
 	return func(s *stage.State) (w stage.Work) {
 		for _, found := range sending(s, d) {
 			w.Edit(stage.Change(found.Namespace, found.Name, func(service *corev1.Service) { service.Spec.Selector = nil }).
@@ -57,7 +53,7 @@ func (b bridgeWay) dropSelector(d stage.Direction) stage.Planner {
 			if d == stage.Onward && !workload.Forwards(found.Service) {
 				w.Edit(stage.Edit{}.Saying("from then on, kubectl port-forward and the API server's service proxy fail on %s: use the new one", view.Name(found.Service)))
 			}
-			w.Done.Await(b.Leads(d, found.Name))
+			w.Done.Await(bridgeLeads(d, found.Name))
 			w.Done.Drain = d == stage.Backward // Its pods are stopped next.
 		}
 		return w
@@ -73,7 +69,7 @@ func mirrored(namespace, name string) stage.Fact {
 	}
 }
 
-func (bridgeWay) Leads(d stage.Direction, name string) stage.Fact {
+func bridgeLeads(d stage.Direction, name string) stage.Fact {
 	return func(s *stage.State) string {
 		from, _ := s.Ends(d)
 		service := s.Service(from, name)
@@ -96,7 +92,7 @@ func noSlices(service *corev1.Service, origin func(*discoveryv1.EndpointSlice) b
 	}
 }
 
-func (bridgeWay) restoreSelector(d stage.Direction) stage.Planner {
+func restoreSelector(d stage.Direction) stage.Planner {
 	return func(s *stage.State) (w stage.Work) {
 		for _, found := range returning(s, d) {
 			if workload.Forwards(found.Service) {
@@ -112,23 +108,28 @@ func (bridgeWay) restoreSelector(d stage.Direction) stage.Planner {
 	}
 }
 
-func (bridgeWay) endMirror(d stage.Direction) stage.Planner {
+func endMirror(d stage.Direction) stage.Planner {
 	return func(s *stage.State) (w stage.Work) {
 		for _, found := range returning(s, d) {
 			w.Edit(stage.Change(found.Namespace, found.Name, func(service *corev1.Service) { workload.Unannotate(service, bridge.Annotation) }).
 				Saying("end the mirror into %s", view.Name(found.Service)))
 			// The controller would do this too, but a rollback must not depend on it.
-			w.Edit(stage.Edit{Live: func(ctx context.Context, r *stage.Runner) error {
-				if err := deleteSlices(ctx, r, found.Service, bridge.IsMirror); !apierrors.IsForbidden(err) {
-					return err
-				}
-				return nil
-			}})
+			w.Edit(deleteMirrors(found.Service))
 			w.Edit(returnToHelm(found.Service)...)
 			w.Done.Await(noSlices(found.Service, bridge.IsMirror, ""))
 		}
 		return w
 	}
+}
+
+// deleteMirrors leaves them to the controller if the user may not delete them.
+func deleteMirrors(service *corev1.Service) stage.Edit {
+	return stage.Edit{Live: func(ctx context.Context, r *stage.Runner) error {
+		if err := deleteSlices(ctx, r, service, bridge.IsMirror); !apierrors.IsForbidden(err) {
+			return err
+		}
+		return nil
+	}}
 }
 
 func deleteSlices(ctx context.Context, r *stage.Runner, service *corev1.Service, origin func(*discoveryv1.EndpointSlice) bool) error {

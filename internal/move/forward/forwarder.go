@@ -24,50 +24,35 @@ const (
 	Bridge = "bridge"
 )
 
-// Forwarder is one way of keeping a Service's name.
-type Forwarder interface {
-	// Stages send on the Services that give up traffic in a direction. Undone, they give them their own pods back.
-	Stages(d stage.Direction) []stage.Stage
-	// Leads holds when a member's Service leads to ready pods on the other side, and to no others.
-	Leads(d stage.Direction, service string) stage.Fact
+// Send makes the Services that give up traffic in a direction forward. What a rollback does to the new Services is
+// a forwarding in the other direction.
+func Send(d stage.Direction) stage.Planner { return byWay(dropSelector(d), makeAlias(d)) }
+
+// TakeBack gives them their own pods again.
+func TakeBack(d stage.Direction) stage.Planner { return byWay(restoreSelector(d), endAlias(d)) }
+
+// byWay chooses by the move's way of forwarding. Either may be nil.
+func byWay(ofBridge, ofAlias stage.Planner) stage.Planner {
+	return func(s *stage.State) stage.Work {
+		if s.Journal.Forward == Bridge {
+			return stage.Then(ofBridge)(s)
+		}
+		return stage.Then(ofAlias)(s)
+	}
 }
 
-// By returns the forwarder of a name.
-func By(way string) Forwarder {
-	if way == Bridge {
-		return bridgeWay{}
+// OldLeadsToNew holds when each old Service leads to ready pods on the new side, and to no others.
+func OldLeadsToNew(s *stage.State) string {
+	leads := aliasLeads
+	if s.Journal.Forward == Bridge {
+		leads = bridgeLeads
 	}
-	return aliasWay{}
-}
-
-// Stages returns all that a move does to the two sides' Services, other than copy them.
-func Stages(f Forwarder) []stage.Stage {
-	stages := []stage.Stage{
-		{Step: stage.Deploy, Name: stage.Deploy, Do: markOnward},
-		{Step: stage.Deploy, Name: stage.DeployServices, Order: 100, Do: stage.Then(endRollback, markOnward), Undo: beginStandDown},
-		{Step: stage.Deploy, Name: "deploy-balancers", Order: 120, Do: orderBalancers},
-		{Step: stage.Forward, Name: "restore-service", Order: -100, Do: restoreOld},
-		{
-			Step: stage.Forward, Name: stage.Forward, RepeatThrough: stage.Observe, Drift: "The old Service no longer leads to ready new pods",
-			Lapsed: func(s *stage.State) string { return stage.All(eachLeads(f, stage.Onward, s.Journal.Services())...)(s) },
-		},
-	}
-	// What a rollback does to the new Service is a forwarding in the other direction, and deploying undoes it.
-	for _, backward := range f.Stages(stage.Backward) {
-		if backward.Step == stage.Forward {
-			stages = append(stages, stage.Stage{
-				Step: stage.Deploy, Name: "deploy-without-" + backward.Name, Order: 10 - backward.Order, Do: backward.Undo, Undo: backward.Do,
-			})
+	for _, name := range s.Journal.Services() {
+		if pending := leads(stage.Onward, name)(s); pending != "" && !s.IsRetired(name) {
+			return pending
 		}
 	}
-	return append(stages, f.Stages(stage.Onward)...)
-}
-
-func eachLeads(f Forwarder, d stage.Direction, services []string) (facts []stage.Fact) {
-	for _, name := range services {
-		facts = append(facts, f.Leads(d, name))
-	}
-	return facts
+	return ""
 }
 
 // side is a member's Service in the namespace that gives up traffic.
@@ -81,8 +66,8 @@ type side struct {
 
 func sidesOf(s *stage.State, d stage.Direction, wanted func(journal.Member, side) bool) (sides []side) {
 	from, to := s.Ends(d)
-	for _, member := range s.Journal.Members() {
-		found := side{Service: s.Service(from, member.Name), to: to, own: *d.Own(member)}
+	for _, member := range s.Journal.Members {
+		found := side{Service: s.Service(from, member.Name), to: to, own: *d.Own(&member)}
 		if found.Service == nil {
 			continue
 		}
@@ -99,14 +84,14 @@ func sidesOf(s *stage.State, d stage.Direction, wanted func(journal.Member, side
 // sending returns the Services that are to forward.
 func sending(s *stage.State, d stage.Direction) []side {
 	return sidesOf(s, d, func(member journal.Member, found side) bool {
-		return d == stage.Onward || member.NewAddressInUse && keepsOwnPods(s, found.Service) == ""
+		return d == stage.Onward && !s.IsRetired(member.Name) || d == stage.Backward && member.NewAddressInUse && keepsOwnPods(s, found.Service) == ""
 	})
 }
 
 // returning returns the Services that this move may have made forward.
 func returning(s *stage.State, d stage.Direction) []side {
 	sides := sidesOf(s, d, func(member journal.Member, found side) bool {
-		return (*d.Own(member) != nil || found.isMarked()) && (d == stage.Onward || s.Owns(found))
+		return (*d.Own(&member) != nil || found.isMarked()) && (d == stage.Onward || s.Owns(found))
 	})
 	for i, found := range sides {
 		// The journal has lost the spec. The counterpart has the same selector, or one that is near enough to try.
@@ -150,7 +135,7 @@ func prepare(s *stage.State, w *stage.Work, d stage.Direction, found side) {
 	if found.own == nil && !found.isMarked() {
 		w.Obstruct("%s selects no pods, and it was not this move that changed it.", view.Name(found.Service))
 	}
-	w.RecordMember(found.Name, func(member journal.Member) { *d.Own(member), member.NewAddressInUse = found.own, true })
+	w.RecordMember(found.Name, func(member *journal.Member) { *d.Own(member), member.NewAddressInUse = found.own, true })
 	w.Edit(markBoth(s, d, found.Name)...)
 	if d == stage.Onward {
 		w.Edit(keepFromHelm(s, found.Service)...)

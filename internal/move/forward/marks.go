@@ -4,6 +4,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"example.com/handover/internal/move/copies"
 	"example.com/handover/internal/move/grant"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/router"
@@ -48,7 +49,8 @@ func unmarkBoth(s *stage.State, d stage.Direction, name string) []stage.Edit {
 	return []stage.Edit{unmark(from, name, policy.AnnotationMovingTo, to), unmark(to, name, policy.AnnotationMovedFrom, from)}
 }
 
-func markOnward(s *stage.State) (w stage.Work) {
+// MarkOnward marks both Services of each member.
+func MarkOnward(s *stage.State) (w stage.Work) {
 	for _, name := range s.Journal.Services() {
 		// Someone's alias is marked once it has been replaced.
 		if service := s.Service(s.Journal.To, name); service == nil || workload.IsAlias(service) && !s.Owns(service) {
@@ -61,31 +63,31 @@ func markOnward(s *stage.State) (w stage.Work) {
 	return w
 }
 
-// endRollback removes the last traces of an earlier rollback, once the new Service has its own pods again.
-func endRollback(s *stage.State) (w stage.Work) {
+// EndRollback removes the last traces of an earlier rollback, once the new Service has its own pods again.
+func EndRollback(s *stage.State) (w stage.Work) {
 	for _, found := range returning(s, stage.Backward) {
-		w.RecordMember(found.Name, func(member journal.Member) { member.New = nil })
+		w.RecordMember(found.Name, func(member *journal.Member) { member.New = nil })
 		w.Edit(unmarkBoth(s, stage.Backward, found.Name)...)
 	}
 	return w
 }
 
-// beginStandDown decides, in a rollback, which of the new Services have callers to look after.
-func beginStandDown(s *stage.State) (w stage.Work) {
-	j := s.Journal
-	for _, member := range j.Members() {
+// UnmarkOnward also decides, in a rollback, which of the new Services stay: those with callers, or with changes of their own.
+func UnmarkOnward(s *stage.State) (w stage.Work) {
+	j, changed := s.Journal, copies.ChangedCopies(s)
+	for _, member := range j.Members {
 		for _, edit := range unmarkBoth(s, stage.Onward, member.Name) {
 			w.Edit(edit.Saying("remove the Services' marks"))
 		}
 		service := s.Service(j.To, member.Name)
 		if service == nil {
-			w.RecordMember(member.Name, func(member journal.Member) { member.NewAddressInUse = false })
+			w.RecordMember(member.Name, func(member *journal.Member) { member.NewAddressInUse = false })
 			continue
 		}
-		if !member.NewAddressInUse && (!s.Owns(service) || len(router.Holders(s, j.To, member.Name)) == 0) {
+		if !member.NewAddressInUse && (!s.Owns(service) || len(router.Holders(s, j.To, member.Name)) == 0 && !changed(s.View.Get(view.KeyOf(service)))) {
 			continue
 		}
-		w.RecordMember(member.Name, func(member journal.Member) { member.NewAddressInUse = true })
+		w.RecordMember(member.Name, func(member *journal.Member) { member.NewAddressInUse = true })
 		if why := keepsOwnPods(s, service); why != "" {
 			w.Notef("%s keeps its own pods, since %s. Callers that hold its name or address still reach them.", view.Name(service), why)
 		}
@@ -93,11 +95,11 @@ func beginStandDown(s *stage.State) (w stage.Work) {
 	return w
 }
 
-// restoreOld brings back an old Service that was deleted during or after the move, so that its name answers again.
-func restoreOld(s *stage.State) (w stage.Work) {
+// RestoreOld brings back an old Service that was deleted during or after the move, so that its name answers again.
+func RestoreOld(s *stage.State) (w stage.Work) {
 	j := s.Journal
 	for _, name := range j.Services() {
-		if counterpart := s.Service(j.To, name); counterpart != nil && s.Service(j.From, name) == nil {
+		if counterpart := s.Service(j.To, name); counterpart != nil && s.Service(j.From, name) == nil && !s.IsRetired(name) {
 			service := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: j.From, Name: name}}
 			service.Spec = corev1.ServiceSpec{Selector: counterpart.Spec.Selector, Ports: withoutNodePorts(counterpart.Spec.Ports)}
 			create := stage.Create(service).Saying("create %s again, with another address", view.Name(service)).Undoing("it stays")

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
@@ -39,9 +40,12 @@ func pinSpec(own, target *corev1.ServiceSpec) corev1.ServiceSpec {
 	return spec
 }
 
-// requirePinNames finds Services that have the name of the move's pin, or of its rollback's.
-func requirePinNames(s *stage.State) (w stage.Work) {
-	for _, member := range s.Journal.Members() {
+// RequirePinNames finds Services that have the name of the move's pin, or of its rollback's.
+func RequirePinNames(s *stage.State) (w stage.Work) {
+	if s.Journal.Forward == Bridge {
+		return w
+	}
+	for _, member := range s.Journal.Members {
 		for _, d := range []stage.Direction{stage.Onward, stage.Backward} {
 			from, to := s.Ends(d)
 			pin := pinOf(sideNamed(from, to, member))
@@ -61,7 +65,7 @@ func nameTaken(pin *corev1.Service) string {
 func deletePin(s *stage.State, found side) []stage.Edit {
 	pin := s.Service(found.to, pinOf(found).Name)
 	// After a purge, one Service of a set may be cleaned up alone.
-	if pin == nil || !s.Owns(pin) && (pin.Annotations[stage.AnnotationCreatedBy] == "" || pin.Annotations[policy.AnnotationMovedFrom] != found.Namespace+"/"+found.Name) {
+	if pin == nil || !s.Owns(pin) && (pin.Annotations[journal.AnnotationCreatedBy] == "" || pin.Annotations[policy.AnnotationMovedFrom] != found.Namespace+"/"+found.Name) {
 		return nil
 	}
 	plain := stage.Delete(view.KeyOf(pin)).Saying("delete %s", view.Name(pin))

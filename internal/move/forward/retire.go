@@ -37,7 +37,7 @@ func RequireIdle(s *stage.State, d stage.Direction) (w stage.Work) {
 	for _, name := range s.Journal.Services() {
 		if idle := s.Service(from, name); d == stage.Onward && idle != nil && !workload.Forwards(idle) {
 			w.Obstruct("%s selects its own pods again, so that side is not idle.", view.Name(idle))
-		} else if pending := servesWithout(s, to, name, from); pending != "" {
+		} else if pending := servesWithout(s, to, name, from); pending != "" && !s.IsRetired(name) {
 			w.Obstruct("The side that would remain is not serving: waiting for %s.", pending)
 		}
 	}
@@ -71,10 +71,10 @@ func Retire(s *stage.State, d stage.Direction) (w stage.Work) {
 		w.Edit(unmark(from, service.Name, policy.AnnotationMovingTo, to),
 			stage.Delete(view.KeyOf(service)).Saying("delete %s: its name and address stop answering", view.Name(service)))
 	}
-	for _, member := range s.Journal.Members() {
+	for _, member := range s.Journal.Members {
 		if stored := s.Service(from, member.Name); stored == nil || workload.Forwards(stored) {
 			w.Edit(deletePin(s, sideNamed(from, to, member))...)
-			w.Edit(promoteSecondConsent(to, member.Name, from), unmark(to, member.Name, policy.AnnotationMovedFrom, from))
+			w.Edit(markAsMovedFromFirst(to, member.Name, from), unmark(to, member.Name, policy.AnnotationMovedFrom, from))
 		}
 	}
 	return w

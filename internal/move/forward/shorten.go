@@ -51,10 +51,6 @@ func namesAsNext(service, next *corev1.Service) bool {
 }
 
 func requireDirectBridge(w *stage.Work, first, last *corev1.Service) {
-	// A controller that writes no conditions knows no second consent either, and would end the mirror.
-	if _, noted := bridge.Noted(first, bridge.ConditionTo); !noted {
-		w.Obstruct("%s leads through this Service, and no bridge controller that could lead it past is keeping it. Upgrade the chart, and run: handover doctor", view.Name(first))
-	}
 	direct := bridge.Chain{Services: []*corev1.Service{first, last}}
 	for _, port := range first.Spec.Ports {
 		if _, ok := direct.TargetPort(port); !ok {
@@ -75,8 +71,8 @@ func mirrorsDirectly(first, last *corev1.Service) stage.Fact {
 	}
 }
 
-// promoteSecondConsent makes the Service that Shorten led here the one that this Service was moved from.
-func promoteSecondConsent(namespace, name, retired string) stage.Edit {
+// markAsMovedFromFirst makes the Service that Shorten led here the one that this Service was moved from.
+func markAsMovedFromFirst(namespace, name, retired string) stage.Edit {
 	return stage.Change(namespace, name, func(service *corev1.Service) {
 		if first, ok := bridge.AlsoFrom(service); ok && service.Annotations[policy.AnnotationMovedFrom] == retired+"/"+name {
 			metav1.SetMetaDataAnnotation(&service.ObjectMeta, policy.AnnotationMovedFrom, first.String())
@@ -91,7 +87,7 @@ func LedPast(s *stage.State) (namespace string, ok bool) {
 	for _, name := range j.Services() {
 		old := s.Service(j.From, name)
 		if old == nil {
-			return "", false
+			continue
 		}
 		next, marked := mark.MovingTo(old)
 		if !marked || next.Namespace == j.To || next.Name != name || ok && next.Namespace != namespace {

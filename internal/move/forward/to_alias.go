@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/router"
@@ -27,12 +26,12 @@ func ToAlias(s *stage.State, d stage.Direction) (w stage.Work) {
 		if !workload.Forwards(found.Service) || counterpart == nil {
 			continue
 		}
-		leads := aliasWay{}.Leads(d, found.Name)
+		leads := aliasLeads(d, found.Name)
 		if !workload.IsAlias(found.Service) {
 			// Its ports may have changed since the move, and the journal proves nothing about its address.
 			own := found.Spec.DeepCopy()
 			own.Selector, found.own = found.own.Selector, own
-			w.RecordMember(found.Name, func(member journal.Member) { *d.Own(member) = own })
+			w.RecordMember(found.Name, func(member *journal.Member) { *d.Own(member) = own })
 			requireAliasFits(s, &w, found, counterpart)
 		}
 		if leads(s) != "" {
@@ -41,7 +40,7 @@ func ToAlias(s *stage.State, d stage.Direction) (w stage.Work) {
 			w.Done.Await(leads)
 		}
 		if found.Annotations[bridge.Annotation] != "" {
-			w.Edit(dropMirror(found)...)
+			w.Edit(stage.Change(found.Namespace, found.Name, func(service *corev1.Service) { workload.Unannotate(service, bridge.Annotation) }), deleteMirrors(found.Service))
 		}
 	}
 	w.Record(func(j *journal.Journal) { j.Forward = Alias })
@@ -59,19 +58,6 @@ func passToAlias(s *stage.State, w *stage.Work, found side, counterpart *corev1.
 	}
 	w.Edit(handOver(s, found, counterpart, alias)...)
 	w.Edit(stage.Edit{}.Saying(addressGap, found.own.ClusterIP))
-}
-
-func dropMirror(found side) []stage.Edit {
-	return []stage.Edit{
-		stage.Change(found.Namespace, found.Name, func(service *corev1.Service) { workload.Unannotate(service, bridge.Annotation) }),
-		{Live: func(ctx context.Context, r *stage.Runner) error {
-			// Nothing routes by an alias's slices, so they may stay.
-			if err := deleteSlices(ctx, r, found.Service, bridge.IsMirror); !apierrors.IsForbidden(err) {
-				return err
-			}
-			return nil
-		}},
-	}
 }
 
 // requireAliasFits finds what a bridge keeps working and an alias would not.

@@ -34,7 +34,7 @@ func needOf(s *stage.State, d stage.Direction, routes []policy.Route) need {
 	from, to := s.Ends(d)
 	span := max(time.Hour, 2*time.Duration(s.Timeout+s.Soak)).Round(time.Minute)
 	n := need{namespace: to, span: min(span, s.LongestException-s.LongestException/20)} // The webhook's clock may be behind.
-	n.terms = exception.Terms{Expires: s.Now.Add(n.span), Peers: []string{from}, Reason: exception.MoveReason + s.ID() + " to " + s.Journal.To}
+	n.terms = exception.Terms{Expires: s.Now.Add(n.span), Peers: []string{from}, Reason: exception.MoveReason + s.Journal.ID() + " to " + s.Journal.To}
 	if d == stage.Backward {
 		n.terms.Reason += ", rollback"
 	}
@@ -99,10 +99,10 @@ func hold(ctx context.Context, r *stage.Runner, d stage.Direction, routes []poli
 			enough := n.terms
 			enough.Expires = r.Now().Add(leastLeft)
 			covered = exception.Covered(grants, enough)
-			grants = leaveMerged(namespace, grants, s.ID(), r.Now())
+			grants = leaveMerged(namespace, grants, s.Journal.ID(), r.Now())
 			// Another move's grant will not do, since that move ends it.
 			added = !slices.ContainsFunc(grants, func(grant exception.Terms) bool {
-				return grant.Covers(enough) && !grant.Merged() && (grant.Move() == "" || grant.Move() == s.ID())
+				return grant.Covers(enough) && !grant.Merged() && (grant.Move() == "" || grant.Move() == s.Journal.ID())
 			})
 			if added {
 				return exception.With(grants, n.terms, r.Now())
@@ -146,7 +146,7 @@ func refused(ctx context.Context, r *stage.Runner, n need, cause error) error {
 // Release ends the move's own grants on a namespace. Those of people and of other moves stay.
 func Release(namespace string) stage.Edit {
 	return stage.Edit{Live: func(ctx context.Context, r *stage.Runner) error {
-		id := r.Look(ctx).ID()
+		id := r.Journal.ID()
 		err := r.Retry(ctx, func() error {
 			return editGrants(ctx, r.Client, namespace, r.Now(), func(stored *corev1.Namespace, grants []exception.Terms) []exception.Terms {
 				return slices.DeleteFunc(leaveMerged(stored, grants, id, r.Now()), func(grant exception.Terms) bool { return grant.Move() == id })

@@ -14,21 +14,10 @@ const annotationHandedBy = policy.Group + "/move-helm-handed"
 
 const sharedObjects = "the objects that the new release shares"
 
-// Stages give a release's objects outside its namespace, such as ClusterRoles, to the same release in the new one.
-func Stages() []stage.Stage {
-	return []stage.Stage{{
-		Step: stage.Forward, Name: "hand-over-release", Order: -50, Do: handOver, Undo: takeBack,
-		Lapsed: stage.Unfinished(handOver), Drift: "The old release has been upgraded again",
-	}}
-}
-
 // ownedIn returns the shared objects that say they belong to the move's release in a namespace.
 func ownedIn(s *stage.State, namespace string) (release string, owned []*view.Object) {
-	if s.Journal.Set == nil {
-		return "", nil
-	}
-	release = s.Journal.Release()
-	for _, shared := range s.Journal.Set.Shared {
+	release = s.Journal.Selection.Release
+	for _, shared := range s.Journal.Shared {
 		object := s.View.Get(shared.Key())
 		if object == nil {
 			continue
@@ -47,8 +36,9 @@ func keysOf(shared []journal.Shared) (keys []view.Key) {
 	return keys
 }
 
-// handOver changes the record first, since the objects show whether anything is left to do.
-func handOver(s *stage.State) (w stage.Work) {
+// HandOver gives a release's objects outside its namespace, such as ClusterRoles, to the same release in the new one.
+// It changes the record first, since the objects show whether anything is left to do.
+func HandOver(s *stage.State) (w stage.Work) {
 	j := s.Journal
 	release, owned := ownedIn(s, j.From)
 	if len(owned) == 0 {
@@ -57,23 +47,24 @@ func handOver(s *stage.State) (w stage.Work) {
 	if j.Exported {
 		w.Notef("Before release %s is uninstalled from %s, its chart must give its cluster-scoped objects the annotation %s: keep.", release, j.From, workload.AnnotationHelmPolicy)
 	} else {
-		w.Edit(EditRecords(j.From, release, keysOf(j.Set.Shared), Keep, sharedObjects))
+		w.Edit(EditRecords(j.From, release, keysOf(j.Shared), Keep, sharedObjects))
 	}
 	for _, object := range owned {
 		w.Edit(stage.ChangeAt(view.KeyOf(object), func(stored *view.Object) {
 			workload.Annotate(stored, workload.AnnotationHelmNamespace, j.To)
-			workload.Annotate(stored, annotationHandedBy, s.ID())
+			workload.Annotate(stored, annotationHandedBy, s.Journal.ID())
 		}).Saying("give %s to release %s in namespace %s", view.Name(object), release, j.To).Undoing("give it back").Disowned())
 	}
 	return w
 }
 
-func takeBack(s *stage.State) (w stage.Work) {
+// TakeBack undoes HandOver.
+func TakeBack(s *stage.State) (w stage.Work) {
 	j := s.Journal
 	release, owned := ownedIn(s, j.To)
 	var edits []stage.Edit
 	for _, object := range owned {
-		if object.GetAnnotations()[annotationHandedBy] == s.ID() {
+		if object.GetAnnotations()[annotationHandedBy] == s.Journal.ID() {
 			edits = append(edits, stage.ChangeAt(view.KeyOf(object), func(stored *view.Object) {
 				workload.Annotate(stored, workload.AnnotationHelmNamespace, j.From)
 				workload.Unannotate(stored, annotationHandedBy)
@@ -84,11 +75,11 @@ func takeBack(s *stage.State) (w stage.Work) {
 		return w
 	}
 	if Deployed(s.View.IgnoringRefusals(), j.To, release) != nil {
-		w.Edit(EditRecords(j.To, release, keysOf(j.Set.Shared), Keep, sharedObjects))
+		w.Edit(EditRecords(j.To, release, keysOf(j.Shared), Keep, sharedObjects))
 		w.Differs(s, "Release %s has been installed in namespace %s, so its cluster-scoped objects may name that namespace alone. "+
 			"The old pods lack what those grant until the release is upgraded in %s again.", release, j.To, j.From)
 	}
-	w.Edit(EditRecords(j.From, release, keysOf(j.Set.Shared), GiveBack, sharedObjects))
+	w.Edit(EditRecords(j.From, release, keysOf(j.Shared), GiveBack, sharedObjects))
 	w.Edit(edits...)
 	return w
 }
@@ -96,7 +87,7 @@ func takeBack(s *stage.State) (w stage.Work) {
 // Advice says, of a release that has moved, whether the old one may be uninstalled. It is "" once that is done.
 // Of a release that has moved in part, it says only that it may not.
 func Advice(s *stage.State) string {
-	j, v, release := s.Journal, s.View.Aside(), s.Journal.Release()
+	j, v, release := s.Journal, s.View.Aside(), s.Journal.Selection.Release
 	if j.Phase == journal.RolledBack {
 		return ""
 	}
@@ -105,7 +96,7 @@ func Advice(s *stage.State) string {
 		return "do not uninstall the old release yet: the move is not finished"
 	}
 	uninstall := []string{"helm", "uninstall", release, "--namespace", j.From}
-	for _, data := range DataOf(s, nil) {
+	for _, data := range DataOf(s) {
 		if warning := data.warning(); warning != "" {
 			return warning
 		}

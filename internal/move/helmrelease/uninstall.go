@@ -30,19 +30,22 @@ type Data struct {
 	// HookClaims are in the new namespace. Helm deletes what has the name of a hook before it runs that hook.
 	HookClaims []view.Key
 	// Unread are the reads without which more may be lost.
-	Unread []view.Failure
+	Unread []view.Gap
 
 	hasDeleteHooks bool
 }
 
 // DataOf looks at each release that has a part in the move. It passes over the objects that the move will make
 // outlive their release.
-func DataOf(s *stage.State, spared []journal.Shared) (all []Data) {
-	j := s.Journal
+func DataOf(s *stage.State) (all []Data) {
+	j, spared := s.Journal, s.Journal.Shared
+	if j.Exported || j.Phase != journal.Moving || len(j.Steps) > 0 {
+		spared = nil // The record itself says what is kept.
+	}
 	for _, release := range releasesOf(s) {
 		v, data := s.View.Aside(), Data{Release: release}
 		// Whoever moves only a part of a release need not be able to read its record, unless there are claims.
-		if release != j.Release() && len(v.List(claimKind, j.From, nil)) == 0 && v.Err() == nil {
+		if release != j.Selection.Release && len(v.List(claimKind, j.From, nil)) == 0 && v.Err() == nil {
 			v = v.IgnoringRefusals()
 		}
 		entries, hooks, err := latestEntries(v, j.From, release)
@@ -53,8 +56,8 @@ func DataOf(s *stage.State, spared []journal.Shared) (all []Data) {
 			}
 		}
 		data.addHooks(v, j.To, hooks)
-		if data.Unread = v.Failures(); err != nil {
-			data.Unread = append(data.Unread, view.Failure{Key: view.KeyFor[*corev1.Secret](j.From, ""), Err: err})
+		if data.Unread = v.Gaps(); err != nil {
+			data.Unread = append(data.Unread, view.NewGap("read the record of release "+release, err))
 		}
 		all = append(all, data)
 	}
@@ -117,11 +120,11 @@ func (d *Data) addDeleted(e entry, namespace string, copied bool, losses []stora
 func releasesOf(s *stage.State) []string {
 	j, old := s.Journal, *s
 	old.View = s.View.Aside() // A verb that cannot read the old side says so itself.
-	releases, services := []string{j.Release()}, old.Selecting(stage.Onward)
+	releases, services := []string{j.Selection.Release}, old.Selecting(stage.Onward)
 	for _, service := range services {
 		releases = append(releases, service.Annotations[workload.AnnotationHelmRelease])
 	}
-	for _, object := range workload.Behind(old.View, j.From, services, j.Named()...) {
+	for _, object := range workload.Behind(old.View, j.From, services, j.Named...) {
 		releases = append(releases, object.GetAnnotations()[workload.AnnotationHelmRelease])
 	}
 	slices.Sort(releases)
@@ -182,7 +185,7 @@ func (d Data) warning() string {
 	case len(d.Dropped) > 0:
 		return fmt.Sprintf("do not uninstall release %s until you have saved the data of %s, which ends with its pods", d.Release, d.Dropped[0])
 	case len(d.Unread) > 0:
-		return fmt.Sprintf("do not uninstall release %s: whether that deletes a claim cannot be told without reading %s: %v", d.Release, d.Unread[0].Key, d.Unread[0].Err)
+		return fmt.Sprintf("do not uninstall release %s: whether that deletes a claim cannot be told, since this user could not %s", d.Release, d.Unread[0])
 	}
 	return ""
 }

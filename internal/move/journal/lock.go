@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -11,10 +12,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-)
 
-const lockKey = "lock.json"
+	"example.com/handover/internal/move/tree"
+	"example.com/handover/internal/move/view"
+)
 
 // ErrLocked is returned when another run has the journal, or has taken it over.
 var ErrLocked = errors.New("another run of this move is under way")
@@ -27,9 +30,11 @@ type lock struct {
 	Renewals int `json:"renewals"`
 }
 
-func lockOf(configMap *corev1.ConfigMap) (held lock) {
-	_ = json.Unmarshal([]byte(configMap.Data[lockKey]), &held) // An unreadable lock is nobody's.
-	return held
+// lockOf also reads a released journal's, which an old CLI may still hold.
+func lockOf(stored *view.Object) lock {
+	var held lock
+	_ = json.Unmarshal([]byte(tree.Text(stored.Object, "data", "lock.json")), &held) // An unreadable lock is nobody's.
+	return cmp.Or(held, tree.Decoded[lock](tree.Child(stored.Object, "spec", "lock")))
 }
 
 // Locker takes journals for one run.
@@ -50,67 +55,66 @@ type Locked struct {
 
 	Locker
 	mu      sync.Mutex
-	stored  *corev1.ConfigMap
+	stored  *view.Object
 	lock    lock
 	renewed time.Time
 }
 
-// Lock takes the journal of first's move, and stores first if there is none.
+// Lock takes the journal of first's move, and stores first if there is none. That imports a released journal.
 func (l Locker) Lock(ctx context.Context, first *Journal) (*Locked, error) {
-	stored, err := first.ConfigMap()
+	stored, err := l.outwait(ctx, first.Key())
+	if err == nil && stored == nil && first.Unverified {
+		_, err = l.outwait(ctx, first.ReleasedKey())
+	}
+	if err == nil && stored == nil {
+		stored, err = first.Object()
+	}
 	if err != nil {
 		return nil, err
 	}
-	found := &corev1.ConfigMap{}
-	if err := l.Client.Get(ctx, client.ObjectKeyFromObject(stored), found); err == nil {
-		if stored, err = l.outwait(ctx, found); err != nil {
-			return nil, err
-		}
-	} else if !apierrors.IsNotFound(err) {
-		return nil, err
-	}
 	locked := &Locked{Locker: l, stored: stored, lock: lock{ID: rand.Text(), Holder: l.Holder}}
-	if locked.Journal, err = Decode(stored); err != nil {
-		return nil, err
+	if locked.Journal, err = Decode(stored); err == nil {
+		err = locked.write(ctx, locked.renew)
 	}
-	return locked, locked.write(ctx, locked.renew)
+	if err == nil && first.Unverified && !first.Exported { // An old CLI must not act on it again.
+		err = client.IgnoreNotFound(l.Client.Delete(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: first.From, Name: first.ReleasedKey().Name}}))
+	}
+	return locked, err
 }
 
-// outwait returns the journal once it is unlocked or its holder has been silent for a term.
-func (l Locker) outwait(ctx context.Context, stored *corev1.ConfigMap) (*corev1.ConfigMap, error) {
-	seen := lockOf(stored)
-	if seen.ID == "" {
-		return stored, nil
-	}
-	l.Waiting(seen.Holder)
-	for start := time.Now(); time.Since(start) < l.Term; {
+// outwait returns a journal, or nil if there is none, once it is unlocked or its holder has been silent for a term.
+func (l Locker) outwait(ctx context.Context, key view.Key) (*view.Object, error) {
+	var seen lock
+	for start := time.Now(); ; {
+		stored, err := view.New(ctx, l.Client).Reread(key)
+		if stored == nil || lockOf(stored).ID == "" {
+			return stored, err
+		}
+		if seen.ID == "" {
+			seen = lockOf(stored)
+			l.Waiting(seen.Holder)
+		}
+		if now := lockOf(stored); now != seen {
+			return nil, fmt.Errorf("%w, by %s", ErrLocked, now.Holder)
+		} else if time.Since(start) >= l.Term {
+			return stored, nil
+		}
 		select {
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		case <-time.After(l.Term / 20):
 		}
-		key := client.ObjectKeyFromObject(stored)
-		stored = &corev1.ConfigMap{}
-		if err := l.Client.Get(ctx, key, stored); err != nil {
-			return nil, err
-		}
-		if now := lockOf(stored); now.ID == "" {
-			break
-		} else if now != seen {
-			return nil, fmt.Errorf("%w, by %s", ErrLocked, now.Holder)
-		}
 	}
-	return stored, nil
 }
 
 // Save stores the journal.
 func (l *Locked) Save(ctx context.Context, j *Journal) error {
-	encoded, err := j.ConfigMap()
+	encoded, err := j.Object()
 	if err != nil {
 		return err
 	}
-	return l.write(ctx, func(stored *corev1.ConfigMap) {
-		stored.Data[journalKey], stored.BinaryData = encoded.Data[journalKey], encoded.BinaryData
+	return l.write(ctx, func(stored *view.Object) {
+		stored.Object["spec"] = encoded.Object["spec"]
 		l.renew(stored)
 	})
 }
@@ -143,30 +147,23 @@ func (l *Locked) Keep(ctx context.Context) error {
 
 // Unlock lets the next run start at once.
 func (l *Locked) Unlock(ctx context.Context) error {
-	return l.write(ctx, func(stored *corev1.ConfigMap) { delete(stored.Data, lockKey) })
+	return l.write(ctx, func(stored *view.Object) { tree.Set(stored.Object, nil, "spec", "lock") })
 }
 
-// Delete removes the journal, and with it the lock.
-func (l *Locked) Delete(ctx context.Context) error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return client.IgnoreNotFound(l.Client.Delete(ctx, l.stored, client.Preconditions{UID: &l.stored.UID}))
-}
-
-func (l *Locked) renew(stored *corev1.ConfigMap) {
+func (l *Locked) renew(stored *view.Object) {
 	l.lock.Renewals++
-	encoded, _ := json.Marshal(l.lock) // Strings and a number cannot fail.
-	stored.Data[lockKey] = string(encoded)
+	tree.Set(stored.Object, tree.Decoded[tree.Node](l.lock), "spec", "lock")
 }
 
-func (l *Locked) write(ctx context.Context, change func(*corev1.ConfigMap)) error {
+func (l *Locked) write(ctx context.Context, change func(*view.Object)) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for {
 		next, sent := l.stored.DeepCopy(), time.Now()
 		change(next)
+		next.SetManagedFields(nil) // The server keeps them.
 		var err error
-		if next.ResourceVersion == "" {
+		if next.GetResourceVersion() == "" {
 			err = l.Client.Create(ctx, next)
 		} else {
 			err = l.Client.Update(ctx, next)
@@ -176,10 +173,10 @@ func (l *Locked) write(ctx context.Context, change func(*corev1.ConfigMap)) erro
 			return nil
 		}
 		if !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
-			return fmt.Errorf("writing the journal: %w", err)
+			return fmt.Errorf("writing %s: %w", view.Name(next), err)
 		}
 		// An answer may have been lost, or someone may have added a label.
-		current := &corev1.ConfigMap{}
+		current := next.DeepCopy()
 		if err := l.Client.Get(ctx, client.ObjectKeyFromObject(next), current); err != nil {
 			return fmt.Errorf("reading the journal: %w", err)
 		}

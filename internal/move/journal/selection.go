@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -60,8 +61,32 @@ func (s Selection) Refs() (refs []workload.Ref, err error) {
 	return slices.Compact(refs), nil
 }
 
-// Name is the same however a selection is spelled. It has a dot, so no Service has that name.
-func (s Selection) Name() string {
+// Args returns the selection as it is typed.
+func (s Selection) Args() []string {
+	switch {
+	case s.Release != "":
+		return []string{"--release", s.Release}
+	case s.Selector != "":
+		return []string{"-l", s.Selector}
+	case s.All:
+		return []string{"--all"}
+	}
+	return s.Names
+}
+
+// Service returns the name of the one Service that the selection names, or "" if it is anything else.
+func (s Selection) Service() string {
+	if refs, _ := s.Refs(); len(refs) == 1 && refs[0].Plays(workload.Address) {
+		return refs[0].Name
+	}
+	return ""
+}
+
+// Name is the same however a selection is spelled.
+func (s Selection) Name() string { return cmp.Or(s.Service(), s.setName()) }
+
+// setName has a dot, so no Service has that name.
+func (s Selection) setName() string {
 	switch {
 	case s.Release != "":
 		return "release." + s.Release
@@ -74,17 +99,4 @@ func (s Selection) Name() string {
 		spelled += selector.String()
 	}
 	return fmt.Sprintf("set.%.5x", sha256.Sum256([]byte(spelled)))
-}
-
-// Args returns the selection as it is typed.
-func (s Selection) Args() []string {
-	switch {
-	case s.Release != "":
-		return []string{"--release", s.Release}
-	case s.Selector != "":
-		return []string{"-l", s.Selector}
-	case s.All:
-		return []string{"--all"}
-	}
-	return s.Names
 }

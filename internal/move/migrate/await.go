@@ -11,30 +11,33 @@ import (
 
 	"example.com/handover/internal/move/export"
 	"example.com/handover/internal/move/journal"
+	"example.com/handover/internal/move/router"
 	"example.com/handover/internal/move/stage"
 )
 
 // CheckAwaited refuses a name that is neither a step's nor a stage's.
 func CheckAwaited(awaited string) error {
 	name := strings.TrimPrefix(awaited, export.UndoPrefix)
-	if stageIndex(&journal.Journal{Forward: Bridge}, name) >= 0 {
+	if _, at := stagesAround(name, nil); at >= 0 {
 		return nil
 	}
 	return CheckStep(name)
 }
 
-func stageIndex(j *journal.Journal, name string) int {
-	return slices.IndexFunc(stagesOf(j), func(st stage.Stage) bool { return st.Name == name })
+// stagesAround returns the sequence with an awaited stage in it, and where that is, or -1.
+func stagesAround(name string, weights []int) ([]stage.Stage, int) {
+	stages := sequence(append(slices.Clip(weights), router.WeightOf(name))...)
+	return stages, slices.IndexFunc(stages, func(st stage.Stage) bool { return st.Name == name })
 }
 
 // Await returns once a step is done or, with undo- before its name, undone. A live move's journal
 // says so. A move by commits is judged from the cluster, and by the gates.
 func (m *Mover) Await(ctx context.Context, awaited string) (*journal.Journal, error) {
 	name, undo := strings.CutPrefix(awaited, export.UndoPrefix)
-	r := m.reader(nil)
+	r := m.reader(m.nextJournal(nil))
 	m.Progress.Begin(awaited)
-	err := r.Poll(ctx, func(ctx context.Context) (string, error) {
-		j, err := m.Find(ctx)
+	err := r.Until(ctx, func(s *stage.State) (string, error) {
+		j, err := journal.Find(s.View, m.From, m.Selected(), true)
 		if errors.Is(err, journal.ErrNone) {
 			return "the journal to exist", nil
 		} else if err != nil {
@@ -63,8 +66,8 @@ func reached(j *journal.Journal, name string, undo bool) bool {
 	if j.Exported {
 		return j.Begun(name) != undo
 	}
-	if at := stageIndex(j, name); at >= 0 {
-		name = stagesOf(j)[at].Step
+	if stages, at := stagesAround(name, nil); at >= 0 {
+		name = stages[at].Step
 	}
 	if step := j.Step(name); undo {
 		return j.Phase == journal.RolledBack || step != nil && !step.UndoneAt.IsZero()
@@ -74,15 +77,15 @@ func reached(j *journal.Journal, name string, undo bool) bool {
 
 // checkCommit does all that a live move would between this commit's writes and the next one's.
 func checkCommit(ctx context.Context, r *stage.Runner, name string, undo bool) error {
-	stages, at := stagesOf(r.Journal), stageIndex(r.Journal, name)
+	stages, at := stagesAround(name, r.Weights)
 	if at < 0 {
 		return nil
 	}
-	if stages = stages[at:]; undo {
-		stages = stagesOf(r.Journal)[:at+1]
+	if undo {
 		slices.Reverse(stages)
+		at = len(stages) - 1 - at
 	}
-	for i, st := range stages {
+	for i, st := range stages[at:] {
 		s := r.Look(ctx)
 		s.View = s.View.IgnoringRefusals() // Whoever waits need not be able to read what is copied.
 		work := st.Plan(s, undo)
@@ -106,12 +109,12 @@ func checkCommit(ctx context.Context, r *stage.Runner, name string, undo bool) e
 // Nor can it guard that commit's writes, so it judges them now.
 func checkReady(ctx context.Context, r *stage.Runner, st stage.Stage, work stage.Work, effects []stage.Effect) error {
 	s := r.Look(ctx)
-	if guard := s.Guard(s.RiskOf(effects...)); len(guard.Obstacles) > 0 {
-		return fmt.Errorf("data could be lost, so do not make the next commit, of %s, yet. %w", st.Name, guard.Blocked())
+	if guard := s.Guard(effects...); len(guard.Obstacles) > 0 {
+		return fmt.Errorf("data could be lost, so do not make the next commit, of %s, yet. %w", st.Name, stage.Refusal(guard.Obstacles))
 	}
 	if work.Switches {
-		if lapsed := firstLapse(s, st.Step); lapsed != nil && s.View.Err() == nil && r.Journal.Phase == journal.Moving {
-			return fmt.Errorf("the two sides are not alike, so do not commit %s yet. Git must first hold this change to %s: %s", st.Name, lapsed.Step, lapsed.pending)
+		if lapsed, pending := firstLapse(s, st.Step); pending != "" && s.View.Err() == nil && r.Journal.Phase == journal.Moving {
+			return fmt.Errorf("the two sides are not alike, so do not commit %s yet. Git must first hold this change to %s: %s", st.Name, lapsed.Step, pending)
 		}
 	}
 	return r.Check(ctx, work.Ready)

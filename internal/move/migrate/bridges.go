@@ -19,10 +19,14 @@ func bridgeDrift(ctx context.Context, c client.Reader, s *stage.State) (lines []
 	if j.Phase == journal.RollingBack || j.Phase == journal.Moving && !j.Done(stage.Forward) {
 		return nil, nil
 	}
+	// A mirror may be a moment behind, so only those that look wrong are read again.
 	var bridged []client.ObjectKey
 	for _, service := range forward.Kept(s, idleSide(j)) {
-		if !workload.IsAlias(service) {
-			bridged = append(bridged, client.ObjectKeyFromObject(service))
+		key := client.ObjectKeyFromObject(service)
+		if workload.IsAlias(service) || s.IsRetired(service.Name) {
+			continue
+		} else if report, err := bridge.Glance(ctx, s.View.Reader(), key); err != nil || len(report.Drift) > 0 {
+			bridged = append(bridged, key)
 		}
 	}
 	reports, err := bridge.Inspect(ctx, c, bridged...)
@@ -48,19 +52,4 @@ func (m *Mover) requireTrueMirrors(ctx context.Context, s *stage.State) (w stage
 		w.Obstruct("%v", err)
 	}
 	return w
-}
-
-// followOnward makes the journal name the namespace that the old Services have since been led straight to.
-// The move's own target is gone by then, and with it the way back.
-func followOnward(s *stage.State) {
-	j := s.Journal
-	if j.Phase != journal.Moved {
-		return
-	}
-	if namespace, ok := forward.LedPast(aside(s)); ok {
-		j.To, j.Copies = namespace, nil
-		if j.CleanedAt.IsZero() {
-			j.CleanedAt = s.Now
-		}
-	}
 }

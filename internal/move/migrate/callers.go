@@ -2,10 +2,13 @@ package migrate
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"example.com/handover/internal/move/consumers"
 	"example.com/handover/internal/move/copies"
 	"example.com/handover/internal/move/forward"
+	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
@@ -15,24 +18,27 @@ import (
 // lookForCallers finds, in a rollback, those who have taken up a new Service's name before the move forwarded to
 // it, such as a workload that has moved since. That Service is then kept, and leads to the old pods.
 func lookForCallers(s *stage.State) (w stage.Work) {
-	for i, member := range s.Journal.Members() {
-		service := s.Service(s.Journal.To, member.Name)
-		if service == nil || !s.Owns(service) || member.NewAddressInUse {
-			continue
+	j := s.Journal
+	query := consumers.Query{NewNamespace: j.From, ClusterDomain: j.ClusterDomain, Secrets: true, Ignore: carriedInto(j, j.To)}
+	for _, member := range j.Members {
+		if service := s.Service(j.To, member.Name); service != nil && s.Owns(service) && !member.NewAddressInUse {
+			query.Services = append(query.Services, service)
 		}
-		query := consumers.Query{Service: service, NewNamespace: s.Journal.From, ClusterDomain: s.Journal.ClusterDomain, Secrets: true}
-		for _, copied := range s.Journal.Copies {
-			if !copied.Adopted {
-				query.Ignore = append(query.Ignore, copied.String())
-			}
+	}
+	for _, copied := range j.Copies {
+		if !copied.Adopted {
+			query.Ignore = append(query.Ignore, copied.String())
 		}
-		query.Ignore = append(query.Ignore, carriedInto(s.Journal, s.Journal.To)...)
+	}
+	if len(query.Services) > 0 {
 		w.Edit(stage.Edit{Live: func(ctx context.Context, r *stage.Runner) error {
-			if found := consumers.Find(ctx, r.Client, query).Consumers; len(found) > 0 {
-				r.Notef("%s is kept: %s in namespace %s names it.", view.Name(service), found[0].Object, found[0].Place())
-				r.Journal.Members()[i].NewAddressInUse = true
+			for _, found := range consumers.Find(r.Look(ctx).View, query) {
+				if member := r.Journal.Member(found.Service); !member.NewAddressInUse {
+					r.Notef("%s is kept: %s in namespace %s names it.", stage.ServiceKey(j.To, found.Service), found.Object, found.Place())
+					member.NewAddressInUse = true
+				}
 			}
-			return r.Save(ctx)
+			return nil
 		}})
 	}
 	return w
@@ -45,33 +51,48 @@ const (
 )
 
 // requireNoCallers keeps a Service that forwards while anything names it, or might.
-func (m *Mover) requireNoCallers(ctx context.Context, s *stage.State) (w stage.Work) {
-	j, d := s.Journal, idleSide(s.Journal)
+func (m *Mover) requireNoCallers(s *stage.State) (w stage.Work) {
+	j, d, v := s.Journal, idleSide(s.Journal), s.View.Aside()
 	from, to := s.Ends(d)
-	idle := carriedInto(j, from)
-	for _, object := range copies.Idle(s, d) {
-		idle = append(idle, workload.RefOf(object).String())
+	query := consumers.Query{
+		Services: forward.Kept(s, d), NewNamespace: to, ClusterDomain: j.ClusterDomain, Addresses: map[string][]string{},
+		Ignore: carriedInto(j, from), Secrets: true, Peers: m.Connect.Peers(m.PeerContexts),
 	}
-	for _, service := range forward.Kept(s, d) {
-		query := consumers.Query{
-			Service: service, NewNamespace: to, ClusterDomain: j.ClusterDomain, Ignore: idle, Secrets: true, Peers: m.Connect.Peers(m.PeerContexts),
+	if len(query.Services) == 0 {
+		return w
+	}
+	for _, object := range copies.Idle(s, d) {
+		query.Ignore = append(query.Ignore, workload.RefOf(object).String())
+	}
+	for _, member := range j.Members {
+		if own := *d.Own(&member); own != nil {
+			query.Addresses[member.Name] = own.ClusterIPs
 		}
-		if own := *d.Own(j.Member(service.Name)); own != nil {
-			query.Addresses = own.ClusterIPs
-		}
-		words := []string{"handover", "consumers", service.Name, "--from", from}
+	}
+	command := func(service string) string {
+		words := []string{"handover", "consumers", service, "--from", from}
 		for _, name := range m.PeerContexts {
 			words = append(words, "--peer-context", name)
 		}
-		report := consumers.Find(ctx, m.Client, query)
-		if len(report.Consumers) > 0 {
-			first := report.Consumers[0]
-			w.ObstructUnless(s, acceptConsumers, "%s still has %s, such as %s in namespace %s. List them with: %s\n",
-				view.Name(service), text.Count(len(report.Consumers), "consumer"), first.Object, first.Place(), text.Command(words...))
-		}
-		if len(report.Unseen) > 0 {
-			w.ObstructUnless(s, acceptUnseen, "%s may still have consumers: could not %s. See: %s\n", view.Name(service), report.Unseen[0], text.Command(words...))
-		}
+		return text.Command(words...)
+	}
+	found := consumers.ByService(consumers.Find(v, query))
+	for _, name := range slices.Sorted(maps.Keys(found)) {
+		w.ObstructUnless(s, acceptConsumers, "%s still has %s, such as %s in namespace %s. List them with: %s\n",
+			stage.ServiceKey(from, name), text.Count(len(found[name]), "consumer"), found[name][0].Object, found[name][0].Place(), command(name))
+	}
+	if first, gaps := query.Services[0], v.Gaps(); len(gaps) > 0 {
+		w.ObstructUnless(s, acceptUnseen, "%s may still have consumers: could not %s. See: %s\n", view.Name(first), gaps[0], command(first.Name))
 	}
 	return w
+}
+
+// carriedInto names, as Kind/name, what the move has carried into a namespace. None of that is a caller.
+func carriedInto(j *journal.Journal, namespace string) (names []string) {
+	for _, entry := range j.Carried {
+		if entry.Namespace == namespace {
+			names = append(names, entry.Kind+"/"+entry.Name)
+		}
+	}
+	return names
 }

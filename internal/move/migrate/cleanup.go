@@ -1,12 +1,12 @@
 package migrate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/carry"
 	"example.com/handover/internal/move/copies"
@@ -23,7 +23,7 @@ type CleanupOptions struct {
 	RemoveAlias bool
 	// ToAlias also turns each bridge into an alias.
 	ToAlias bool
-	// Purge also deletes the old configuration that nothing uses, and the journal.
+	// Purge also deletes the old configuration that nothing uses.
 	Purge bool
 }
 
@@ -34,23 +34,24 @@ func (m *Mover) PlanCleanup(ctx context.Context, options CleanupOptions) (*journ
 		return nil, nil, err
 	}
 	p := m.planCleanup(ctx, m.reader(j.Clone()).Look(ctx), options)
-	return j, p.changes, p.blocked()
+	return j, m.withDefinition(distinct(p.changes)), p.blocked()
 }
 
 // journalToClean also answers to the new namespace of a move that was rolled back, as the webhook's remedy names it.
 func (m *Mover) journalToClean(ctx context.Context) (*journal.Journal, error) {
 	j, err := m.findToChange(ctx, "cleanup")
-	if !errors.Is(err, journal.ErrNone) {
+	if !errors.Is(err, journal.ErrNone) && (err == nil || j == nil || j.PurgedAt.IsZero()) { // After a purge, a member may be cleaned up alone.
 		return j, err
 	}
-	service := &corev1.Service{}
-	_ = m.Client.Get(ctx, client.ObjectKey{Namespace: m.From, Name: m.Service}, service) // With no Service there is no mark.
-	if origin, marked := mark.MovingTo(service); marked {
-		if j, err := journal.Holding(ctx, m.Client, origin.Namespace, m.Service); err == nil && j.Phase == journal.RolledBack && j.To == m.From {
-			return j, nil
+	v, name := m.look(ctx), m.Selected().Service()
+	if service := view.Get[*corev1.Service](v.Aside(), m.From, cmp.Or(name, "-")); service != nil {
+		if origin, marked := mark.MovingTo(service); marked {
+			if j, err := journal.Find(v, origin.Namespace, m.Selected(), true); err == nil && j.Phase == journal.RolledBack && j.To == m.From {
+				return j, nil
+			}
 		}
 	}
-	if j := m.purgedJournal(ctx); j != nil {
+	if j := m.journalFromMarks(ctx, v); j != nil {
 		return j, nil
 	}
 	return nil, err
@@ -65,17 +66,15 @@ func (m *Mover) planCleanup(ctx context.Context, s *stage.State, options Cleanup
 		p.add("cleanup", m.requireTrueMirrors(ctx, s))
 	}
 	if p.add("cleanup", options.work(p.state)); options.RemoveAlias && !slices.ContainsFunc(p.obstacles, isFinal) {
-		p.add("cleanup", m.requireNoCallers(ctx, s))
+		p.add("cleanup", m.requireNoCallers(s))
 	}
 	if options.Purge {
-		w := m.purge(ctx)(p.state)
-		w.Edit(stage.Edit{}.Saying("delete the journal, and with it the record of this move"))
-		p.add("cleanup", w)
+		p.add("cleanup", purge(p.state))
 	}
 	return p
 }
 
-func isFinal(obstacle stage.Obstacle) bool { return obstacle.Accept == "" }
+func isFinal(obstacle stage.Finding) bool { return obstacle.Final }
 
 // idleSide leads from the side that no longer serves to the one that does.
 func idleSide(j *journal.Journal) stage.Direction {
@@ -93,7 +92,7 @@ func (options CleanupOptions) lead(s *stage.State) (w stage.Work) {
 		w = forward.Shorten(s, idleSide(j))
 	case options.ToAlias:
 		w = forward.ToAlias(s, idleSide(j))
-		w.Record(markCleaned(s)) // Half an alias cannot be rolled back either.
+		w.Record(markCleaned(s)) // A bridge that is halfway to an alias cannot be rolled back.
 	}
 	return w
 }
@@ -123,9 +122,6 @@ func (options CleanupOptions) work(s *stage.State) (w stage.Work) {
 	if d == stage.Onward && !options.Purge {
 		copies.NoteConfiguration(s, &w)
 	}
-	if d == stage.Backward && options.Purge && !options.RemoveAlias && len(forward.Kept(s, d)) > 0 {
-		w.Obstruct("%s still leads to the old pods, and only the journal accounts for it. Add --remove-alias.", view.Name(forward.Kept(s, d)[0]))
-	}
 	if options.RemoveAlias {
 		w.Add(forward.Retire(s, d))
 	}
@@ -149,11 +145,12 @@ func (m *Mover) Cleanup(ctx context.Context, planned *journal.Journal, options C
 		if err := m.planCleanup(ctx, r.Look(ctx).Fork(), options).blocked(); err != nil {
 			return err
 		}
-		followOnward(r.Look(ctx))
-		dropRetired(r.Look(ctx))
+		r.Approval = m.signed(ctx, journal.Approval{Verb: "cleanup", Accepted: m.Accept}, nil)
+		j.Approve(r.Approval)
+		correct(r.Look(ctx))
 		works := []stage.Planner{options.lead, options.work}
 		if options.Purge {
-			works = append(works, m.purge(ctx))
+			works = append(works, purge)
 		}
 		for _, work := range works {
 			if err := r.Perform(ctx, work, nil); err != nil {
@@ -163,8 +160,8 @@ func (m *Mover) Cleanup(ctx context.Context, planned *journal.Journal, options C
 		if options.RemoveAlias && j.AliasRemovedAt.IsZero() {
 			j.AliasRemovedAt = r.Stamp()
 		}
-		if options.Purge || isStandIn(j) {
-			return r.Forget(ctx)
+		if options.Purge && j.PurgedAt.IsZero() {
+			j.PurgedAt = r.Stamp()
 		}
 		return r.Save(ctx)
 	})

@@ -1,11 +1,11 @@
 package migrate
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
+	"example.com/handover/internal/move/forward"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/workload"
@@ -13,14 +13,14 @@ import (
 	"example.com/handover/policy"
 )
 
-// correct makes the journal say, in memory, that the move is not over if the cluster shows that it is not.
-// Whoever may edit ConfigMaps in the old namespace can write anything there. It reports whether it had to.
+// correct brings the journal, in memory, in line with the cluster. An unverified one may say that a move is over
+// when it is not. It reports whether this one did.
 func correct(s *stage.State) bool {
 	followOnward(s)
 	dropRetired(s)
 	j := s.Journal
 	over := j.Phase == journal.RolledBack || !j.AliasRemovedAt.IsZero()
-	if j.Exported || !over || !slices.ContainsFunc(j.Services(), func(name string) bool { return isUnderWay(s, name) }) && !newSideStillWorks(s) {
+	if !j.Unverified || j.Exported || !over || !slices.ContainsFunc(j.Services(), func(name string) bool { return isUnderWay(s, name) }) && !newSideStillWorks(s) {
 		return false
 	}
 	j.AliasRemovedAt = time.Time{}
@@ -33,27 +33,13 @@ func correct(s *stage.State) bool {
 	return true
 }
 
-// dropRetired lets a set go on without a Service that has been deleted on both sides. What is left of its old
-// workloads becomes workers, which are deleted only if the new side has them.
+// dropRetired lets a move go on without a Service that has been deleted on both sides.
 func dropRetired(s *stage.State) {
-	j, v := s.Journal, *s
-	if j.Set == nil || j.Exported {
-		return
-	}
-	v.View = s.View.Aside()
-	left := slices.DeleteFunc(slices.Clone(j.Set.Services), func(member journal.Service) bool {
-		return v.Service(j.From, member.Name) == nil && v.Service(j.To, member.Name) == nil
-	})
-	if len(left) == len(j.Set.Services) || v.View.Err() != nil {
-		return
-	}
-	j.Set.Services = left
-	selecting := v.Selecting(stage.Onward)
-	for _, old := range j.Replaced {
-		object := s.View.Get(old.In(j.From))
-		if object != nil && old.Plays(workload.Workload) && !slices.Contains(j.Set.Named, old.Ref) &&
-			!slices.ContainsFunc(selecting, func(service *corev1.Service) bool { return workload.Serves(object, service) }) {
-			j.Set.Named = append(slices.Clip(j.Set.Named), old.Ref)
+	j, v := s.Journal, s.View.Aside()
+	for _, name := range j.Services() {
+		ref := workload.Ref{Kind: workload.KindService, Name: name}
+		if !j.Exported && j.Open() && v.Get(ref.In(j.From)) == nil && v.Get(ref.In(j.To)) == nil && v.Err() == nil {
+			j.Forget(ref)
 		}
 	}
 }
@@ -80,4 +66,19 @@ func isUnderWay(s *stage.State, name string) bool {
 	}
 	copied := v.Service(j.To, name)
 	return workload.Forwards(old) || copied != nil && s.Owns(copied) && !workload.Forwards(copied)
+}
+
+// followOnward makes the journal name the namespace that the old Services have since been led straight to.
+// The move's own target is gone by then, and with it the way back.
+func followOnward(s *stage.State) {
+	j := s.Journal
+	if j.Phase != journal.Moved {
+		return
+	}
+	if namespace, ok := forward.LedPast(s.Aside()); ok {
+		j.To, j.Via, j.Copies = namespace, cmp.Or(j.Via, j.To), nil
+		if j.CleanedAt.IsZero() {
+			j.CleanedAt = s.Now
+		}
+	}
 }

@@ -9,12 +9,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"example.com/handover/internal/move/export"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/text"
@@ -40,7 +40,7 @@ func (m *Mover) GitMustHold(ctx context.Context, j *journal.Journal) (string, er
 	}
 	for _, namespace := range []string{j.From, j.To} {
 		for _, service := range s.View.List(view.KindOf[*corev1.Service](), namespace, nil) {
-			if !slices.Contains(j.Services(), service.GetName()) && !s.Owns(service) {
+			if j.Member(service.GetName()) == nil && !s.Owns(service) {
 				continue
 			}
 			data, err := export.Manifest(service)
@@ -54,16 +54,16 @@ func (m *Mover) GitMustHold(ctx context.Context, j *journal.Journal) (string, er
 }
 
 // syncedFromGit returns the old objects that carry the marks of Argo CD or Flux.
-func syncedFromGit(s *stage.State) (synced []*metav1.ObjectMeta) {
+func syncedFromGit(s *stage.State) (synced []metav1.Object) {
 	for _, service := range s.Selecting(stage.Onward) {
-		synced = append(synced, &service.ObjectMeta)
+		synced = append(synced, service)
 	}
 	for _, old := range s.Journal.Replaced {
 		if object := s.View.Aside().Get(old.In(s.Journal.From)); object != nil {
-			synced = append(synced, &view.As[*metav1.PartialObjectMetadata](object).ObjectMeta)
+			synced = append(synced, object)
 		}
 	}
-	return slices.DeleteFunc(synced, func(object *metav1.ObjectMeta) bool { return !workload.SyncedFromGit(object) })
+	return slices.DeleteFunc(synced, func(object metav1.Object) bool { return !workload.SyncedFromGit(object) })
 }
 
 func changesForGit(j *journal.Journal) (changes []string) {
@@ -102,18 +102,18 @@ var (
 
 // resumeFlux returns the commands that resume the objects' Kustomizations, after those that fetch their sources.
 // Resumed any sooner, a Kustomization tries to apply the commit from before the move.
-func resumeFlux(v *view.View, objects []*metav1.ObjectMeta) []string {
+func resumeFlux(v *view.View, objects []metav1.Object) []string {
 	var fetch, resume []string
 	for _, object := range objects {
-		key := view.Key{Kind: fluxKustomization, Namespace: object.Labels[fluxKustomization.Group+"/namespace"], Name: object.Labels[fluxKustomization.Group+"/name"]}
+		key := view.Key{Kind: fluxKustomization, Namespace: object.GetLabels()[fluxKustomization.Group+"/namespace"], Name: object.GetLabels()[fluxKustomization.Group+"/name"]}
 		if key.Name == "" || v.Get(key) == nil {
 			continue
 		}
-		source, _, _ := unstructured.NestedStringMap(v.Get(key).Object, "spec", "sourceRef")
+		source := tree.Labels(v.Get(key).Object, "spec", "sourceRef")
 		if word := fluxSourceWords[source["kind"]]; word != "" {
-			fetch = appendNew(fetch, text.Command("flux", "reconcile", "source", word, source["name"], "--namespace", cmp.Or(source["namespace"], key.Namespace)))
-			resume = appendNew(resume, text.Command("flux", "resume", "kustomization", key.Name, "--namespace", key.Namespace))
+			fetch = append(fetch, text.Command("flux", "reconcile", "source", word, source["name"], "--namespace", cmp.Or(source["namespace"], key.Namespace)))
+			resume = append(resume, text.Command("flux", "resume", "kustomization", key.Name, "--namespace", key.Namespace))
 		}
 	}
-	return append(fetch, resume...)
+	return distinct(append(fetch, resume...))
 }

@@ -1,20 +1,19 @@
 package migrate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/prometheus/common/model"
+
 	"example.com/handover/internal/move/gate"
 	"example.com/handover/internal/move/journal"
-	"example.com/handover/internal/move/router"
 	"example.com/handover/internal/move/stage"
 )
-
-// mostCatchUps bounds how often earlier steps are taken again before one switch.
-const mostCatchUps = 8
 
 // Move carries out a plan, up to and including the step last if that is not empty. On a move that has ended, it
 // repairs drift. A gate that fails rolls an unfinished move back. Anything else that goes wrong pauses it.
@@ -22,8 +21,14 @@ func (m *Mover) Move(ctx context.Context, plan *Plan, last string) (*journal.Jou
 	if plan.Blocked {
 		return nil, stoppedf("the move is blocked")
 	}
+	if err := m.prepare(ctx, plan); err != nil {
+		return nil, err
+	}
 	return m.locked(ctx, plan.journal, func(ctx context.Context, r *stage.Runner) error {
 		if err := takeUp(r, plan); err != nil {
+			return err
+		}
+		if err := m.claim(ctx, r); err != nil {
 			return err
 		}
 		if dropRetired(r.Look(ctx)); r.Journal.Phase == journal.Moved {
@@ -42,21 +47,59 @@ func (m *Mover) Move(ctx context.Context, plan *Plan, last string) (*journal.Jou
 	})
 }
 
-// takeUp makes sure that the journal, now locked, is the one that was planned on.
-func takeUp(r *stage.Runner, plan *Plan) error {
-	switch j, planned := r.Journal, plan.journal; {
-	case plan.replaces != nil && j.Phase == plan.replaces.Phase && j.UpdatedAt.Equal(plan.replaces.UpdatedAt):
-		r.Journal = planned.Clone()
-	case !j.StartedAt.Equal(planned.StartedAt) || j.To != planned.To || j.Forward != planned.Forward || j.Phase != journal.Moving && j.Phase != journal.Moved:
-		return stoppedf("another run changed this move after it was planned; see %s", j.Command("status"))
+// prepare signs the plan, now that it has been confirmed. A move that has not begun leaves no record if another
+// has taken its members while the user was being asked.
+func (m *Mover) prepare(ctx context.Context, plan *Plan) error {
+	plan.approval = m.signed(ctx, plan.approval, plan.Changes)
+	if !plan.fresh {
+		return nil
 	}
-	j := r.Journal
-	j.Halt, j.Cause, j.Gates = "", "", max(j.Gates, r.GateCount())
-	j.Accepted = appendNew(j.Accepted, plan.accepted...)
-	if slices.Contains(r.Accept, stage.AcceptDifferences) { // A difference that is accepted leaves no work that could record it.
-		j.Accepted = appendNew(j.Accepted, stage.AcceptDifferences)
+	if taken := inOtherMoves(m.reader(plan.journal).Look(ctx)); len(taken) > 0 {
+		return stoppedf("%s", taken[0].says)
+	}
+	plan.journal.Approve(plan.approval)
+	if plan.replaces != nil && plan.replaces.Unverified {
+		return m.Import(ctx, plan.replaces)
 	}
 	return nil
+}
+
+// takeUp makes sure that the journal, now locked, is the one that was planned on.
+func takeUp(r *stage.Runner, plan *Plan) error {
+	switch j, planned := r.Journal, plan.journal.Clone(); {
+	case !plan.fresh && plan.replaces != nil && j.Phase == plan.replaces.Phase && j.UpdatedAt.Equal(plan.replaces.UpdatedAt):
+		j.To, j.Progress, j.State = planned.To, planned.Progress, planned.State
+	case !j.StartedAt.Equal(planned.StartedAt) || cmp.Or(j.Via, j.To) != cmp.Or(planned.Via, planned.To) || j.Forward != planned.Forward || j.Phase != journal.Moving && j.Phase != journal.Moved:
+		return stoppedf("another run changed this move after it was planned; see %s", j.Command("status"))
+	}
+	r.Resume(r.Journal.LastMove())
+	r.Journal.Halt, r.Journal.Cause, r.Approval = "", "", plan.approval
+	r.Journal.Approve(r.Approval)
+	return nil
+}
+
+// claim gives the members to one of several moves that begin at once. Each has stored its journal by now, so of any
+// two at least one sees the other. One that is past this point keeps them, and otherwise the first by name does.
+func (m *Mover) claim(ctx context.Context, r *stage.Runner) error {
+	j := r.Journal
+	if j.Done(stage.Preflight) || j.Phase != journal.Moving {
+		return nil
+	}
+	var taken []overlapping
+	waiting := m.reader(j)
+	waiting.Timeout = model.Duration(m.LockTerm)
+	err := waiting.Until(ctx, func(s *stage.State) (string, error) {
+		taken = inOtherMoves(s)
+		if len(taken) == 0 || slices.ContainsFunc(taken, func(o overlapping) bool { return o.Done(stage.Preflight) || o.Exported || o.ID() < j.ID() }) {
+			return "", s.View.Err()
+		}
+		return "another move that began just now to give way", nil
+	})
+	if len(taken) == 0 || err != nil && !stage.IsLate(err) {
+		return err
+	}
+	j.Phase, j.Halt, j.FinishedAt, j.CleanedAt = journal.RolledBack, taken[0].says, r.Stamp(), r.Stamp()
+	return errors.Join(stoppedf("%s", j.Halt), r.Save(ctx))
 }
 
 // advance leaves each step's end to be saved with the next one's start.
@@ -70,7 +113,7 @@ func advance(ctx context.Context, r *stage.Runner, last string) error {
 			r.Progress.Begin(step)
 			err := r.Save(ctx)
 			if err == nil {
-				err = take(ctx, r, step)
+				err = take(ctx, r, stagesIn(step, r.Weights, false))
 			}
 			if r.Progress.End(err); err != nil {
 				return err
@@ -85,56 +128,14 @@ func advance(ctx context.Context, r *stage.Runner, last string) error {
 	return r.Save(ctx)
 }
 
-func take(ctx context.Context, r *stage.Runner, step string) error {
-	for _, st := range stagesIn(r.Journal, step, false) {
-		err := r.Perform(ctx, func(s *stage.State) stage.Work { return st.Plan(s, false) }, func(ctx context.Context) (bool, error) { return catchUp(ctx, r, step) })
+func take(ctx context.Context, r *stage.Runner, stages []stage.Stage) error {
+	for _, st := range stages {
+		err := r.Perform(ctx, func(s *stage.State) stage.Work { return st.Plan(s, false) }, func(ctx context.Context) (bool, error) { return catchUp(ctx, r, st.Step) })
 		if err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// catchUp takes again the earlier steps that have lapsed, and then runs the gates on the result. Days may have
-// passed since they were taken, and a release may have landed during a soak.
-func catchUp(ctx context.Context, r *stage.Runner, before string) (changed bool, err error) {
-	for range mostCatchUps {
-		s := r.Look(ctx)
-		lapsed := firstLapse(s, before)
-		if err := s.View.Err(); err != nil || lapsed == nil && !changed {
-			return changed, err
-		}
-		if lapsed == nil {
-			return true, r.Check(ctx, stage.Checks{Gates: gatesSoFar(s)})
-		}
-		if changed = true; lapsed.Drift != "" {
-			r.Notef("%s.", lapsed.Drift)
-		} else {
-			r.Notef("Taking %s again before the switch: %s", lapsed.Step, lapsed.pending)
-		}
-		steps := stage.Steps()
-		first := slices.Index(steps, lapsed.Step)
-		for _, step := range steps[first : max(first, slices.Index(steps, lapsed.RepeatThrough))+1] {
-			if step == before {
-				break
-			}
-			if err := take(ctx, r, step); err != nil {
-				return true, err
-			}
-		}
-	}
-	return true, errors.New("the two sides keep changing, so they cannot be made alike: stop what writes to them")
-}
-
-// gatesSoFar are those that the traffic which the new side has by now can answer.
-func gatesSoFar(s *stage.State) *stage.Gates {
-	switch j := s.Journal; {
-	case j.Done(stage.Observe):
-		return &stage.Gates{ProbesOf: stage.Observe, MetricsOf: stage.Observe}
-	case j.Done(stage.SwitchIngress) && len(router.Holders(s, j.To, j.Services()...)) > 0:
-		return &stage.Gates{ProbesOf: stage.SwitchIngress, MetricsOf: stage.SwitchIngress}
-	}
-	return &stage.Gates{Plain: true}
 }
 
 // repair never rolls back: the old side may have been idle for months.

@@ -1,5 +1,5 @@
 // Package migrate holds the verbs of a move: plan, move, status, rollback, cleanup and export. Each reads the
-// one list of stages in stages.go.
+// one list of stages in sequence.go.
 package migrate
 
 import (
@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/handover/internal/move/copies"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/survey"
@@ -20,7 +21,7 @@ import (
 // Mover acts on one move.
 type Mover struct {
 	Settings
-	Client   client.Client
+	Client   client.WithWatch
 	Progress stage.Progress
 	Now      func() time.Time
 	// Holder names this run to another that finds the journal locked.
@@ -50,7 +51,7 @@ type Change struct {
 func (m *Mover) reader(j *journal.Journal) *stage.Runner {
 	options := m.Options
 	return &stage.Runner{
-		Client: m.Client, Journal: j, Options: &options, Progress: m.Progress, Now: m.Now, GateRetry: m.GateRetry,
+		Client: m.Client, Watcher: m.Client, Journal: j, Options: &options, Progress: m.Progress, Now: m.Now, GateRetry: m.GateRetry,
 		LongestException: policy.DefaultSettings().MaxExceptionDuration.Duration,
 	}
 }
@@ -67,4 +68,13 @@ func readPolicy(ctx context.Context, r *stage.Runner) (policy.Settings, error) {
 	}
 	r.Policy, r.LongestException = settings, settings.MaxExceptionDuration.Duration
 	return settings, nil
+}
+
+// signed completes an approval of some changes.
+func (m *Mover) signed(ctx context.Context, approval journal.Approval, changes []Change) journal.Approval {
+	approval.By, approval.At = kube.User(ctx, m.Client), m.Now().UTC().Truncate(time.Second)
+	if len(changes) > 0 {
+		approval.Plan = copies.Digest(changes, "")
+	}
+	return approval
 }

@@ -1,43 +1,44 @@
 package migrate
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 
 	"example.com/handover/internal/move/journal"
-	"example.com/handover/internal/move/preflight"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 )
 
-// needsOf returns the rights that a previewed move uses, and those of a rollback from its end and from its start.
-func needsOf(move *preview) preflight.Needs {
-	j := move.state.Journal
-	rights := appendNew(stage.RightsOn(view.KeyFor[*corev1.ConfigMap](j.From, ""), "get", "create", "update"), move.rights...) // The journal.
-	for _, namespace := range []string{j.From, j.To} {                                                                         // The waits.
-		rights = appendNew(rights, stage.RightsOn(view.KeyFor[*corev1.Pod](namespace, ""), "list")...)
-		rights = appendNew(rights, stage.RightsOn(view.KeyFor[*discoveryv1.EndpointSlice](namespace, ""), "list")...)
+// ownRights are those of the journal and of the waits.
+func (m *Mover) ownRights(j *journal.Journal) []stage.Right {
+	rights := stage.RightsOn(j.Key(), "get", "list", "create", "update")
+	if m.lacksDefinition() {
+		rights = append(rights, stage.Right{Verb: "create", Resource: "customresourcedefinitions.apiextensions.k8s.io"})
 	}
-	late, early := move.state.Fork(), move.state.Fork()
-	late.View, early.View = late.View.Aside(), early.View.Aside()
-	for _, member := range early.Journal.Members() {
-		member.NewAddressInUse = false // So the copies are deleted.
+	for _, namespace := range []string{j.From, j.To} {
+		rights = slices.Concat(rights, stage.RightsOn(view.KeyFor[*corev1.Pod](namespace, ""), "list"), stage.RightsOn(view.KeyFor[*discoveryv1.EndpointSlice](namespace, ""), "list"))
 	}
-	var back []stage.Right
-	for _, s := range []*stage.State{late, early} {
-		s.Journal.Phase = journal.RollingBack
-		back = appendNew(back, previewRollback(s).rights...)
-		for _, refused := range s.View.Refused() {
-			verb := map[bool]string{true: "list", false: "get"}[refused.Key.Name == ""]
-			back = appendNew(back, stage.RightsOn(refused.Key, verb)...)
-		}
-	}
-	return preflight.Needs{Move: accesses(rights), Rollback: accesses(back)}
+	return rights
 }
 
-func accesses(rights []stage.Right) (all []preflight.Access) {
-	for _, right := range rights {
-		all = append(all, preflight.Access(right))
+// previewRollbacks returns the rights of a rollback from a previewed move's end and from its start, and what the first
+// would do to data.
+func previewRollbacks(move *preview) (both preview) {
+	late, early := move.state.Aside(), move.state.Aside()
+	for i := range early.Journal.Members {
+		early.Journal.Members[i].NewAddressInUse = false // So the copies are deleted.
 	}
-	return all
+	for _, s := range []*stage.State{early, late} {
+		s.Journal.Phase = journal.RollingBack
+		p := previewRollback(s)
+		both.rights, both.data = append(both.rights, p.rights...), p.data
+		for _, refused := range s.View.Refused() {
+			if refused.Key.Kind.Kind != "" {
+				both.rights = append(both.rights, stage.RightsOn(refused.Key, map[bool]string{true: "list", false: "get"}[refused.Key.Name == ""])...)
+			}
+		}
+	}
+	return both
 }

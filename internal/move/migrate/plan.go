@@ -41,10 +41,11 @@ type Plan struct {
 	Blocked   bool     `json:"blocked"`
 
 	journal *journal.Journal
-	// replaces is the stored journal, if the plan does not go on from it.
+	// replaces is the stored journal, if the plan does not go on from it as it is. With fresh, it is an earlier attempt's.
 	replaces *journal.Journal
-	// accepted are the keys of the blockers that a resumed move passes knowingly.
-	accepted []string
+	fresh    bool
+	// approval is what the user agrees to by confirming the plan.
+	approval journal.Approval
 	commits  []export.Commit
 }
 
@@ -56,10 +57,10 @@ type Members struct {
 }
 
 func membersOf(j *journal.Journal) *Members {
-	if j.Set == nil {
+	if j.Selection.Service() != "" && len(j.Members) <= 1 {
 		return nil
 	}
-	return &Members{j.Set.Selection, j.Services(), append([]workload.Ref{}, j.Workers()...)}
+	return &Members{j.Selection, append([]string{}, j.Services()...), append([]workload.Ref{}, j.Workers()...)}
 }
 
 // Title says what moves.
@@ -87,42 +88,61 @@ func (m *Mover) Export(ctx context.Context) (*Plan, export.Files, error) {
 }
 
 func (m *Mover) plan(ctx context.Context, exported bool) (*Plan, error) {
-	stored, err := journal.Get(ctx, m.Client, m.From, m.blankJournal().Name())
+	v := m.look(ctx)
+	stored, err := journal.Find(v.IgnoringRefusals(), m.From, m.Selected(), false) // The check permissions reports a refusal.
 	if err != nil && !errors.Is(err, journal.ErrNone) {
 		return nil, err
 	}
 	plan := &Plan{
-		Service: m.Service, From: m.From, To: m.To,
+		Service: m.Selected().Service(), From: m.From, To: m.To,
 		Notes: []string{}, Addresses: []preflight.Address{}, Findings: []preflight.Finding{}, Obstacles: []string{},
 	}
-	r := m.reader(stored)
-	if stored != nil {
-		r.Journal = stored.Clone()
-		if correct(r.Look(ctx)) {
+	r := m.reader(nil)
+	if _, err := readPolicy(ctx, r); err != nil {
+		return nil, err
+	}
+	if stored != nil && stored.IsBorneOut(v) {
+		if r.Journal = stored.Clone(); correct(r.In(v)) {
 			plan.replaces = stored
 		}
 	}
-	if j := r.Journal; j != nil && j.Phase != journal.RolledBack && j.AliasRemovedAt.IsZero() {
-		err = m.planRest(ctx, r, plan, stored, exported)
+	if j := r.Journal; j != nil && j.Phase != journal.RolledBack && j.AliasRemovedAt.IsZero() && j.PurgedAt.IsZero() {
+		err = m.planRest(r.In(v), plan, stored, exported)
 	} else {
-		plan.replaces = stored
-		err = m.planAfresh(ctx, r, plan, exported)
+		plan.replaces, plan.fresh, r.Journal = j, true, m.nextJournal(stored)
+		err = m.planAfresh(ctx, r.In(v), plan, exported)
 	}
 	if err != nil {
 		return nil, err
 	}
-	m.showCarried(ctx, r.Look(ctx), plan)
-	plan.journal, plan.Forward, plan.Set = r.Journal, r.Journal.Forward, membersOf(r.Journal)
+	j, accepted := r.Journal, plan.approval.Accepted
+	plan.approval = r.Options.Approval()
+	if plan.approval.Verb, plan.approval.Accepted = "move", accepted; slices.Contains(m.Accept, stage.AcceptDifferences) {
+		plan.approval.Accepted = append(accepted, stage.AcceptDifferences) // An accepted difference may leave no work that could record it.
+	}
+	for _, commit := range plan.commits {
+		commit.Journal.Approve(journal.Approval{Verb: "move", Accepted: accepted, Carry: m.Carry, Reason: m.Reason})
+	}
+	if plan.Carried, _ = carry.Preview(r.In(v)); !exported {
+		plan.Changes, plan.Obstacles = m.withDefinition(plan.Changes), append(plan.Obstacles, carry.Refusals(ctx, m.Client, plan.Carried)...)
+	}
+	if !exported && m.lacksDefinition() {
+		plan.notef("The cluster lacks the resource Move, which holds the record. The move creates its CustomResourceDefinition first.")
+	}
+	if j.Phase == journal.Moving && !exported && r.GateCount() == 0 {
+		plan.notef("This move has no gate but readiness, so a new side that is ready and answers wrongly is not rolled back. See --probe.")
+	}
+	plan.journal, plan.Forward, plan.Set = j, j.Forward, membersOf(j)
 	plan.Blocked = len(plan.Obstacles)+len(preflight.Blocking(plan.Findings)) > 0
 	return plan, context.Cause(ctx)
 }
 
-func (m *Mover) planRest(ctx context.Context, r *stage.Runner, plan *Plan, stored *journal.Journal, exported bool) error {
-	j := r.Journal
+func (m *Mover) planRest(s *stage.State, plan *Plan, stored *journal.Journal, exported bool) error {
+	j := s.Journal
 	switch {
 	case j.Exported:
 		return stoppedf("%s is being moved by commits; see %s", j.Title(), j.Command("status"))
-	case j.Phase == journal.RollingBack && !cannotRollBack(r.Look(ctx)):
+	case j.Phase == journal.RollingBack && !cannotRollBack(s.Aside()):
 		return stoppedf("a rollback is unfinished; finish it first: %s", j.Command("rollback"))
 	case exported || j.To != m.To || cmp.Or(m.Forward, j.Forward) != j.Forward:
 		return stoppedf("%s has a move to %s with --forward %s; go on with that, or undo it first: %s", j.Title(), j.To, j.Forward, j.Command("rollback"))
@@ -131,27 +151,37 @@ func (m *Mover) planRest(ctx context.Context, r *stage.Runner, plan *Plan, store
 		plan.replaces = stored
 		turnOnward(j)
 	}
-	plan.Why = "the move began that way"
-	if _, err := readPolicy(ctx, r); err != nil {
-		return err
-	}
-	s := r.Look(ctx)
-	if j.Phase == journal.Moving {
+	if plan.Why = "the move began that way"; j.Phase == journal.Moving {
 		plan.Resumes = cmp.Or(j.Current(), stage.Preflight)
-		if m.GateCount() < j.Gates {
-			plan.notef("The move began with %s and this run has %d. The journal keeps no gates: give them again.", text.Count(j.Gates, "gate"), m.GateCount())
-		}
-		if err := m.recheck(ctx, s, plan); err != nil {
-			return err
-		}
 	}
-	m.noteNewcomers(s, plan)
-	p := previewMove(s)
-	plan.Workloads = summarise(aside(s), p.state)
-	if isHalfForwarded(j) {
-		p.obstacles = nil // The next switch reports them.
+	if j.Unverified && len(j.Claims.Accepted)+len(j.Carried) > 0 && len(j.Approvals) == 0 {
+		plan.notef("The record of this move is unverified, so what it says was accepted or carried holds only if you give it again.")
 	}
+	noteNewcomers(s, plan)
+	p := m.previewRest(s, plan)
+	plan.Workloads = summarise(s.Aside(), p.state)
 	return plan.show(p, nil)
+}
+
+// previewRest is for a move that has begun. It gives the state's options what an earlier run approved.
+func (m *Mover) previewRest(s *stage.State, plan *Plan) *preview {
+	j, earlier := s.Journal, s.Journal.LastMove()
+	s.Resume(earlier)
+	p := previewMove(s)
+	if isHalfForwarded(s) {
+		p.obstacles, p.data = nil, nil // The next switch reports them.
+	}
+	if j.Phase != journal.Moving {
+		return p
+	}
+	if s.GateCount() < earlier.Gates.Count {
+		var w stage.Work
+		w.ObstructUnless(s, stage.AcceptFewerGates, "The move began with %s and this run has %d. Its record keeps no command, and no URL with a user or a query: give those again.",
+			text.Count(earlier.Gates.Count, "gate"), s.GateCount())
+		p.obstacles, plan.approval.Accepted = append(p.obstacles, w.Obstacles...), w.Accepted
+	}
+	m.recheck(s, plan)
+	return p
 }
 
 // turnOnward makes a move of a rollback that has begun. The copies are still the move's, and may hold releases.
@@ -162,10 +192,11 @@ func turnOnward(j *journal.Journal) {
 
 // show puts a preview into the plan. A refused read is an obstacle, unless explained says that a finding has it.
 func (p *Plan) show(previewed *preview, explained func(view.Key) bool) error {
-	p.Changes, p.Notes, p.commits = previewed.changes, append(p.Notes, previewed.notes...), previewed.commits
-	for _, obstacle := range previewed.obstacles {
-		p.Obstacles = append(p.Obstacles, obstacle.Text)
+	p.Changes, p.Notes, p.commits = distinct(previewed.changes), distinct(append(p.Notes, previewed.notes...)), previewed.commits
+	for _, obstacle := range previewed.blockers() {
+		p.Obstacles = append(p.Obstacles, obstacle.String())
 	}
+	p.Obstacles = distinct(p.Obstacles)
 	for _, refused := range previewed.state.View.Refused() {
 		switch {
 		case explained != nil && explained(refused.Key):
@@ -175,7 +206,7 @@ func (p *Plan) show(previewed *preview, explained func(view.Key) bool) error {
 			p.Obstacles = append(p.Obstacles, fmt.Sprintf("What is to be moved cannot all be read: %v", refused.Err))
 		}
 	}
-	if _, err := previewed.state.Journal.ConfigMap(); errors.Is(err, journal.ErrTooLarge) {
+	if _, err := previewed.state.Journal.Object(); errors.Is(err, journal.ErrTooLarge) {
 		p.Obstacles = append(p.Obstacles, "The move is too large: "+err.Error()+". Move fewer routes at once.")
 	}
 	return previewed.state.View.Err()

@@ -3,16 +3,15 @@ package migrate
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
+	"example.com/handover/internal/move/copies"
+	"example.com/handover/internal/move/helmrelease"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/preflight"
 	"example.com/handover/internal/move/router"
+	"example.com/handover/internal/move/selection"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
@@ -20,108 +19,102 @@ import (
 	"example.com/handover/policy"
 )
 
-// planAfresh gives the runner the journal with which the move will begin.
-func (m *Mover) planAfresh(ctx context.Context, r *stage.Runner, plan *Plan, exported bool) error {
-	if err := m.begin(ctx, r, plan, exported); err != nil {
+// planAfresh fills in the journal with which the move will begin.
+func (m *Mover) planAfresh(ctx context.Context, s *stage.State, plan *Plan, exported bool) error {
+	if err := m.begin(ctx, s, plan, exported); err != nil {
 		return err
-	}
-	j, s := r.Journal, r.Look(ctx)
-	services := s.Selecting(stage.Onward)
-	if j.Set == nil && len(services) == 0 {
-		return cmp.Or(s.View.Err(), fmt.Errorf("reading Service %s/%s: %w", j.From, j.Service, apierrors.NewNotFound(corev1.Resource("services"), j.Service)))
-	}
-	if j.Set == nil {
-		j.HelmRelease = services[0].Annotations[workload.AnnotationHelmRelease]
 	}
 	if err := router.Recognise(ctx, m.Client, s); err != nil {
 		return err
 	}
-	input, err := inventoriesOf(s)
-	if err != nil {
-		return err
-	}
-	inventory, p := input.Inventory, previewMove(s)
-	if slices.ContainsFunc(services, workload.Forwards) {
+	j, p, input := s.Journal, previewMove(s), m.inputOf(s)
+	if slices.ContainsFunc(input.Selecting, workload.Forwards) {
 		p.obstacles = nil // The check workload says what is wrong.
 	}
-	describeData(s, p, &input)
-	plan.Workloads = summarise(aside(s), p.state)
-	err = plan.show(p, func(key view.Key) bool {
-		return key.Namespace == j.From && slices.ContainsFunc(inventory.Unseen, func(unseen workload.Unseen) bool { return unseen.Kind == key.Kind.Kind })
-	})
-	if err != nil {
+	// The checks also report what a rollback, a cleanup and the uninstall of a release would need, and do to data.
+	back, cleanup := previewRollbacks(p), newPreview(p.state.Aside())
+	cleanup.add("cleanup", copies.DeleteIdle(cleanup.state, stage.Onward))
+	input.Data, p.data = slices.Concat(p.data, back.data, cleanup.data), nil
+	input.Needs = preflight.Needs{Move: distinct(append(m.ownRights(j), p.rights...)), Rollback: distinct(back.rights)}
+	input.Release, input.Releases = j.Selection.Release, helmrelease.DataOf(s)
+
+	plan.Workloads = summarise(s.Aside(), p.state)
+	isReported := func(key view.Key) bool {
+		return key.Namespace == j.From && (workload.KindNamed(key.Kind.Kind) != nil || key.Kind.Kind == workload.KindIngress || key.Kind.Kind == workload.KindPod)
+	}
+	others := inOtherMoves(s)
+	if err := plan.show(p, isReported); err != nil {
 		return err
 	}
-	plan.Obstacles = append(plan.Obstacles, slices.Concat(inOtherMoves(s), m.missingRehearsals(ctx, j))...)
-	plan.Addresses = input.Addresses(j.To, j.ClusterDomain)
-	input.Needs, input.Peers = needsOf(p), m.Connect.Peers(m.PeerContexts)
-	plan.Findings = m.runChecks(ctx, s, input)
-	j.Accepted = preflight.Accept(plan.Findings, m.Accept)
-	for _, commit := range plan.commits {
-		commit.Journal.Accepted = j.Accepted
+	for _, other := range others {
+		plan.Obstacles = append(plan.Obstacles, other.says)
 	}
+	plan.Obstacles = append(plan.Obstacles, m.missingRehearsals(ctx, j)...)
+	plan.Addresses, plan.Findings = preflight.Addresses(input), runChecks(s, input)
+	plan.approval.Accepted = preflight.Accept(plan.Findings, m.Accept)
 	return nil
 }
 
-func (m *Mover) begin(ctx context.Context, r *stage.Runner, plan *Plan, exported bool) error {
-	installed, err := readPolicy(ctx, r)
-	if err != nil {
-		return err
-	}
+func (m *Mover) begin(ctx context.Context, s *stage.State, plan *Plan, exported bool) error {
 	webhook, err := kube.FindWebhook(ctx, m.Client)
 	if err != nil {
 		return err
 	}
-	earlier, j := r.Journal, m.blankJournal()
-	j.To, j.Exported, j.Phase, j.Gates = m.To, exported, journal.Moving, m.GateCount()
-	j.ClusterDomain = cmp.Or(m.ClusterDomain, clusterDomain(installed))
-	if r.Journal = j; !exported { // The times and the author of an exported move belong to its commits.
-		j.StartedBy, j.StartedAt, j.UpdatedAt = m.user(ctx), r.Stamp(), r.Stamp()
+	j := s.Journal
+	j.To, j.Exported, j.Phase, j.ClusterDomain = m.To, exported, journal.Moving, cmp.Or(m.ClusterDomain, clusterDomain(s.Policy))
+	if !exported { // The times of an exported move belong to its commits.
+		j.StartedAt, j.UpdatedAt = s.Now, s.Now
 	}
-	if j.Set != nil {
-		notes, err := m.resolve(r.Look(ctx))
-		if err != nil {
-			return err
-		}
-		plan.Notes, j.HelmRelease = append(plan.Notes, notes...), m.Release
+	notes, err := selection.Resolve(s)
+	if err != nil {
+		return err
 	}
+	plan.Notes = append(plan.Notes, notes...)
 	m.chooseForward(j, plan, webhook)
 	// The denial of an old manifest suggests this plan, since the webhook cannot tell it from a new move.
-	if reverse, err := journal.Get(ctx, m.Client, m.To, j.Name()); err == nil && reverse.To == m.From && reverse.Phase == journal.Moved && reverse.CleanedAt.IsZero() {
+	if reverse, err := journal.Find(s.View.Aside(), m.To, j.Selection, false); err == nil && reverse.To == m.From && reverse.Phase == journal.Moved && reverse.Open() {
 		plan.notef("The Service was moved here from %s. If a pipeline still deploys there, point it at %s. To send the Service back: %s", m.To, m.From, reverse.Command("rollback"))
 	}
-	if earlier == nil || !earlier.AliasRemovedAt.IsZero() {
-		return nil
+	if earlier := plan.replaces; earlier != nil && earlier.Phase == journal.RolledBack {
+		return takeOverFrom(earlier, j)
 	}
-	return takeOverFrom(earlier, j)
+	return nil
 }
 
-// takeOverFrom keeps track of the new Services that a rollback left answering, for callers that hold their addresses.
+// takeOverFrom keeps track of what a rollback had to leave, such as the new Services whose addresses callers may hold.
 func takeOverFrom(earlier, j *journal.Journal) error {
-	if earlier.To == j.To { // What the rollback had to leave is still this move's to delete.
-		j.Carried = earlier.Carried
-	}
-	for _, left := range earlier.Members() {
-		if !left.NewAddressInUse {
+	for _, left := range earlier.Members {
+		if !left.NewAddressInUse || !earlier.AliasRemovedAt.IsZero() {
 			continue
 		}
 		member := j.Member(left.Name)
-		if j.Exported || earlier.To != j.To || left.New != nil && earlier.Forward != j.Forward || member.Forwarding == nil {
+		if j.Exported || earlier.To != j.To || left.New != nil && earlier.Forward != j.Forward || member == nil {
 			return stoppedf("a rollback left Service %s/%s behind. Move there again with --forward %s, or remove it first: %s --remove-alias",
 				earlier.To, left.Name, earlier.Forward, earlier.Command("cleanup"))
 		}
-		member.New, member.NewAddressInUse, j.Copies = left.New, true, earlier.Copies
+		member.New, member.NewAddressInUse = left.New, true
+	}
+	if earlier.To != j.To {
+		return nil
+	}
+	j.Carried, j.Bases = earlier.Carried, map[string]journal.Base{}
+	for _, entry := range earlier.Carried {
+		if base, known := earlier.Bases[entry.Key().Path()]; known && !base.Apart {
+			j.Bases[entry.Key().Path()] = base
+		}
+	}
+	for _, entry := range earlier.Copies {
+		if base, known := earlier.Bases[entry.String()]; !entry.Adopted {
+			if j.Copies = append(j.Copies, entry); known {
+				j.Bases[entry.String()] = base
+			}
+		}
 	}
 	return nil
 }
 
 func clusterDomain(installed policy.Settings) string {
 	return strings.TrimSuffix(strings.ToLower(installed.ClusterDomain), ".")
-}
-
-// user is who the API server takes the caller for. A server that will not say leaves the name on this machine.
-func (m *Mover) user(ctx context.Context) string {
-	return cmp.Or(kube.User(ctx, m.Client), m.Holder+" (not authenticated)")
 }
 
 func (m *Mover) chooseForward(j *journal.Journal, plan *Plan, webhook kube.Presence) {

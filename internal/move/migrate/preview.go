@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/prometheus/common/model"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"example.com/handover/internal/move/export"
 	"example.com/handover/internal/move/journal"
@@ -16,9 +17,10 @@ type preview struct {
 	state     *stage.State
 	changes   []Change
 	notes     []string
-	obstacles []stage.Obstacle
-	risk      stage.DataRisk
-	rights    []stage.Right
+	obstacles []stage.Finding
+	// data are the findings about data, accepted or not.
+	data   []stage.Finding
+	rights []stage.Right
 	// tries are the dry runs of what the simulation cannot foresee.
 	tries   []stage.Procedure
 	commits []export.Commit
@@ -32,11 +34,14 @@ func previewMove(s *stage.State) *preview {
 	p := newPreview(s)
 	j := p.state.Journal
 	for _, step := range stage.Steps() {
-		stages := stagesIn(j, step, false)
-		if j.Done(step) && (step == stage.Deploy && j.Phase == journal.Moved || !slices.ContainsFunc(stages, func(st stage.Stage) bool {
-			return st.Lapsed != nil && st.Lapsed(p.state) != ""
-		})) {
-			continue
+		stages := stagesIn(step, s.Weights, false)
+		if j.Done(step) || j.Phase == journal.Moved {
+			at := slices.IndexFunc(stages, func(st stage.Stage) bool { return lapseOf(p.state, st) != "" })
+			if at < 0 {
+				continue
+			} else if j.Phase == journal.Moved && stages[at].Repair != nil {
+				stages = mending(p.state, stages[at], "")
+			}
 		}
 		for _, st := range stages {
 			p.addStage(st)
@@ -48,7 +53,7 @@ func previewMove(s *stage.State) *preview {
 	return p
 }
 
-// previewRollback undoes every step: the journal cannot prove that one was never taken.
+// previewRollback undoes every step: an imported journal cannot prove that one was never taken.
 func previewRollback(s *stage.State) *preview {
 	p := newPreview(s)
 	for _, step := range slices.Backward(stage.Steps()) {
@@ -58,7 +63,7 @@ func previewRollback(s *stage.State) *preview {
 }
 
 func (p *preview) addUndo(step string) {
-	for _, st := range stagesIn(p.state.Journal, step, true) {
+	for _, st := range stagesIn(step, p.state.Weights, true) {
 		p.add(step, st.Plan(p.state, true))
 	}
 }
@@ -74,18 +79,17 @@ func (p *preview) addStage(st stage.Stage) {
 }
 
 func (p *preview) add(step string, work stage.Work) []stage.Effect {
-	p.notes, p.obstacles = appendNew(p.notes, work.Notes...), appendNew(p.obstacles, work.Obstacles...)
+	p.notes, p.obstacles = append(p.notes, work.Notes...), append(p.obstacles, work.Obstacles...)
 	effects := p.state.Simulate(work)
-	risk := p.state.RiskOf(effects...)
-	p.risk, p.obstacles = p.risk.And(risk), appendNew(p.obstacles, p.state.Guard(risk).Obstacles...)
+	p.data = append(p.data, p.state.DataFindings(p.state.View.Aside(), effects)...)
 	for _, effect := range effects {
 		if effect.Shown() {
-			p.changes = appendNew(p.changes, Change{Step: step, Do: effect.Says, Undo: effect.Undo})
+			p.changes = append(p.changes, Change{Step: step, Do: effect.Says, Undo: effect.Undo})
 		}
 		if effect.Try != nil {
 			p.tries = append(p.tries, effect.Try)
 		}
-		p.rights, p.writes = appendNew(p.rights, effect.Rights()...), p.writes || effect.Changes()
+		p.rights, p.writes = append(p.rights, effect.Rights()...), p.writes || effect.Changes()
 	}
 	if gates := work.Done.Gates; gates != nil && gates.MetricsOf != "" {
 		p.changes = append(p.changes, Change{Step: step, Do: fmt.Sprintf("watch the gates for %s", model.Duration(gates.Soak))})
@@ -98,17 +102,21 @@ func (p *preview) blocked() error {
 	if err := p.state.View.Err(); err != nil {
 		return err
 	}
-	if err := (&stage.Work{Obstacles: p.obstacles}).Blocked(); err != nil {
+	if err := stage.Refusal(p.blockers()); err != nil {
 		return StoppedError{err}
 	}
 	return nil
 }
 
-func appendNew[T comparable](list []T, items ...T) []T {
-	for _, item := range items {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
+func (p *preview) blockers() []stage.Finding {
+	return slices.Concat(p.obstacles, slices.DeleteFunc(slices.Clone(p.data), p.state.Passes))
+}
+
+// distinct keeps the first of each.
+func distinct[T comparable](list []T) []T {
+	seen := sets.New[T]()
+	return slices.DeleteFunc(list, func(item T) bool {
+		defer seen.Insert(item)
+		return seen.Has(item)
+	})
 }

@@ -20,35 +20,33 @@ import (
 )
 
 // purge deletes the old configuration that the new side has taken over and that nothing, of any kind, still names.
-func (m *Mover) purge(ctx context.Context) stage.Planner {
-	return func(s *stage.State) (w stage.Work) {
-		if j := s.Journal; j.Phase != journal.Moved || j.Exported {
-			return w
-		}
-		unused := copies.UnusedConfiguration(s, &w, dormantUses(s))
-		if len(unused) == 0 {
-			return w
-		}
-		look := survey.New(m.Client, s.Journal.From).View()
-		// The kinds that a move copies have been judged by their fields, and a Helm record names all that it installed.
-		others := look.Contents(ctx, s.Journal.From, func(kind schema.GroupKind) bool {
-			known := workload.KindNamed(kind.Kind)
-			return known == nil || known.Group != kind.Group
-		})
-		for _, gap := range look.Gaps() {
-			w.ObstructUnless(s, acceptUnseen, "The old configuration may still be in use: could not %s.", gap)
-		}
-		for _, link := range references.Inward(unused, others) {
-			if at := slices.Index(unused, link.To); at >= 0 && link.How == references.Names {
-				w.Notef("%s stays: %s %s names it.", view.Name(link.To), link.From.GetKind(), link.From.GetName())
-				unused = slices.Delete(unused, at, at+1)
-			}
-		}
-		for _, object := range unused {
-			w.Edit(stage.Delete(view.KeyOf(object)).Saying("delete %s", view.Name(object)))
-		}
+func purge(s *stage.State) (w stage.Work) {
+	if j := s.Journal; j.Phase != journal.Moved || j.Exported {
 		return w
 	}
+	unused := copies.UnusedConfiguration(s, &w, dormantUses(s))
+	if len(unused) == 0 {
+		return w
+	}
+	look := s.View.Aside()
+	// The kinds that a move copies have been judged by their fields, and a Helm record names all that it installed.
+	others := survey.Contents(look, s.Journal.From, func(kind schema.GroupKind) bool {
+		known := workload.KindNamed(kind.Kind)
+		return known == nil || known.Group != kind.Group
+	})
+	for _, gap := range look.Gaps() {
+		w.ObstructUnless(s, acceptUnseen, "The old configuration may still be in use: could not %s.", gap)
+	}
+	for _, link := range references.Inward(unused, others) {
+		if at := slices.Index(unused, link.To); at >= 0 && link.How == references.Names {
+			w.Notef("%s stays: %s %s names it.", view.Name(link.To), link.From.GetKind(), link.From.GetName())
+			unused = slices.Delete(unused, at, at+1)
+		}
+	}
+	for _, object := range unused {
+		w.Edit(stage.Delete(view.KeyOf(object)).Saying("delete %s", view.Name(object)))
+	}
+	return w
 }
 
 // dormantUses finds who needs configuration without a pod or a route to show it: a Job that has yet to run, the
@@ -76,35 +74,29 @@ func dormantUses(s *stage.State) (uses []workload.Use) {
 	return uses
 }
 
-// isStandIn recognises what purgedJournal returns.
-func isStandIn(j *journal.Journal) bool {
-	return len(j.Steps) == 0 && j.StartedAt.IsZero() && j.Phase == journal.Moved
-}
-
-// purgedJournal stands in for a journal that a purge has deleted, from the marks on the Services that still forward.
+// journalFromMarks is for Services that forward and have no record, as after a purge by a release that deleted it.
 // It returns nil if none does.
-func (m *Mover) purgedJournal(ctx context.Context) *journal.Journal {
-	r := m.reader(m.blankJournal())
+func (m *Mover) journalFromMarks(ctx context.Context, v *view.View) *journal.Journal {
+	earlier, _ := journal.Find(v, m.From, m.Selected(), false)
+	r := m.reader(m.nextJournal(earlier))
 	settings, _ := readPolicy(ctx, r) // Without them, the cluster's domain is the default one.
-	j, s := r.Journal, r.Look(ctx)
-	j.Phase, j.CleanedAt, j.ClusterDomain = journal.Moved, s.Now, clusterDomain(settings)
-	for _, service := range view.List[*corev1.Service](s.View, j.From, nil) {
+	j, s := r.Journal, r.In(v)
+	j.Unverified, j.Phase, j.CleanedAt, j.PurgedAt, j.ClusterDomain = true, journal.Moved, s.Now, s.Now, clusterDomain(settings)
+	for _, service := range view.List[*corev1.Service](v, j.From, nil) {
 		next, marked := mark.MovingTo(service)
 		if !marked || !workload.Forwards(service) || next.Namespace == j.From || j.To != "" && j.To != next.Namespace {
 			continue
 		}
 		counterpart := s.Service(next.Namespace, service.Name)
-		if counterpart == nil || service.Name != j.Service && (j.Set == nil || !s.Owns(counterpart)) {
+		if counterpart == nil || service.Name != j.Selection.Service() && !s.Owns(counterpart) {
 			continue
 		}
 		if j.To, j.Forward = next.Namespace, Bridge; workload.IsAlias(service) {
 			j.Forward = Alias
 		}
-		if j.Set != nil {
-			j.Set.Services = append(j.Set.Services, journal.Service{Name: service.Name})
-		}
+		j.Members = append(j.Members, journal.Member{Name: service.Name})
 	}
-	if j.To == "" {
+	if j.SetMembers(j.Members); j.To == "" {
 		return nil
 	}
 	return j

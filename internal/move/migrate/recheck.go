@@ -2,10 +2,12 @@ package migrate
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"example.com/handover/internal/move/carry"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/preflight"
 	"example.com/handover/internal/move/router"
@@ -14,79 +16,74 @@ import (
 	"example.com/handover/internal/move/workload"
 )
 
-// inventoriesOf begins the input of the checks with the old side, even once its Services forward.
-func inventoriesOf(s *stage.State) (input preflight.Input, err error) {
-	j, services := s.Journal, s.Selecting(stage.Onward)
-	if input.Inventory, err = workload.InventoryOfSet(s.View, j.From, services, j.Named()...); err != nil || j.Set == nil {
-		return input, err
+// inputOf begins the input of the checks with the old side, even once its Services forward.
+func (m *Mover) inputOf(s *stage.State) preflight.Input {
+	j := s.Journal
+	return preflight.Input{
+		View: s.View, From: j.From, To: j.To, Selecting: s.Selecting(stage.Onward), Named: j.Named, Forward: j.Forward, ClusterDomain: j.ClusterDomain,
+		Controllers: router.Controllers(s.Aside()), RoutesStay: gateway.AreStaying(s), ByCommits: j.Exported,
+		Now: m.Now(), Reason: s.Reason, Peers: m.Connect.Peers(m.PeerContexts),
 	}
-	for _, service := range services {
-		member, err := workload.InventoryOf(s.View, service)
-		if err != nil {
-			return input, err
-		}
-		input.Members = append(input.Members, member)
-	}
-	if len(j.Named()) == 0 {
-		return input, nil
-	}
-	workers, err := workload.InventoryOfSet(s.View, j.From, nil, j.Named()...)
-	input.Members = append(input.Members, workers)
-	return input, err
 }
 
-// runChecks completes the input from the state.
-func (m *Mover) runChecks(ctx context.Context, s *stage.State, input preflight.Input) []preflight.Finding {
-	j := s.Journal
-	controllers := router.Controllers(s)
-	for _, inventory := range append([]*workload.Inventory{input.Inventory}, input.Members...) {
-		inventory.Controllers = controllers
+// runChecks judges the cluster as --carry will leave it. A finding that only an object in another
+// namespace can answer gets that object as its fix.
+func runChecks(s *stage.State, input preflight.Input) []preflight.Finding {
+	carried, forOwners := carry.Preview(s)
+	input.View = s.View.Fork()
+	for _, translated := range carried {
+		input.View.Put(translated.Object)
 	}
-	input.RoutesStay = gateway.AreStaying(s)
-	input.Client, input.Now, input.Reason = m.Client, m.Now(), m.Reason
-	input.To, input.Forward, input.ClusterDomain, input.ByCommits = j.To, j.Forward, j.ClusterDomain, j.Exported
-	return slices.DeleteFunc(checkAsCarried(ctx, s, input), func(f preflight.Finding) bool {
+	findings := slices.DeleteFunc(preflight.Run(input), func(f preflight.Finding) bool {
 		// The step deploy removes the Service that an earlier rollback left to hold an address.
-		name, isService := strings.CutPrefix(f.Subject, workload.KindService+"/"+j.From+"/")
-		if !isService {
-			return false
-		}
-		service := s.Service(j.From, name)
-		return service != nil && s.Owns(service)
+		name, isService := strings.CutPrefix(f.Subject, workload.KindService+"/"+s.Journal.From+"/")
+		return isService && s.Service(s.Journal.From, name) != nil && s.Owns(s.Service(s.Journal.From, name))
 	})
+	for i, f := range findings {
+		at := slices.IndexFunc(forOwners, func(translated carry.Translated) bool { return translated.Source == f.Subject })
+		if at >= 0 && slices.Contains([]string{"network-policy", "istio-outbound", "monitors"}, f.ID) {
+			findings[i].Fix = fmt.Sprintf("A move writes nothing in namespace %s. Have its owner run:", forOwners[at].Object.GetNamespace())
+			findings[i].Commands = []string{forOwners[at].Command()}
+		}
+	}
+	return findings
 }
 
 // isHalfForwarded holds for a move that must go on at once: the old address may have nobody behind it.
-func isHalfForwarded(j *journal.Journal) bool {
-	return j.Phase == journal.Moving && !j.Done(stage.Forward) && slices.ContainsFunc(j.Members(), func(member journal.Member) bool { return member.Old != nil })
+func isHalfForwarded(s *stage.State) bool {
+	j := s.Journal
+	return j.Phase == journal.Moving && !j.Done(stage.Forward) && (s.OldForwards() || !j.Unverified && slices.ContainsFunc(j.Members, func(member journal.Member) bool { return member.Old != nil }))
 }
 
 // recheck finds the blockers that have come up since preflight: a move may rest for days, and
 // a sync that was paused may have been resumed.
-func (m *Mover) recheck(ctx context.Context, s *stage.State, plan *Plan) error {
-	if isHalfForwarded(s.Journal) {
-		return nil
+func (m *Mover) recheck(s *stage.State, plan *Plan) {
+	if isHalfForwarded(s) {
+		return
 	}
 	scope := preflight.Resuming
-	if s.Journal.Done(stage.Forward) {
+	if s.Journal.Done(stage.Forward) && s.OldForwards() || len(s.Journal.Members) == 0 && !s.Journal.Unverified && s.Journal.Done(stage.Forward) {
 		scope = preflight.LiveEdits
 	}
-	found, err := m.troubles(ctx, s, preflight.Input{Scope: scope, Peers: m.Connect.Peers(m.PeerContexts)})
+	input := m.inputOf(s)
+	input.Scope = scope
+	found := troubles(s, input)
 	plan.Findings = append(plan.Findings, slices.DeleteFunc(found, func(f preflight.Finding) bool {
 		// Once the copies run, an old workload that has been deleted is no reason to stop.
 		isGone := f.ID == "workload" && (f.Subject == "" || strings.HasPrefix(f.Subject, workload.KindService+"/")) && s.Journal.Done(stage.Deploy)
-		return isGone || !f.Final && slices.Contains(s.Journal.Accepted, f.Key()) // What was accepted at the start is not shown again.
+		return isGone || !f.Final && s.Journal.Accepts(f.Key()) // What was accepted at the start is not shown again.
 	})...)
-	plan.accepted = preflight.Accept(plan.Findings, m.Accept)
-	return err
+	plan.approval.Accepted = append(plan.approval.Accepted, preflight.Accept(plan.Findings, s.Accept)...)
 }
 
 // warnOfSyncing does not block, wait long or dial other clusters: a rollback is often urgent.
 func (m *Mover) warnOfSyncing(ctx context.Context, r *stage.Runner) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	found, _ := m.troubles(ctx, r.Look(ctx), preflight.Input{Scope: preflight.LiveEdits}) // The rollback itself reports what it cannot read.
-	for _, f := range found {
+	s := r.Look(ctx)
+	input := m.inputOf(s)
+	input.Scope, input.Peers = preflight.LiveEdits, nil
+	for _, f := range troubles(s, input) {
 		if f.ID == "keda" { // It would only scale the old pods up, as the rollback does.
 			continue
 		}
@@ -100,21 +97,19 @@ func (m *Mover) warnOfSyncing(ctx context.Context, r *stage.Runner) {
 
 // troubles returns the blockers on the old side, even once its Services forward. A check that could not look
 // everywhere passed, or was accepted, when the move began, so now it only warns: whoever resumes may see less.
-func (m *Mover) troubles(ctx context.Context, s *stage.State, input preflight.Input) (found []preflight.Finding, err error) {
-	old, err := inventoriesOf(s)
-	if err != nil || len(old.Inventory.Services)+len(old.Inventory.Workloads) == 0 {
-		return nil, err
+func troubles(s *stage.State, input preflight.Input) (found []preflight.Finding) {
+	if len(input.Selecting)+len(input.Named) == 0 {
+		return nil
 	}
-	input.Inventory, input.Members = old.Inventory, old.Members
-	findings := m.runChecks(ctx, s, input)
+	findings := runChecks(s, input)
 	for _, f := range findings {
 		if f.Severity != preflight.Blocker {
 			continue
 		}
-		if slices.ContainsFunc(findings, func(gap preflight.Finding) bool { return gap.Severity == preflight.Unseen && gap.Subject == f.ID }) {
+		if !s.Journal.Unverified && slices.ContainsFunc(findings, func(gap preflight.Finding) bool { return gap.Severity == preflight.Unseen && gap.Subject == f.ID }) {
 			f.Severity, f.Blocks = preflight.Warning, false
 		}
 		found = append(found, f)
 	}
-	return found, nil
+	return found
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"example.com/handover/internal/move/journal"
+	"example.com/handover/internal/move/view"
 )
 
 // Rehearsal requires the same move to have finished in another cluster at least MinAge ago.
@@ -35,11 +36,14 @@ func (m *Mover) rehearsed(ctx context.Context, here *journal.Journal, rehearsal 
 	if err != nil {
 		return err
 	}
-	j, err := journal.Get(ctx, there, here.From, here.Name())
+	v := view.New(ctx, there)
+	j, err := journal.Find(v, here.From, here.Selection, false)
 	if err != nil {
 		return err
 	}
 	switch ripe := j.FinishedAt.Add(time.Duration(rehearsal.MinAge)); {
+	case j.Unverified && (v.Get(j.Key()) == nil || !j.IsBorneOut(v)):
+		return errors.New("its record there is one that any tenant could have written; if it is true, run handover status --import there")
 	case j.To != here.To || j.Forward != here.Forward:
 		return fmt.Errorf("the one there is to namespace %s with --forward %s", j.To, j.Forward)
 	case j.Phase != journal.Moved:

@@ -1,11 +1,12 @@
 package migrate
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
+	"example.com/handover/internal/move/copies"
 	"example.com/handover/internal/move/export"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
@@ -23,9 +24,7 @@ func (m *Mover) PlanRollback(ctx context.Context) (*journal.Journal, []Change, e
 	r := m.reader(j.Clone())
 	_, _ = readPolicy(ctx, r) // A rollback is often urgent, and can do with the defaults.
 	s := r.Look(ctx)
-	if correct(s); s.Journal.Phase == journal.RolledBack && !j.Exported {
-		return j, nil, nil
-	}
+	correct(s)
 	p := planRollback(s)
 	if err := p.blocked(); err != nil {
 		return nil, nil, err
@@ -35,51 +34,69 @@ func (m *Mover) PlanRollback(ctx context.Context) (*journal.Journal, []Change, e
 			return nil, nil, stoppedf("%w\nNothing was changed.%s", err, webhookAdvice(err))
 		}
 	}
-	m.warnOfSyncing(ctx, r)
+	if s.Journal.Phase != journal.RolledBack {
+		m.warnOfSyncing(ctx, r)
+	}
 	for i := range p.changes {
 		p.changes[i].Undo = "" // A rollback is undone by moving again.
 	}
-	return j, p.changes, nil
+	return j, m.withDefinition(distinct(p.changes)), nil
 }
 
-// planRollback adds the obstacles that concern the move as a whole. What was accepted when a rollback began stays accepted.
+// planRollback adds the obstacles that concern the move as a whole. What was accepted when a rollback began stays
+// accepted. After a rollback, all that is left is to stop a singleton that has been started again.
 func planRollback(s *stage.State) *preview {
-	j := s.Journal
-	if j.Exported {
-		return &preview{state: s, obstacles: []stage.Obstacle{{Text: "this move is made by commits: apply the rollback folders of its export"}}}
-	}
-	if j.Phase == journal.RollingBack {
-		s.Accept = slices.Concat(s.Accept, j.Accepted)
-	}
-	if j.Phase == journal.Moved && !j.CleanedAt.IsZero() && len(j.Copies) == 0 { // See followOnward.
-		return &preview{state: s, obstacles: []stage.Obstacle{{Text: "there is nothing to roll back to: the move has been cleaned up, and its copies are gone"}}}
-	}
-	// A Service that has moved again must be rolled back from there first: a third namespace holds its routes.
-	for _, name := range j.Services() {
-		service := s.Service(j.To, name)
-		if service == nil {
-			continue
+	j, p := s.Journal, newPreview(s)
+	for _, key := range []string{stage.AcceptDifferences, stage.AcceptCapacity} {
+		if j.Phase == journal.RollingBack && j.AcceptedIn("rollback", key) {
+			s.Accept = append(slices.Clip(s.Accept), key)
 		}
+	}
+	var w stage.Work
+	switch {
+	case j.Exported:
+		w.Obstruct("this move is made by commits: apply the rollback folders of its export")
+	case j.Phase == journal.RolledBack:
+		w = copies.StopRivals(s)
+	case j.Phase == journal.Moved && !j.CleanedAt.IsZero() && len(j.Copies) == 0: // See followOnward.
+		w.Obstruct("there is nothing to roll back to: the move has been cleaned up, and its copies are gone")
+	default:
+		if w = requireNotMovedOn(s); len(w.Obstacles) == 0 {
+			return previewRollback(s)
+		}
+	}
+	p.add(stage.ScaleDown, w)
+	return p
+}
+
+// requireNotMovedOn refuses while a third namespace has a member. It holds the routes, and runs the singletons.
+func requireNotMovedOn(s *stage.State) (w stage.Work) {
+	j, refs := s.Journal, takesPart(s.Journal)
+	if later := copies.LaterMove(s, j.To, refs...); later != nil && later.To != j.From {
+		w.Obstruct("%s has since begun a move to %s. Undo that one first: %s", refs[max(0, slices.IndexFunc(refs, later.Takes))].In(j.To), later.To, later.Command("rollback"))
+		return w
+	}
+	for _, service := range s.Selecting(stage.Backward) {
 		if next, marked := mark.MovingTo(service); marked && next.Namespace != j.From && next.Namespace != j.To {
-			return &preview{state: s, obstacles: []stage.Obstacle{{Text: fmt.Sprintf(
-				"%s has since begun a move to %s. Undo that one first: %s\nIf there is no such move, remove its annotation %s.",
-				view.Name(service), next, (&journal.Journal{Service: name, From: j.To}).Command("rollback"), policy.AnnotationMovingTo)}}}
+			w.Obstruct("%s has since begun a move to %s. Undo that one first. If there is no such move, remove its annotation %s.", view.Name(service), next, policy.AnnotationMovingTo)
 		}
 	}
-	return previewRollback(s)
+	return w
 }
 
 // cannotRollBack holds when something that no flag can accept is in a rollback's way.
 func cannotRollBack(s *stage.State) bool {
-	return slices.ContainsFunc(planRollback(s).obstacles, isFinal)
+	return slices.ContainsFunc(planRollback(s).blockers(), isFinal)
 }
 
 // Rollback undoes the steps, the last first.
 func (m *Mover) Rollback(ctx context.Context, j *journal.Journal) (*journal.Journal, error) {
 	return m.locked(ctx, j, func(ctx context.Context, r *stage.Runner) error {
 		if correct(r.Look(ctx)); r.Journal.Phase == journal.RolledBack && !r.Journal.Exported {
-			return nil
+			return r.Perform(ctx, copies.StopRivals, nil)
 		}
+		r.Reason = cmp.Or(r.Reason, r.Journal.LastMove().Reason)
+		r.Approval = m.signed(ctx, journal.Approval{Verb: "rollback", Accepted: m.Accept, Reason: r.Reason}, nil)
 		return rollBack(ctx, r)
 	})
 }
@@ -89,9 +106,7 @@ func rollBack(ctx context.Context, r *stage.Runner) error {
 	if err := planRollback(r.Look(ctx)).blocked(); err != nil {
 		return err
 	}
-	if j.Phase != journal.RollingBack { // What the move accepted does not hold for the way back.
-		j.Accepted = slices.DeleteFunc(j.Accepted, func(key string) bool { return key == stage.AcceptDifferences })
-	}
+	j.Approve(r.Approval)
 	j.Phase, j.Halt, j.CleanedAt = journal.RollingBack, "", time.Time{}
 	for _, step := range slices.Backward(stage.Steps()) {
 		if err := undo(ctx, r, step); err != nil {
@@ -105,7 +120,7 @@ func rollBack(ctx context.Context, r *stage.Runner) error {
 // undo takes back a step that has begun, or one of which the cluster has traces whatever the journal says.
 func undo(ctx context.Context, r *stage.Runner, step string) error {
 	record := r.Journal.Step(step)
-	stages := slices.DeleteFunc(stagesIn(r.Journal, step, true), func(st stage.Stage) bool { return st.Undo == nil })
+	stages := slices.DeleteFunc(stagesIn(step, r.Weights, true), func(st stage.Stage) bool { return st.Undo == nil })
 	if record == nil || !record.UndoneAt.IsZero() {
 		p := newPreview(r.Look(ctx))
 		if p.addUndo(step); !p.writes {

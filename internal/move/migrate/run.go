@@ -23,6 +23,9 @@ func (m *Mover) locked(ctx context.Context, first *journal.Journal, work stage.P
 	locker := journal.Locker{Client: m.Client, Holder: m.Holder, Term: m.LockTerm, Waiting: func(holder string) {
 		r.Notef("The journal is locked by %s. It is taken over after %s without a sign of life.", holder, m.LockTerm)
 	}}
+	if err := m.define(ctx, r); err != nil {
+		return nil, err
+	}
 	lock, err := locker.Lock(ctx, first)
 	if errors.Is(err, journal.ErrLocked) {
 		return nil, StoppedError{err}
@@ -60,7 +63,7 @@ func halted(j *journal.Journal, err error) error {
 	if j.Phase == journal.RollingBack {
 		ways = fmt.Sprintf("The rollback is paused at %s. To go on: %s", j.Current(), j.Command("rollback"))
 	}
-	if j.Phase == journal.RollingBack && strings.Contains(err.Error(), "replicas available") {
+	if j.Phase == journal.RollingBack && j.Current() == stage.ScaleDown && stage.IsLate(err) {
 		ways += "\nTo go on with fewer pods than the new side has, add --accept " + stage.AcceptCapacity
 	}
 	return StoppedError{fmt.Errorf("%w\n%s%s", err, ways, webhookAdvice(err))}

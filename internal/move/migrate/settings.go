@@ -28,7 +28,7 @@ const (
 
 // Settings are all that a user says about a move, by flags or in a move file.
 type Settings struct {
-	// Service is a Service that moves alone. Selection is for anything else.
+	// Service is how a move file names one Service. It is the same as that one name.
 	Service string `json:"service"`
 	journal.Selection
 	From string `json:"from"`
@@ -53,15 +53,17 @@ func DefaultSettings() Settings {
 	}}
 }
 
-// IsSet reports whether the settings select more than one Service alone.
-func (s *Settings) IsSet() bool { return s.Ways() > 0 }
+// Selected returns what moves.
+func (s *Settings) Selected() journal.Selection {
+	if s.Service != "" {
+		return journal.Selection{Names: []string{s.Service}}
+	}
+	return s.Selection
+}
 
 // Choose takes the names on a command line. They replace whatever a file selects.
 func (s *Settings) Choose(selection journal.Selection) {
-	switch names := selection.Names; {
-	case selection.Ways() == 1 && len(names) == 1 && !strings.Contains(names[0], "/"):
-		s.Service, s.Selection = names[0], journal.Selection{}
-	case selection.Ways() > 0:
+	if selection.Ways() > 0 {
 		s.Service, s.Selection = "", selection
 	}
 }
@@ -71,18 +73,15 @@ func (s *Settings) ValidateSource() error {
 	if s.Timeout <= 0 {
 		return errors.New("the timeout must be above zero")
 	}
-	if (s.Service != "" || s.IsSet()) && s.From == "" {
-		return errors.New("missing --from, the Service's old namespace")
-	}
 	switch {
-	case s.IsSet() && s.Service != "":
-		return errors.New("a move file has either service, or one of names, release, selector and all")
-	case s.IsSet():
-		return cmp.Or(s.Selection.Validate(), validName("--from", s.From))
-	case s.Service == "":
+	case s.Selected().Ways() == 0:
 		return errors.New("missing the Service, or a selection: KIND/NAME, --release, -l or --all")
+	case s.From == "":
+		return errors.New("missing --from, the Service's old namespace")
+	case s.Service != "" && s.Ways() > 0:
+		return errors.New("a move file has either service, or one of names, release, selector and all")
 	}
-	return cmp.Or(validName("the Service", s.Service), validName("--from", s.From))
+	return cmp.Or(s.Selected().Validate(), validName("--from", s.From))
 }
 
 // Validate names the first setting that a move cannot use.
@@ -101,7 +100,7 @@ func (s *Settings) Validate() error {
 	if _, err := controller.Named(s.Controller); err != nil && s.Controller != "" {
 		return fmt.Errorf("--controller: %w", err)
 	}
-	forChecks := slices.DeleteFunc(slices.Clone(s.Accept), func(key string) bool { return key == stage.AcceptDifferences })
+	forChecks := slices.DeleteFunc(slices.Clone(s.Accept), func(key string) bool { return key == stage.AcceptDifferences || key == stage.AcceptFewerGates })
 	return cmp.Or(s.ValidateGates(), carry.Validate(s.Carry), preflight.CheckAccepted(forChecks))
 }
 

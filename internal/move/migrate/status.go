@@ -6,31 +6,37 @@ import (
 	"strings"
 	"time"
 
+	"example.com/handover/internal/move/copies"
 	"example.com/handover/internal/move/forward"
 	"example.com/handover/internal/move/helmrelease"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/preflight"
 	"example.com/handover/internal/move/router"
 	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/view"
 )
 
 // Status is where a move stands, and how the cluster has drifted from that.
 type Status struct {
-	Service    string         `json:"service"`
-	From       string         `json:"from"`
-	To         string         `json:"to"`
-	Forward    string         `json:"forward"`
-	Set        *Members       `json:"set,omitempty"`
-	Phase      journal.Phase  `json:"phase"`
-	Step       string         `json:"step,omitempty"`
-	Steps      []journal.Step `json:"steps"`
-	Exported   bool           `json:"exported,omitempty"`
-	Halt       string         `json:"halt,omitempty"`
-	Cause      string         `json:"cause,omitempty"`
-	Accepted   []string       `json:"accepted,omitempty"`
-	StartedBy  string         `json:"startedBy,omitempty"`
-	UpdatedAt  time.Time      `json:"updatedAt,omitzero"`
-	FinishedAt time.Time      `json:"finishedAt,omitzero"`
+	Service  string         `json:"service"`
+	From     string         `json:"from"`
+	To       string         `json:"to"`
+	Forward  string         `json:"forward"`
+	Set      *Members       `json:"set,omitempty"`
+	Phase    journal.Phase  `json:"phase"`
+	Step     string         `json:"step,omitempty"`
+	Steps    []journal.Step `json:"steps"`
+	Exported bool           `json:"exported,omitempty"`
+	Halt     string         `json:"halt,omitempty"`
+	Cause    string         `json:"cause,omitempty"`
+	Accepted []string       `json:"accepted,omitempty"`
+	// Unverified is set for a record that tenants could write. It then names nobody, and has accepted only what it was told again.
+	Unverified bool `json:"unverified,omitempty"`
+	// Retired are the Services that a later release has dropped from the new side.
+	Retired    []string  `json:"retired,omitempty"`
+	StartedBy  string    `json:"startedBy,omitempty"`
+	UpdatedAt  time.Time `json:"updatedAt,omitzero"`
+	FinishedAt time.Time `json:"finishedAt,omitzero"`
 	// CleanedAt is when the idle side was deleted, and AliasRemovedAt the Service that forwarded.
 	CleanedAt      time.Time `json:"cleanedAt,omitzero"`
 	AliasRemovedAt time.Time `json:"aliasRemovedAt,omitzero"`
@@ -54,11 +60,12 @@ func (m *Mover) Status(ctx context.Context, stored *journal.Journal) Status {
 	s := r.Look(ctx)
 	corrected, j := correct(s), s.Journal
 	status := Status{
-		Service: j.Service, From: j.From, To: j.To, Forward: j.Forward, Phase: j.Phase, Step: j.Current(),
-		Steps: append([]journal.Step{}, j.Steps...), Exported: j.Exported, Halt: j.Halt, Cause: j.Cause, Accepted: j.Accepted,
-		StartedBy: j.StartedBy, UpdatedAt: j.UpdatedAt, FinishedAt: j.FinishedAt, CleanedAt: j.CleanedAt, AliasRemovedAt: j.AliasRemovedAt,
-		Drift: drift(s), Next: []string{}, Set: membersOf(j), Release: helmrelease.Advice(aside(s)), Title: j.Title(), Args: j.Args(),
+		Service: j.Selection.Service(), From: j.From, To: j.To, Forward: j.Forward, Phase: j.Phase, Step: j.Current(),
+		Steps: append([]journal.Step{}, j.Steps...), Exported: j.Exported, Halt: j.Halt, Cause: j.Cause, Accepted: j.Accepted(), Unverified: j.Unverified,
+		StartedBy: j.StartedBy(), UpdatedAt: j.UpdatedAt, FinishedAt: j.FinishedAt, CleanedAt: j.CleanedAt, AliasRemovedAt: j.AliasRemovedAt,
+		Drift: drift(s), Next: []string{}, Set: membersOf(j), Release: helmrelease.Advice(s.Aside()), Title: j.Title(), Args: j.Selection.Args(),
 	}
+	status.Retired = slices.DeleteFunc(slices.Clone(j.Services()), func(name string) bool { return !s.IsRetired(name) })
 	if corrected {
 		status.Drift = append(status.Drift, "The journal says that the move is over, and the cluster shows that it is not")
 	}
@@ -68,40 +75,35 @@ func (m *Mover) Status(ctx context.Context, stored *journal.Journal) Status {
 		}
 	}
 	// This comes after the offers, because running the move again does nothing for a stale mirror.
-	mirrors, err := bridgeDrift(ctx, m.Client, aside(s))
+	mirrors, err := bridgeDrift(ctx, m.Client, s.Aside())
 	if status.Drift = append(status.Drift, mirrors...); err != nil {
 		status.Drift = append(status.Drift, "The bridge cannot be checked: "+err.Error())
 	}
 	return status
 }
 
-// aside is the same state, with failed reads of its own.
-func aside(s *stage.State) *stage.State {
-	options := *s.Options
-	fork := s.Fork()
-	fork.View, fork.Options = fork.View.Aside(), &options
-	return fork
-}
-
 func drift(s *stage.State) []string {
 	j, found := s.Journal, []string{}
 	if j.Phase == journal.RolledBack {
-		s := aside(s)
+		s := s.Aside()
 		for _, holder := range router.Rivals(s) {
 			found = append(found, holder.String()+" still holds the routes, and may be taking their traffic")
+		}
+		for _, rival := range copies.Rivals(s) {
+			found = append(found, view.Name(rival)+" runs beside the one in namespace "+j.From+", and must not run twice")
 		}
 		if err := s.View.Err(); err != nil {
 			found = append(found, "The rollback cannot be checked: "+err.Error())
 		}
 	}
-	if j.Phase == journal.RollingBack || j.Phase == journal.RolledBack || !j.AliasRemovedAt.IsZero() {
+	if j.Phase == journal.RollingBack || j.Phase == journal.RolledBack || !j.AliasRemovedAt.IsZero() || !j.PurgedAt.IsZero() {
 		return found
 	}
-	for _, st := range stagesOf(j) {
+	for _, st := range sequence() {
 		if st.Drift == "" || !j.Done(st.Step) && j.Phase != journal.Moved {
 			continue
 		}
-		s := aside(s)
+		s := s.Aside()
 		if pending, err := st.Lapsed(s), s.View.Err(); err != nil {
 			found = append(found, "The step "+st.Step+" cannot be checked: "+err.Error())
 		} else if pending != "" {
@@ -115,59 +117,56 @@ func drift(s *stage.State) []string {
 func (m *Mover) offerVerbs(ctx context.Context, s *stage.State, status *Status) {
 	j := s.Journal
 	if j.Phase == journal.Moving || j.Phase == journal.Moved && len(status.Drift) > 0 {
-		status.offer(j.Command("move"), m.previewResume(ctx, aside(s)))
+		m.offerMove(s.Aside(), status)
 	}
 	if !j.Unfinished() {
 		m.offerCleanup(ctx, s, status)
 	}
-	if j.Phase == journal.RolledBack || !j.CleanedAt.IsZero() && j.Phase == journal.Moved {
+	if j.Phase == journal.RolledBack && len(copies.Rivals(s.Aside())) == 0 || !j.CleanedAt.IsZero() && j.Phase == journal.Moved {
 		return
 	}
-	if !status.offer(j.Command("rollback"), planRollback(aside(s))) && j.Phase == journal.RollingBack {
-		onward := aside(s)
+	if !status.offer(j.Command("rollback"), planRollback(s.Aside())) && j.Phase == journal.RollingBack {
+		onward := s.Aside()
 		turnOnward(onward.Journal)
-		status.offer(j.Command("move"), m.previewResume(ctx, onward))
+		m.offerMove(onward, status)
 	}
 }
 
-// previewResume counts as obstacles what plan would report as findings.
-func (m *Mover) previewResume(ctx context.Context, s *stage.State) *preview {
-	p, plan := previewMove(s), &Plan{}
-	if isHalfForwarded(s.Journal) {
-		p.obstacles = nil
+// offerMove counts as obstacles what plan would report as findings.
+func (m *Mover) offerMove(s *stage.State, status *Status) {
+	plan, command := &Plan{}, s.Journal.Command("move")
+	p := m.previewRest(s, plan)
+	p.obstacles = append(p.obstacles, preflight.Blocking(plan.Findings)...)
+	if soak := s.Journal.LastMove().Gates.Soak; soak > DefaultSettings().Soak && s.Journal.Phase == journal.Moving {
+		command += " --soak " + soak.String()
 	}
-	if s.Journal.Phase == journal.Moving && m.recheck(ctx, s, plan) == nil {
-		for _, f := range preflight.Blocking(plan.Findings) {
-			p.obstacles = append(p.obstacles, stage.Obstacle{Text: f.Found + " " + f.Fix})
-		}
-	}
-	return p
+	status.offer(command, p)
 }
 
 func (m *Mover) offerCleanup(ctx context.Context, s *stage.State, status *Status) {
 	j, d := s.Journal, idleSide(s.Journal)
-	plain := m.planCleanup(ctx, aside(s), CleanupOptions{})
-	keeps := len(forward.Kept(aside(s), d)) > 0
+	plain := m.planCleanup(ctx, s.Aside(), CleanupOptions{})
+	keeps := len(forward.Kept(s.Aside(), d)) > 0
 	switch {
 	case plain.writes || j.CleanedAt.IsZero() && (keeps || d == stage.Onward):
 		status.offer(j.Command("cleanup"), plain)
-	case keeps || j.AliasRemovedAt.IsZero() && d == stage.Onward && len(j.Members()) > 0:
-		status.offer(j.Command("cleanup")+" --remove-alias", m.planCleanup(ctx, aside(s), CleanupOptions{RemoveAlias: true}))
+	case keeps || j.AliasRemovedAt.IsZero() && d == stage.Onward && len(j.Members) > 0:
+		status.offer(j.Command("cleanup")+" --remove-alias", m.planCleanup(ctx, s.Aside(), CleanupOptions{RemoveAlias: true}))
 	}
 }
 
 // offer adds a command with what it must accept, or the reason why it would be refused. A reader who may not see
 // all that the verb would is given the benefit of the doubt. Breaking known callers is never offered.
 func (status *Status) offer(command string, p *preview) bool {
-	if p.state.View.Err() != nil {
-		p.obstacles = nil
-	}
 	verb := strings.Fields(command)[1]
 	var accepts []string
-	for _, obstacle := range p.obstacles {
-		status.Refused = append(status.Refused, verb+": "+strings.ReplaceAll(obstacle.Text, "\n", " "))
-		accepts = appendNew(accepts, obstacle.Accept)
+	for _, obstacle := range p.blockers() {
+		if p.state.View.Err() == nil {
+			status.Refused = append(status.Refused, verb+": "+strings.ReplaceAll(obstacle.String(), "\n", " "))
+			accepts = append(accepts, obstacle.Key())
+		}
 	}
+	status.Refused, accepts = distinct(status.Refused), distinct(accepts)
 	if slices.ContainsFunc(accepts, func(key string) bool { return key != stage.AcceptDifferences && key != acceptUnseen }) {
 		return false
 	}

@@ -1,11 +1,12 @@
 package migrate
 
 import (
-	"slices"
+	corev1 "k8s.io/api/core/v1"
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/router"
 	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 )
 
@@ -22,31 +23,29 @@ type Workload struct {
 
 // summarise takes the cluster as it is, and the journal as the move would leave it.
 func summarise(s, planned *stage.State) (lines []Workload) {
-	services, routes := s.Selecting(stage.Onward), map[string][]string{}
-	for _, service := range services {
-		for _, key := range router.Holders(s, s.Journal.From, service.Name) {
-			routes[service.Name] = append(routes[service.Name], key.Kind.Kind+"/"+key.Name)
-		}
-	}
-	adopted := map[workload.Ref]bool{}
-	for _, copied := range planned.Journal.Copies {
-		adopted[copied.Ref] = copied.Adopted
-	}
-	for _, object := range workload.Behind(s.View, s.Journal.From, services, s.Journal.Named()...) {
-		line := Workload{Ref: workload.RefOf(object), Pods: workload.KindOf(object).Pods.Progress(object).Wanted, Services: []string{}, Routes: []string{}}
-		for _, service := range services {
-			if workload.Serves(object, service) {
-				line.Services, line.Routes = append(line.Services, service.Name), appendNew(line.Routes, routes[service.Name]...)
+	j, selecting := s.Journal, s.Selecting(stage.Onward)
+	services, routes := map[*view.Object][]string{}, map[*view.Object][]string{}
+	for _, service := range selecting {
+		for _, object := range workload.Behind(s.View, j.From, []*corev1.Service{service}) {
+			services[object] = append(services[object], service.Name)
+			for _, key := range router.Holders(s, j.From, service.Name) {
+				routes[object] = append(routes[object], key.Kind.Kind+"/"+key.Name)
 			}
 		}
-		switch isAdopted, placed := adopted[line.Ref]; {
-		case isAdopted:
+	}
+	for _, object := range workload.Behind(s.View, j.From, selecting, j.Named...) {
+		line := Workload{
+			Ref: workload.RefOf(object), Pods: workload.KindOf(object).Pods.Progress(object).Wanted,
+			Services: append([]string{}, services[object]...), Routes: append([]string{}, distinct(routes[object])...),
+		}
+		switch copied, placed := journal.Entry(planned.Journal.Copies, line.Ref); {
+		case copied.Adopted:
 			line.How = "already there"
-		case !placed && slices.ContainsFunc(planned.Journal.Replaced, func(old journal.Replaced) bool { return old.Ref == line.Ref }):
+		case !placed && planned.Journal.Takes(line.Ref) && !j.IsNamed(line.Ref):
 			line.How = "replaced by what is there"
 		case !placed:
 			line.How = "not copied"
-		case slices.Contains(s.Journal.Named(), line.Ref) && workload.RunsAlone(object):
+		case j.IsNamed(line.Ref) && workload.RunsAlone(object):
 			line.How = "stopped here, then started there"
 		default:
 			line.How = "copied, then stopped here"

@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"example.com/handover/internal/move/stage"
 )
 
 // IDs returns every id that a finding can have.
 func IDs() []string {
-	ids := []string{string(Unseen)}
+	ids := []string{string(Unseen), stage.ClaimDeletion}
 	for _, c := range checks {
 		ids = append(ids, c.id)
 	}
@@ -30,7 +32,7 @@ func CheckAccepted(accepted []string) error {
 // It returns their keys, for the journal.
 func Accept(findings []Finding, accepted []string) (keys []string) {
 	for i, f := range findings {
-		if f.Blocks && !f.Final && (slices.Contains(accepted, f.ID) || slices.Contains(accepted, f.Key())) {
+		if f.Blocks && f.IsNamedIn(accepted) {
 			findings[i].Accepted = true
 			keys = append(keys, f.Key())
 		}

@@ -27,38 +27,31 @@ type Fate struct {
 }
 
 // Addresses lists those of each Service that is to move.
-func (in *Input) Addresses(to, clusterDomain string) []Address {
-	if len(in.Members) == 0 {
-		return Addresses(in.Inventory, to, clusterDomain)
-	}
+func Addresses(input Input) []Address {
 	addresses := []Address{}
-	for _, member := range in.Members {
-		if member.Service.Name != "" {
-			addresses = append(addresses, Addresses(member, to, clusterDomain)...)
-		}
+	for _, m := range newMove(input).parts(check{ofService: true}) {
+		addresses = append(addresses, m.addresses()...)
 	}
 	return addresses
 }
 
-// Addresses lists every address of the service that is to move to the namespace to.
-func Addresses(inventory *workload.Inventory, to, clusterDomain string) []Address {
-	service := inventory.Service
+func (m *move) addresses() []Address {
+	service := m.Service
 	owner := named("Service", service)
 	stays := Fate{true, "stays with the old Service"}
 	addresses := []Address{{
-		"DNS name", policy.ServiceHost(service.Name, service.Namespace, clusterDomain), owner,
+		"DNS name", policy.ServiceHost(service.Name, service.Namespace, m.ClusterDomain), owner,
 		Fate{true, "a CNAME of the new name"}, stays,
 	}}
 	for _, ip := range service.Spec.ClusterIPs {
 		if ip != corev1.ClusterIPNone {
-			addresses = append(addresses, Address{"ClusterIP", ip, owner, Fate{true, "passes to a Service in " + to + ", after a short gap"}, stays})
+			addresses = append(addresses, Address{"ClusterIP", ip, owner, Fate{true, "passes to a Service in " + m.To + ", after a short gap"}, stays})
 		}
 	}
 	addresses = append(addresses, externalAddresses(service)...)
-	for i := range inventory.Ingresses {
-		ingress := &inventory.Ingresses[i]
+	for _, ingress := range m.Ingresses {
 		owner, fate := "the ingress controller", Fate{true, "serves the new Ingress too"}
-		if hasOwnLoadBalancer(inventory, ingress) || inventory.ControllerOf(ingress).Claims.NamedByTLS {
+		if m.hasOwnLoadBalancer(ingress) || m.controllerOf(ingress).Claims.NamedByTLS {
 			owner, fate = named("Ingress", ingress), Fate{false, "the new Ingress gets another"}
 		}
 		for _, balancer := range ingress.Status.LoadBalancer.Ingress {
@@ -66,9 +59,9 @@ func Addresses(inventory *workload.Inventory, to, clusterDomain string) []Addres
 		}
 	}
 	ends := Fate{false, "ends with the Pod"}
-	for i := range inventory.Pods {
-		for _, ip := range inventory.Pods[i].Status.PodIPs {
-			addresses = append(addresses, Address{"Pod IP", ip.IP, named("Pod", &inventory.Pods[i]), ends, ends})
+	for _, pod := range workload.SelectedPods(m.view, service) {
+		for _, ip := range pod.Status.PodIPs {
+			addresses = append(addresses, Address{"Pod IP", ip.IP, named("Pod", pod), ends, ends})
 		}
 	}
 	return addresses

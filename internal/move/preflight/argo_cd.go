@@ -2,7 +2,6 @@ package preflight
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -14,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 )
 
@@ -49,7 +49,7 @@ func (a *application) isSkipped() bool {
 	return skipped
 }
 
-var applications = survey.CustomObject[application]("argoproj.io", "Application", "applications")
+var applications = survey.CustomObject[application]("argoproj.io", "Application")
 
 var argoCDCheck = check{
 	id: "argo-cd", about: "Argo CD", canBlock: true, run: checkArgoCD, wholeSet: true,
@@ -60,8 +60,8 @@ var argoCDCheck = check{
 
 // checkArgoCD blocks while an Application would sync what the move edits. One that runs in
 // another cluster is looked for among the peers.
-func checkArgoCD(ctx context.Context, m *move) []Finding {
-	findings, unowned := newArgo(ctx, m).judge(ctx, m.synced())
+func checkArgoCD(m *move) []Finding {
+	findings, unowned := newArgo(m).judge(m.synced())
 	unowned = slices.DeleteFunc(unowned, func(object client.Object) bool { return trackedBy(object) == "" })
 	for _, peer := range m.Peers {
 		if len(unowned) == 0 {
@@ -69,13 +69,13 @@ func checkArgoCD(ctx context.Context, m *move) []Finding {
 		}
 		m.inPeer(peer, func(there *move) {
 			var more []Finding
-			more, unowned = newArgo(ctx, there, "--context", peer.Context).judge(ctx, unowned)
+			more, unowned = newArgo(there, "--context", peer.Context).judge(unowned)
 			findings = append(findings, more...)
 		})
 	}
 	for _, object := range unowned {
 		if m.Scope != Everything { // The run that began the move may have been given the peer.
-			m.view.Miss(survey.Gap{Action: "find Application " + trackedBy(object), Reason: "it is in no cluster that was named"})
+			m.view.Miss(view.Gap{Action: "find Application " + trackedBy(object), Reason: "it is in no cluster that was named"})
 		}
 		findings = append(findings, Finding{
 			Severity: Blocker, Subject: "Application/" + trackedBy(object),
@@ -90,7 +90,7 @@ func checkArgoCD(ctx context.Context, m *move) []Finding {
 // trackedBy returns the Application that an object's marks name: "name", or "namespace_name".
 func trackedBy(object metav1.Object) string {
 	app, _, _ := strings.Cut(object.GetAnnotations()[argoTracking], ":")
-	if slices.ContainsFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return strings.HasPrefix(entry.Manager, "argocd") }) {
+	if workload.ManagedBy(object, "argocd") {
 		app = cmp.Or(app, object.GetLabels()["app.kubernetes.io/instance"])
 	}
 	return cmp.Or(app, object.GetLabels()["argocd.argoproj.io/instance"])
@@ -113,19 +113,19 @@ type argo struct {
 	firstOfSet map[types.UID]string
 }
 
-func newArgo(ctx context.Context, m *move, flags ...string) argo {
-	return argo{m, applications.All(ctx, m.view), flags, map[types.UID]string{}}
+func newArgo(m *move, flags ...string) argo {
+	return argo{m, applications.All(m.view), flags, map[types.UID]string{}}
 }
 
 // judge returns what is unpaused among the objects' owners, and the objects that have no owner here.
-func (a argo) judge(ctx context.Context, objects []client.Object) (findings []Finding, unowned []client.Object) {
+func (a argo) judge(objects []client.Object) (findings []Finding, unowned []client.Object) {
 	for _, object := range objects {
 		owners := a.owners(workload.RefOf(object).Kind, object, len(a.flags) == 0)
 		if len(owners) == 0 {
 			unowned = append(unowned, object)
 		}
 		for _, app := range owners {
-			findings = append(findings, a.unpaused(ctx, app, nil)...)
+			findings = append(findings, a.unpaused(app, nil)...)
 		}
 	}
 	return findings, unowned
@@ -137,7 +137,7 @@ func (a argo) owners(kind string, object metav1.Object, sameCluster bool) []*app
 
 // unpaused returns what keeps an Application syncing, or would set it syncing again: itself,
 // its ApplicationSet, and the Applications that deploy it. below are those that it deploys.
-func (a argo) unpaused(ctx context.Context, app *application, below []*application) []Finding {
+func (a argo) unpaused(app *application, below []*application) []Finding {
 	if slices.ContainsFunc(below, func(other *application) bool { return other.UID == app.UID }) {
 		return nil // An Application may manage itself.
 	}
@@ -148,13 +148,13 @@ func (a argo) unpaused(ctx context.Context, app *application, below []*applicati
 	var deployed metav1.Object = app
 	kind := "Application"
 	if owner := metav1.GetControllerOf(app); owner != nil && owner.Kind == "ApplicationSet" {
-		if set, _ := applicationSets.Named(ctx, a.view, app.Namespace, owner.Name); set != nil {
+		if set, _ := applicationSets.Named(a.view, app.Namespace, owner.Name); set != nil {
 			deployed, kind = set, owner.Kind
 			findings = append(findings, a.setFindings(set, app)...)
 		}
 	}
 	for _, parent := range a.owners(kind, deployed, true) {
-		findings = append(findings, a.unpaused(ctx, parent, append(slices.Clone(below), app))...)
+		findings = append(findings, a.unpaused(parent, append(slices.Clone(below), app))...)
 	}
 	return findings
 }

@@ -37,7 +37,7 @@ type stepExpression struct {
 
 type applicationSet = *survey.Resource[applicationSetSpec]
 
-var applicationSets = survey.Custom[applicationSetSpec]("argoproj.io", "ApplicationSet", "applicationsets")
+var applicationSets = survey.Custom[applicationSetSpec]("argoproj.io", "ApplicationSet")
 
 // setFindings returns the ways in which an ApplicationSet would sync an Application that it generates.
 func (a argo) setFindings(set applicationSet, app *application) []Finding {

@@ -1,7 +1,6 @@
 package preflight
 
 import (
-	"context"
 	"fmt"
 	"strings"
 
@@ -14,7 +13,7 @@ var bridgeBalancerCheck = check{
 }
 
 // checkBridgeBalancer is quiet once the owner has chosen an overlap.
-func checkBridgeBalancer(_ context.Context, m *move) []Finding {
+func checkBridgeBalancer(m *move) []Finding {
 	signs := bridge.Balancers(m.Service)
 	if _, chosen := bridge.ChosenOverlap(m.Service); m.Forward == Alias || chosen || len(signs) == 0 {
 		return nil
@@ -25,6 +24,6 @@ func checkBridgeBalancer(_ context.Context, m *move) []Finding {
 		Breaks: fmt.Sprintf("The old endpoints leave %s after the new ones are mirrored, whether or not the balancer has found those healthy. "+
 			"Pod readiness gates do not work for a Service with no selector, so later rollouts do not wait for it either.", bridge.Overlap(m.Service)),
 		Fix:      "Say how long the balancer takes to find a new target healthy, and send its callers to one in " + m.To + " soon after the move.",
-		Commands: []string{text.Command("kubectl", "annotate", "service", m.name, "--namespace", m.from, "--overwrite", bridge.AnnotationOverlap+"=3m")},
+		Commands: []string{text.Command("kubectl", "annotate", "service", m.name, "--namespace", m.From, "--overwrite", bridge.AnnotationOverlap+"=3m")},
 	}}
 }

@@ -1,9 +1,7 @@
 package preflight
 
 import (
-	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"example.com/handover/internal/move/consumers"
@@ -16,12 +14,12 @@ var consumersCheck = check{
 }
 
 // checkConsumers counts what will depend on the forwarding. Secrets are left to `handover consumers`.
-func checkConsumers(ctx context.Context, m *move) []Finding {
+func checkConsumers(m *move) []Finding {
 	var objects, subjects []string
-	for _, consumer := range slices.Concat(consumers.Search(ctx, m.view, m.query()), consumers.CustomRoutes(ctx, m.view, m.query())) {
-		// In a set, the copy of such an object means the Service's copy.
+	for _, consumer := range shared(m, m.consumers)[m.name] {
+		// The copy of such an object means the Service's copy.
 		kind, name, _ := strings.Cut(consumer.Object, "/")
-		if len(m.Members) > 0 && consumer.Spelling == consumers.Bare && consumer.Namespace == m.from && m.whole().Set.Get(workload.Ref{Kind: kind, Name: name}) != nil {
+		if consumer.Spelling == consumers.Bare && consumer.Namespace == m.From && m.whole.Get(workload.Ref{Kind: kind, Name: name}) != nil {
 			continue
 		}
 		objects, subjects = append(objects, placeOf(consumer)), append(subjects, subjectOf(consumer))
@@ -31,10 +29,15 @@ func checkConsumers(ctx context.Context, m *move) []Finding {
 	}
 	return []Finding{{
 		Severity: Warning,
-		Found:    fmt.Sprintf("The old name or address is in %s: %s.", text.Count(len(objects), "object"), some(objects)),
+		Found:    fmt.Sprintf("The old name or address is in %s: %s.", text.Count(len(objects), "object"), text.Some(objects)),
 		Breaks:   "They depend on the forwarding, and fail once it is removed.",
 		Fix:      "Their owners can update them after the move. List them with the text to write:",
-		Commands: []string{text.Command("handover", "consumers", m.name, "--from", m.from, "--to", m.To)},
-		explains: subjects,
+		Commands: []string{text.Command("handover", "consumers", m.name, "--from", m.From, "--to", m.To)},
+		Explains: subjects,
 	}}
+}
+
+// findConsumers returns them by Service.
+func findConsumers(m *move) map[string][]consumers.Consumer {
+	return consumers.ByService(consumers.Search(m.view, m.query()))
 }

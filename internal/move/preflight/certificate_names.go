@@ -2,7 +2,6 @@ package preflight
 
 import (
 	"cmp"
-	"context"
 	"crypto/x509"
 	"fmt"
 	"maps"
@@ -12,6 +11,7 @@ import (
 	"k8s.io/client-go/util/cert"
 
 	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/text"
 )
 
 var certificateNamesCheck = check{
@@ -21,16 +21,15 @@ var certificateNamesCheck = check{
 
 // checkCertificateNames looks at certificates that the pods serve under the Service's name.
 // Forwarding leaves Host and SNI alone, so the new pods are called by both names.
-func checkCertificateNames(ctx context.Context, m *move) []Finding {
+func checkCertificateNames(m *move) []Finding {
 	var findings []Finding
-	for i := range m.Secrets {
-		secret := &m.Secrets[i]
+	for _, secret := range typed[*corev1.Secret](m, m.Set) {
 		served := certificateIn(secret)
 		if served == nil {
 			continue
 		}
 		var needed []string
-		for form, old := range m.hostForms(m.from) {
+		for form, old := range m.hostForms(m.From) {
 			if served.VerifyHostname(old) == nil {
 				needed = append(needed, old, m.hostForms(m.To)[form])
 			}
@@ -38,15 +37,15 @@ func checkCertificateNames(ctx context.Context, m *move) []Finding {
 		if len(needed) == 0 {
 			continue
 		}
-		next, where := nextCertificate(ctx, m, secret, served)
+		next, where := nextCertificate(m, secret, served)
 		if lacking := slices.DeleteFunc(needed, func(name string) bool { return next.VerifyHostname(name) == nil }); len(lacking) > 0 {
 			fix := "Issue it for both names until the old one is removed."
-			if m.Set.IsMadeByPlatform(workload.RefOf(secret)) {
+			if m.IsMadeByPlatform(workload.RefOf(secret)) {
 				fix = "OpenShift issues it for one name. Serve a certificate of your own for both, or change the callers that verify it when you move."
 			}
 			findings = append(findings, Finding{
 				Severity: Warning, Subject: subject("Secret", secret),
-				Found:  fmt.Sprintf("The certificate that the new pods would serve, from %s, lacks %s.", where, some(lacking)),
+				Found:  fmt.Sprintf("The certificate that the new pods would serve, from %s, lacks %s.", where, text.Some(lacking)),
 				Breaks: "Forwarded callers still ask for the old name and updated ones for the new. TLS fails for the name that is missing.",
 				Fix:    fix,
 			})
@@ -59,15 +58,14 @@ func (m *move) hostForms(namespace string) []string {
 	return []string{m.name + "." + namespace, m.name + "." + namespace + ".svc", m.host(namespace)}
 }
 
-func nextCertificate(ctx context.Context, m *move, secret *corev1.Secret, served *x509.Certificate) (next *x509.Certificate, where string) {
-	if request := keeperOf(certificates.In(ctx, m.view, m.To), secret.Name); request != nil {
+func nextCertificate(m *move, secret *corev1.Secret, served *x509.Certificate) (next *x509.Certificate, where string) {
+	if request := keeperOf(certificates.In(m.view, m.To), secret.Name); request != nil {
 		return &x509.Certificate{DNSNames: request.Spec.DNSNames}, named("Certificate", request)
 	}
-	if m.Set.IsMadeByPlatform(workload.RefOf(secret)) {
+	if m.IsMadeByPlatform(workload.RefOf(secret)) {
 		return &x509.Certificate{DNSNames: m.hostForms(m.To)[1:]}, "OpenShift's service CA"
 	}
-	there := &corev1.Secret{}
-	if exists, _ := m.get(ctx, m.To, secret.Name, there); exists {
+	if there, _ := get[*corev1.Secret](m, m.To, secret.Name); there != nil {
 		return cmp.Or(certificateIn(there), &x509.Certificate{}), named("Secret", there)
 	}
 	return served, named("Secret", secret)

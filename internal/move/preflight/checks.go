@@ -4,7 +4,6 @@ var checks = []check{
 	workloadCheck,
 	headlessCheck,
 	volumesCheck,
-	claimDeletionCheck,
 	releaseDataCheck,
 	sharedPodsCheck,
 	operatorCheck,

@@ -2,9 +2,9 @@ package preflight
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/handover/internal/move/workload"
@@ -23,7 +23,7 @@ var cloudIdentityCheck = check{
 	reads: []string{workload.KindDeployment, workload.KindServiceAccount},
 }
 
-func checkCloudIdentity(_ context.Context, m *move) []Finding {
+func checkCloudIdentity(m *move) []Finding {
 	var findings []Finding
 	look := func(kind string, object metav1.Object, annotations map[string]string, account string) {
 		for _, identity := range identityAnnotations {
@@ -38,8 +38,7 @@ func checkCloudIdentity(_ context.Context, m *move) []Finding {
 			}
 		}
 	}
-	for i := range m.ServiceAccounts {
-		account := &m.ServiceAccounts[i]
+	for _, account := range typed[*corev1.ServiceAccount](m, m.Set) {
 		look("ServiceAccount", account, account.Annotations, account.Name)
 	}
 	for _, w := range m.Workloads {

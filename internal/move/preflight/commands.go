@@ -1,7 +1,6 @@
 package preflight
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -25,8 +24,8 @@ func patchArgs(resource string, object metav1.Object, patch string) []string {
 
 // inTarget puts the target's creation, if it does not exist, before commands that need it. Several
 // findings may print that, so it can be run twice.
-func (m *move) inTarget(ctx context.Context, commands ...string) []string {
-	if target, seen := m.aside().namespace(ctx, m.To); seen && target == nil {
+func (m *move) inTarget(commands ...string) []string {
+	if target, seen := m.aside().namespace(m.To); seen && target == nil {
 		return slices.Insert(commands, 0, kubectl("get", "namespace", m.To)+" || "+kubectl("create", "namespace", m.To))
 	}
 	return commands

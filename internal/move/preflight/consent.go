@@ -2,16 +2,15 @@ package preflight
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"example.com/handover/internal/move/router/gateway"
 	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/gatewayapi"
 	"example.com/handover/internal/shared/kube"
@@ -23,19 +22,20 @@ var consentCheck = check{id: "consent", about: "who shares the hosts", run: chec
 
 // checkConsent compares what could be created again today with what could after the move. The move itself
 // is admitted either way: its copy takes nothing that the original did not have.
-func checkConsent(ctx context.Context, m *move) (findings []Finding) {
+func checkConsent(m *move) (findings []Finding) {
 	if len(m.Ingresses)+len(m.routes) == 0 {
 		return nil
 	}
-	finder := m.readRoutes(ctx)
+	ctx, _ := m.view.Client()
+	finder := m.readRoutes()
 	// A route that leaves its Gateway's namespace is no longer the platform's fallback, which concerns everyone.
-	ownsGateway := slices.ContainsFunc(finder.Index.GatewayObjects("Gateway"), func(g *policy.GatewayObject) bool { return g.Namespace == m.from })
-	concerned := func(id overlap.ID) bool { return ownsGateway || id.Namespace == m.from || id.Namespace == m.To }
+	ownsGateway := slices.ContainsFunc(finder.Index.GatewayObjects("Gateway"), func(g *policy.GatewayObject) bool { return g.Namespace == m.From })
+	concerned := func(id overlap.ID) bool { return ownsGateway || id.Namespace == m.From || id.Namespace == m.To }
 	before, errBefore := finder.Unshared(ctx, finder.Holders(concerned), nil, m.Now)
 	originals := m.moveRoutes(finder)
 	after, errAfter := finder.Unshared(ctx, finder.Holders(concerned), nil, m.Now)
 	if err := cmp.Or(errBefore, errAfter); err != nil {
-		m.view.Miss(survey.NewGap("compare the routes", err))
+		m.view.Miss(view.NewGap("compare the routes", err))
 		return nil
 	}
 
@@ -64,54 +64,41 @@ func checkConsent(ctx context.Context, m *move) (findings []Finding) {
 }
 
 // readRoutes takes the default settings where the installed ones cannot be read, as the rest of a plan does.
-func (m *move) readRoutes(ctx context.Context) overlap.Finder {
-	settings, err := kube.InstalledSettings(ctx, m.Client)
+func (m *move) readRoutes() overlap.Finder {
+	settings, err := kube.InstalledSettings(m.view.Client())
 	if err != nil {
 		settings = policy.DefaultSettings()
 	}
 	index, quiet := policy.NewIndex(), m.aside()
-	for _, namespace := range survey.Namespaces.All(ctx, quiet.view) {
+	for _, namespace := range survey.Namespaces.All(quiet.view) {
 		index.SetNamespace(policy.NewNamespace(namespace))
 	}
-	for _, name := range []string{m.from, m.To} {
-		index.SetNamespace(policy.NewNamespace(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: quiet.namespaceLabels(ctx, name)}}))
+	for _, name := range []string{m.From, m.To} {
+		index.SetNamespace(policy.NewNamespace(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: quiet.namespaceLabels(name)}}))
 	}
-	for _, ingress := range survey.Ingresses.All(ctx, m.view) {
+	for _, ingress := range survey.Ingresses.All(m.view) {
 		index.SetIngress(index.ReadIngress(settings, ingress))
 	}
-	indexAll[gatewayv1.Gateway](ctx, quiet.view, index, "Gateway", "gateways")
-	indexAll[gatewayv1.ListenerSet](ctx, quiet.view, index, "ListenerSet", "listenersets")
-	for _, route := range wholeRoutes(func(kind survey.Kind[*survey.Resource[gateway.Spec]]) []*survey.Resource[gateway.Spec] {
-		return kind.All(ctx, quiet.view)
-	}) {
+	for _, route := range survey.GatewayAPI(quiet.view, gatewayapi.Kinds()[1:]) {
 		index.SetGatewayObject(gateway.AsRulesRead(route))
 	}
 	return overlap.Finder{Index: index, Settings: settings}
 }
 
-func indexAll[T any, P interface {
-	*T
-	metav1.Object
-}](ctx context.Context, v *survey.View, index *policy.Index, kind, plural string) {
-	for _, object := range survey.CustomObject[T, P](gatewayapi.Group, kind, plural).All(ctx, v) {
-		index.SetGatewayObject(policy.NewGatewayObject(object))
-	}
-}
-
 // moveRoutes leaves the index as the move would leave the cluster, and returns the original of each copy.
 func (m *move) moveRoutes(finder overlap.Finder) map[overlap.ID]overlap.ID {
 	index, originals := finder.Index, map[overlap.ID]overlap.ID{}
-	for i := range m.Ingresses {
-		rest := m.Ingresses[i].DeepCopy()
-		copied := index.ReadIngress(finder.Settings, workload.CopyRoutes(rest, m.Names(), m.To))
-		_, rest.Spec = workload.SplitIngress(rest, m.Names()...)
+	for _, ingress := range m.Ingresses {
+		rest := ingress.DeepCopy()
+		copied := index.ReadIngress(finder.Settings, workload.CopyRoutes(rest, m.names, m.To))
+		_, rest.Spec = workload.SplitIngress(rest, m.names...)
 		left := index.ReadIngress(finder.Settings, rest)
 		index.SetIngress(copied)
 		index.SetIngress(left)
 		originals[overlap.OfIngress(copied).ID] = overlap.OfIngress(left).ID
 	}
 	for _, route := range m.routes {
-		copied, left := gateway.AfterMove(route, m.To, m.Names()...)
+		copied, left := gateway.AfterMove(route, m.To, m.names...)
 		index.SetGatewayObject(copied)
 		index.SetGatewayObject(left)
 		originals[overlap.ID{Kind: copied.Kind, Ref: copied.Ref}] = overlap.ID{Kind: left.Kind, Ref: left.Ref}

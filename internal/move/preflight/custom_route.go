@@ -1,25 +1,24 @@
 package preflight
 
 import (
-	"context"
 	"fmt"
 
-	"example.com/handover/internal/move/consumers"
+	"example.com/handover/internal/shared/text"
 )
 
 var customRoutesCheck = check{
-	id: "custom-route", about: "the controllers' own kinds of route", canBlock: true, gapsPass: true, run: checkCustomRoutes, ofService: true,
+	id: "custom-route", about: "the controllers' own kinds of route", canBlock: true, run: checkCustomRoutes, ofService: true,
 }
 
 // checkCustomRoutes finds the routes that a move leaves where they are, and whose controllers read the Service's endpoints.
-func checkCustomRoutes(ctx context.Context, m *move) []Finding {
+func checkCustomRoutes(m *move) []Finding {
 	if m.Forward != Alias {
 		return nil
 	}
 	fields := map[string][]string{}
 	places := map[string]string{}
-	for _, route := range consumers.CustomRoutes(ctx, m.view, m.query()) {
-		if key := subjectOf(route); route.Spelling == consumers.Backend {
+	for _, route := range shared(m, m.consumers)[m.name] {
+		if key := subjectOf(route); route.NeedsEndpoints {
 			fields[key], places[key] = append(fields[key], route.Field), placeOf(route)
 		}
 	}
@@ -27,7 +26,7 @@ func checkCustomRoutes(ctx context.Context, m *move) []Finding {
 	for key, place := range places {
 		findings = append(findings, Finding{
 			Severity: Blocker, Subject: key,
-			Found:  fmt.Sprintf("%s points at the Service, in %s.", place, some(fields[key])),
+			Found:  fmt.Sprintf("%s points at the Service, in %s.", place, text.Some(fields[key])),
 			Breaks: "An alias has no endpoints, and its controller need not follow one, so these requests fail.",
 			Fix:    useBridge + " It then keeps working unchanged.",
 		})

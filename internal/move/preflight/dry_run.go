@@ -1,7 +1,6 @@
 package preflight
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -10,10 +9,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 )
 
@@ -22,73 +21,58 @@ type dryRuns struct {
 	results []dryRun
 	// noNamespace is set when there is nowhere to try a Pod yet.
 	noNamespace bool
-	gaps        []survey.Gap
 }
 
 type dryRun struct {
-	of workload.PodSet
+	of podSet
 	// pod is as admission left it, with its defaults and sidecars. It is nil if there is a refusal.
 	pod     *corev1.Pod
 	refusal error
 }
 
-// triedPods returns the dry runs, which are made once, and counts their gaps against the check that asks.
-func (m *move) triedPods() dryRuns {
-	tried := m.dryRuns()
-	for _, gap := range tried.gaps {
-		m.view.Miss(gap)
-	}
-	return tried
-}
-
-func dryRunPods(ctx context.Context, m *move) dryRuns {
-	if target, seen := m.aside().namespace(ctx, m.To); seen && target == nil {
+func dryRunPods(m *move) dryRuns {
+	if target, seen := m.aside().namespace(m.To); seen && target == nil {
 		return dryRuns{noNamespace: true}
-	}
-	there := map[workload.Ref]bool{}
-	for _, object := range m.view.Aside().Contents(ctx, m.To, func(kind schema.GroupKind) bool {
-		return slices.ContainsFunc(m.Workloads, func(w workload.PodSet) bool { return w.Object.GroupVersionKind().GroupKind() == kind })
-	}) {
-		there[workload.RefOf(object)] = true
 	}
 	results := make([]dryRun, len(m.Workloads))
 	var trying errgroup.Group
 	trying.SetLimit(concurrentRequests)
 	for i, w := range m.Workloads {
-		if there[w.Ref] || workload.KeepsData(w.Object) {
+		if there, _ := m.view.Aside().Listed(w.In(m.To)); there != nil || workload.KeepsData(w.Object) {
 			continue // Its own pods are the trial, and already count against any quota.
 		}
 		trying.Go(func() error {
-			results[i] = tryPod(ctx, m, w)
+			results[i] = tryPod(m, w)
 			return nil
 		})
 	}
 	_ = trying.Wait()
-	return dryRuns{results: slices.DeleteFunc(results, func(r dryRun) bool { return r.pod == nil && r.refusal == nil }), gaps: m.view.Gaps()}
+	return dryRuns{results: slices.DeleteFunc(results, func(r dryRun) bool { return r.pod == nil && r.refusal == nil })}
 }
 
-func tryPod(ctx context.Context, m *move, w workload.PodSet) dryRun {
-	pod := trialPod(ctx, m, w)
-	err := m.Client.Create(ctx, pod, client.DryRunAll)
+func tryPod(m *move, w podSet) dryRun {
+	pod := trialPod(m, w)
+	ctx, c := m.view.Client()
+	err := c.Create(ctx, pod, client.DryRunAll)
 	switch {
 	case err == nil:
 		return dryRun{of: w, pod: pod}
 	case isAdmissionRefusal(err):
 		return dryRun{of: w, refusal: err}
 	}
-	m.view.Miss(survey.NewGap("create a Pod in "+m.To+" as a dry run", err))
+	m.view.Miss(view.NewGap("create a Pod in "+m.To+" as a dry run", err))
 	return dryRun{}
 }
 
-func trialPod(ctx context.Context, m *move, w workload.PodSet) *corev1.Pod {
-	template := workload.TemplateOf(m.Set.Copy(w.Object, m.To))
+func trialPod(m *move, w podSet) *corev1.Pod {
+	template := workload.TemplateOf(m.Copy(w.Object, m.To))
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{GenerateName: w.Name + "-", Namespace: m.To, Labels: template.Labels, Annotations: template.Annotations},
 		Spec:       template.Spec,
 	}
 	if account := pod.Spec.ServiceAccountName; account != "" {
 		// Admission wants the account to exist, and it has not been copied yet.
-		if exists, _ := m.get(ctx, m.To, account, &corev1.ServiceAccount{}); !exists {
+		if there, _ := survey.ServiceAccounts.Named(m.view, m.To, account); there == nil {
 			pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount = "", ""
 		}
 	}

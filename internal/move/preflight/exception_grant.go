@@ -2,7 +2,6 @@ package preflight
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/exception"
 	"example.com/handover/internal/shared/gatekeeper"
@@ -28,7 +28,7 @@ var grantCheck = check{
 
 // checkGrant tries, as a dry run, the exceptions that the overlap and its rollback need. That asks
 // RBAC, the webhook and Gatekeeper at once, and passes where an approver has already granted.
-func checkGrant(ctx context.Context, m *move) []Finding {
+func checkGrant(m *move) []Finding {
 	if len(m.Ingresses)+len(m.routes) == 0 {
 		return nil
 	}
@@ -38,17 +38,17 @@ func checkGrant(ctx context.Context, m *move) []Finding {
 	}
 	var findings []Finding
 	for _, need := range []struct{ name, namespace, peer, breaks string }{
-		{"move", m.To, m.from, pause},
-		{"rollback", m.from, m.To, "Once the old Ingress or route is gone, a rollback waits for an approver."},
+		{"move", m.To, m.From, pause},
+		{"rollback", m.From, m.To, "Once the old Ingress or route is gone, a rollback waits for an approver."},
 	} {
-		terms := exception.Terms{Expires: m.Now.Add(time.Minute), Reason: strings.TrimSuffix("move "+m.from+"/"+m.name, "/"), Hosts: m.ingressHosts(), Peers: []string{need.peer}}
+		terms := exception.Terms{Expires: m.Now.Add(time.Minute), Reason: strings.TrimSuffix("move "+m.From+"/"+m.name, "/"), Hosts: m.ingressHosts(), Peers: []string{need.peer}}
 		if terms.Hosts == nil {
 			terms.Paths = m.ingressHostEntries()
 		}
 		if m.Reason != "" {
 			terms.Reason += ": " + m.Reason
 		}
-		err := tryGrant(ctx, m, need.namespace, terms)
+		err := tryGrant(m, need.namespace, terms)
 		denials := refusal.Denials(err)
 		switch {
 		case err == nil:
@@ -59,11 +59,11 @@ func checkGrant(ctx context.Context, m *move) []Finding {
 				Breaks: need.breaks, Fix: "Give the ticket with --reason.",
 			})
 		case len(denials) == 0 && !apierrors.IsForbidden(err), len(denials) > 0 && denials[0].Unreachable:
-			m.view.Miss(survey.NewGap("grant an exception on "+need.namespace+" as a dry run", err))
-		case len(denials) > 0 || mayBeEnforced(ctx, m):
+			m.view.Miss(view.NewGap("grant an exception on "+need.namespace+" as a dry run", err))
+		case len(denials) > 0 || mayBeEnforced(m):
 			commands := []string{terms.GrantCommand(need.namespace, 2*time.Hour)}
 			if need.namespace == m.To {
-				commands = m.inTarget(ctx, commands...)
+				commands = m.inTarget(commands...)
 			}
 			findings = append(findings, Finding{
 				Severity: Warning, Subject: need.name,
@@ -76,19 +76,20 @@ func checkGrant(ctx context.Context, m *move) []Finding {
 	return findings
 }
 
-func tryGrant(ctx context.Context, m *move, name string, terms exception.Terms) error {
-	err := exception.Ensure(ctx, m.Client, name, terms, m.Now, client.DryRunAll)
+func tryGrant(m *move, name string, terms exception.Terms) error {
+	ctx, c := m.view.Client()
+	err := exception.Ensure(ctx, c, name, terms, m.Now, client.DryRunAll)
 	if apierrors.IsNotFound(err) {
 		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
 		terms.WriteTo(namespace)
-		return m.Client.Create(ctx, namespace, client.DryRunAll)
+		return c.Create(ctx, namespace, client.DryRunAll)
 	}
 	return err
 }
 
 // mayBeEnforced is false only where neither Handover's webhook nor Gatekeeper is installed, so that no exception is needed.
-func mayBeEnforced(ctx context.Context, m *move) bool {
-	for _, configuration := range survey.ValidatingWebhooks.All(ctx, m.view) {
+func mayBeEnforced(m *move) bool {
+	for _, configuration := range survey.ValidatingWebhooks.All(m.view) {
 		for _, webhook := range configuration.Webhooks {
 			if (refusal.Refuser{Kind: refusal.Webhook, Name: webhook.Name}).Ours() || webhook.Name == gatekeeper.Webhook {
 				return true
@@ -112,8 +113,8 @@ func (m *move) ingressHostEntries() []string {
 	if slices.Contains(hosts, "") {
 		return nil // Any host.
 	}
-	for i := range m.Ingresses {
-		routes, _ := workload.SplitIngress(&m.Ingresses[i], m.Names()...)
+	for _, ingress := range m.Ingresses {
+		routes, _ := workload.SplitIngress(ingress, m.names...)
 		if len(routes.Rules) == 0 {
 			hosts = append(hosts, exception.NoHost)
 		}

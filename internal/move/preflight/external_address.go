@@ -2,10 +2,11 @@ package preflight
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"example.com/handover/internal/shared/text"
 )
 
 const useBridge = "Use --forward bridge."
@@ -15,7 +16,7 @@ var externalAddressCheck = check{
 }
 
 // checkExternalAddress finds addresses that belong to the old Service object and that an alias gives up.
-func checkExternalAddress(_ context.Context, m *move) []Finding {
+func checkExternalAddress(m *move) []Finding {
 	var held []string
 	for _, address := range externalAddresses(m.Service) {
 		held = append(held, address.Kind+" "+address.Value)
@@ -25,7 +26,7 @@ func checkExternalAddress(_ context.Context, m *move) []Finding {
 	}
 	return []Finding{{
 		Severity: Blocker,
-		Found:    fmt.Sprintf("%s holds %s.", named("Service", m.Service), some(held)),
+		Found:    fmt.Sprintf("%s holds %s.", named("Service", m.Service), text.Some(held)),
 		Breaks:   "An alias holds no address, so callers from outside the cluster fail.",
 		Fix:      useBridge + " The old Service then keeps them.",
 	}}

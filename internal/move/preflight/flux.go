@@ -1,7 +1,6 @@
 package preflight
 
 import (
-	"context"
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,8 +16,8 @@ var fluxOwners = []struct {
 	group string
 	kind  survey.Kind[*survey.Resource[fluxSpec]]
 }{
-	{"kustomize.toolkit.fluxcd.io", survey.Custom[fluxSpec]("kustomize.toolkit.fluxcd.io", "Kustomization", "kustomizations")},
-	{"helm.toolkit.fluxcd.io", survey.Custom[fluxSpec]("helm.toolkit.fluxcd.io", "HelmRelease", "helmreleases")},
+	{"kustomize.toolkit.fluxcd.io", survey.Custom[fluxSpec]("kustomize.toolkit.fluxcd.io", "Kustomization")},
+	{"helm.toolkit.fluxcd.io", survey.Custom[fluxSpec]("helm.toolkit.fluxcd.io", "HelmRelease")},
 }
 
 var fluxCheck = check{
@@ -28,31 +27,31 @@ var fluxCheck = check{
 	liveOnly: true,
 }
 
-func checkFlux(ctx context.Context, m *move) []Finding {
+func checkFlux(m *move) []Finding {
 	var findings []Finding
 	for _, object := range m.synced() {
 		for _, flux := range fluxOwners {
 			ref := &metav1.ObjectMeta{Namespace: object.GetLabels()[flux.group+"/namespace"], Name: object.GetLabels()[flux.group+"/name"]}
-			if ref.Name == "" || flux.kind.Name() == "Kustomization" && isDisabled(object, flux.group+"/reconcile") {
+			if ref.Name == "" || flux.kind.Kind == "Kustomization" && isDisabled(object, flux.group+"/reconcile") {
 				continue
 			}
 			f := Finding{
-				Severity: Blocker, Subject: subject(flux.kind.Name(), ref),
-				Found:  named(flux.kind.Name(), ref) + " reconciles the objects.",
+				Severity: Blocker, Subject: subject(flux.kind.Kind, ref),
+				Found:  named(flux.kind.Kind, ref) + " reconciles the objects.",
 				Breaks: syncBreaks,
 				Fix:    "Suspend it until Git holds the moved objects." + orExport,
 				// A parent Kustomization takes back what any other field manager sets.
 				Commands: []string{kubectl(append(patchArgs(flux.kind.Resource(), ref, `{"spec":{"suspend":true}}`), "--field-manager", "flux-client-side-apply")...)},
 			}
-			switch owner, seen := flux.kind.Named(ctx, m.view, ref.Namespace, ref.Name); {
+			switch owner, seen := flux.kind.Named(m.view, ref.Namespace, ref.Name); {
 			case owner == nil:
-				f.Found = fmt.Sprintf("The objects are labelled for %s, which cannot be seen from here, so no pause can be verified.", named(flux.kind.Name(), ref))
+				f.Found = fmt.Sprintf("The objects are labelled for %s, which cannot be seen from here, so no pause can be verified.", named(flux.kind.Kind, ref))
 				f.Fix = "Suspend it where it runs, if it still does, and accept this finding." + orExport
 				if seen {
 					f.Commands = nil // It is not in this cluster.
 				}
 			case owner.Spec.Suspend:
-				if flux.kind.Name() == "HelmRelease" && m.Scope == Everything && object.GetAnnotations()[workload.AnnotationHelmRelease] != "" {
+				if flux.kind.Kind == "HelmRelease" && m.Scope == Everything && object.GetAnnotations()[workload.AnnotationHelmRelease] != "" {
 					findings = append(findings, upgradeOnResume(m, ref))
 				}
 				continue

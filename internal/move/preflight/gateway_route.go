@@ -1,18 +1,17 @@
 package preflight
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/router/gateway"
 	"example.com/handover/internal/move/survey"
-	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/move/tree"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/shared/gatewayapi"
 )
 
@@ -21,48 +20,22 @@ var gatewayRoutesCheck = check{
 }
 
 // checkGatewayRoutes looks at what lies around the routes. The move's own stages judge the routes themselves.
-func checkGatewayRoutes(ctx context.Context, m *move) (findings []Finding) {
+func checkGatewayRoutes(m *move) (findings []Finding) {
 	if m.Forward == Alias {
-		findings = stayingRoutes(ctx, m)
+		findings = stayingRoutes(m)
 	}
 	if len(m.routes) > 0 {
-		findings = slices.Concat(findings, missingFilters(ctx, m), missingPolicies(ctx, m))
+		findings = slices.Concat(findings, missingFilters(m), missingPolicies(m))
 	}
 	return findings
 }
 
-// wholeRoutes reads the same lists as survey.GatewayRoutes, and keeps each spec as it is.
-func wholeRoutes(read func(survey.Kind[*survey.Resource[gateway.Spec]]) []*survey.Resource[gateway.Spec]) (routes []*unstructured.Unstructured) {
-	for _, kind := range survey.GatewayRoutes {
-		for _, found := range read(survey.WithSpec[gateway.Spec](kind)) {
-			route := &unstructured.Unstructured{Object: gateway.Spec{"spec": found.Spec}}
-			route.SetGroupVersionKind(kind.GroupKind().WithVersion("v1"))
-			route.SetNamespace(found.Namespace)
-			route.SetName(found.Name)
-			route.SetUID(found.UID)
-			route.SetLabels(found.Labels)
-			route.SetAnnotations(found.Annotations)
-			routes = append(routes, route)
-		}
-	}
-	return routes
-}
-
-// findRoutes passes over what the user may not list, as the move does. The check consumers reports that.
-func (m *move) findRoutes(ctx context.Context) {
-	if m.RoutesStay {
-		return
-	}
-	for _, route := range wholeRoutes(func(kind survey.Kind[*survey.Resource[gateway.Spec]]) []*survey.Resource[gateway.Spec] {
-		return kind.In(ctx, m.view.Aside(), m.from)
-	}) {
-		if _, moves := gateway.Moves(route, m.Names()...); !moves {
-			continue
-		}
-		if m.routes = append(m.routes, route); !gateway.Stays(route, m.from, m.Names()...) {
-			m.movingObjects = append(m.movingObjects, workload.RefOf(route).String())
-		}
-	}
+// movingRoutes passes over what the user may not list, as the move does. The check consumers reports that.
+func (m *move) movingRoutes() []*view.Object {
+	return slices.DeleteFunc(survey.GatewayRoutes(m.view.Aside()), func(route *view.Object) bool {
+		_, moves := gateway.Moves(route, m.names...)
+		return m.RoutesStay || route.GetNamespace() != m.From || !moves
+	})
 }
 
 // synced is changed with the routes, for the checks on tools that would undo an edit.
@@ -77,7 +50,7 @@ func (m *move) synced() []client.Object {
 // routeHosts returns "" for a route whose hosts depend on its listeners.
 func (m *move) routeHosts() (hosts []string) {
 	for _, route := range m.routes {
-		written, _, _ := unstructured.NestedStringSlice(route.Object, "spec", "hostnames")
+		written := tree.Texts(route.Object, "spec", "hostnames")
 		if len(written) == 0 || slices.ContainsFunc(written, func(host string) bool { return strings.HasPrefix(host, "*") }) {
 			written = []string{""}
 		}
@@ -87,11 +60,9 @@ func (m *move) routeHosts() (hosts []string) {
 }
 
 // stayingRoutes will still name the old Service. Gateway API advises controllers against ExternalName backends.
-func stayingRoutes(ctx context.Context, m *move) (findings []Finding) {
-	for _, route := range wholeRoutes(func(kind survey.Kind[*survey.Resource[gateway.Spec]]) []*survey.Resource[gateway.Spec] {
-		return kind.All(ctx, m.view)
-	}) {
-		if gateway.Stays(route, m.from, m.Names()...) {
+func stayingRoutes(m *move) (findings []Finding) {
+	for _, route := range survey.GatewayRoutes(m.view) {
+		if gateway.Stays(route, m.From, m.names...) {
 			findings = append(findings, Finding{
 				Severity: Blocker, Subject: subject(route.GetKind(), route),
 				Found:  named(route.GetKind(), route) + " points at the Service, and does not move with it.",
@@ -104,17 +75,15 @@ func stayingRoutes(ctx context.Context, m *move) (findings []Finding) {
 }
 
 // missingFilters finds the ExtensionRef filters that a copy would look for in vain. No gateway may skip one.
-func missingFilters(ctx context.Context, m *move) (findings []Finding) {
+func missingFilters(m *move) (findings []Finding) {
 	for _, route := range m.routes {
-		for _, filter := range gateway.Extensions(route, m.Names()...) {
+		for _, filter := range gateway.Extensions(route, m.names...) {
 			seen := m.view.Aside()
-			there := seen.Contents(ctx, m.To, func(kind schema.GroupKind) bool { return kind == filter.GroupKind })
-			for _, gap := range seen.Gaps() {
-				m.view.Miss(gap)
-			}
-			if len(seen.Gaps()) == 0 && !slices.ContainsFunc(there, func(object *unstructured.Unstructured) bool { return object.GetName() == filter.Name }) {
+			there := survey.Contents(seen, m.To, func(kind schema.GroupKind) bool { return kind == filter.GroupKind })
+			m.view.Miss(seen.Gaps()...)
+			if len(seen.Gaps()) == 0 && !slices.ContainsFunc(there, func(object *view.Object) bool { return object.GetName() == filter.Name }) {
 				findings = append(findings, Finding{
-					Severity: Blocker, Subject: filter.Kind + "/" + m.from + "/" + filter.Name,
+					Severity: Blocker, Subject: filter.Kind + "/" + m.From + "/" + filter.Name,
 					Found:  fmt.Sprintf("%s has the filter %s %s, which %s lacks.", named(route.GetKind(), route), filter.Kind, filter.Name, m.To),
 					Breaks: "The new route would answer every such request with an error.",
 					Fix:    fmt.Sprintf("Create the %s in %s.", filter.Kind, m.To),
@@ -131,19 +100,19 @@ func isAttachedPolicy(kind schema.GroupKind) bool {
 }
 
 // missingPolicies finds the policies on a route or on its backend that the new side would be without.
-func missingPolicies(ctx context.Context, m *move) (findings []Finding) {
-	there := m.view.Contents(ctx, m.To, isAttachedPolicy)
+func missingPolicies(m *move) (findings []Finding) {
+	there := survey.Contents(m.view, m.To, isAttachedPolicy)
 	targets := slices.Clone(m.routes)
 	for _, service := range m.Services {
-		targets = append(targets, m.view.Unstructured(schema.GroupKind{Kind: "Service"}, service))
+		targets = append(targets, view.Unstructured(service))
 	}
-	for _, policy := range m.view.Contents(ctx, m.from, isAttachedPolicy) {
+	for _, policy := range survey.Contents(m.view, m.From, isAttachedPolicy) {
 		for _, target := range targets {
 			if !gateway.Attaches(policy, target) {
 				continue
 			}
 			copied, kind := target.DeepCopy(), policy.GroupVersionKind().GroupKind()
-			if name, moves := gateway.Moves(target, m.Names()...); moves {
+			if name, moves := gateway.Moves(target, m.names...); moves {
 				copied.SetName(name)
 			}
 			f := Finding{Severity: Blocker, Subject: subject(kind.Kind, policy), Found: fmt.Sprintf("%s applies to %s.", named(kind.Kind, policy), named(target.GetKind(), target))}
@@ -151,7 +120,7 @@ func missingPolicies(ctx context.Context, m *move) (findings []Finding) {
 			case kind.Group == "gateway.nginx.org" && target.GroupVersionKind().Group == gatewayapi.Group:
 				f.Breaks = "NGINX Gateway Fabric drops a route's policy while another route has the same host and path, as the new one will."
 				f.Fix = "Attach the policy to the Gateway, or remove it until the move is over."
-			case !slices.ContainsFunc(there, func(other *unstructured.Unstructured) bool {
+			case !slices.ContainsFunc(there, func(other *view.Object) bool {
 				return other.GroupVersionKind().GroupKind() == kind && gateway.Attaches(other, copied)
 			}):
 				f.Breaks = "A policy holds only in its own namespace, so requests would reach the new pods without it."

@@ -1,16 +1,12 @@
 package preflight
 
-import (
-	"context"
-
-	corev1 "k8s.io/api/core/v1"
-)
+import corev1 "k8s.io/api/core/v1"
 
 var headlessCheck = check{
 	id: "headless", about: "the Service", canBlock: true, run: checkHeadless, ofService: true,
 }
 
-func checkHeadless(_ context.Context, m *move) []Finding {
+func checkHeadless(m *move) []Finding {
 	if m.Service.Spec.ClusterIP != corev1.ClusterIPNone {
 		return nil
 	}

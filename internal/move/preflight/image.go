@@ -1,15 +1,16 @@
 package preflight
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/text"
 )
 
 var imagesCheck = check{
@@ -18,7 +19,7 @@ var imagesCheck = check{
 }
 
 // checkImages finds where the copy, or the pipeline's next run, would start other code than runs now.
-func checkImages(_ context.Context, m *move) []Finding {
+func checkImages(m *move) []Finding {
 	var findings []Finding
 	for _, w := range m.Workloads {
 		for _, container := range w.Template.Spec.Containers {
@@ -35,7 +36,7 @@ func checkImages(_ context.Context, m *move) []Finding {
 	return findings
 }
 
-func imageDrift(w workload.PodSet, want *corev1.Container, pods []corev1.Pod) string {
+func imageDrift(w podSet, want *corev1.Container, pods []*corev1.Pod) string {
 	var digests []string
 	for i := range pods {
 		// A mirror's webhook may rewrite the registry, so only what follows it is compared.
@@ -60,7 +61,7 @@ func imageDrift(w workload.PodSet, want *corev1.Container, pods []corev1.Pod) st
 	switch digests = distinct(digests); {
 	case strings.Contains(name, "@"):
 	case len(digests) > 1:
-		return "its pods run " + some(digests)
+		return "its pods run " + text.Some(digests)
 	case len(digests) == 1 && (strings.HasSuffix(name, ":latest") || !strings.Contains(name, ":")):
 		return "that tag may have moved since its pods pulled " + digests[0]
 	}
@@ -76,11 +77,6 @@ func imageOf(pod *corev1.PodSpec, container string) string {
 	return ""
 }
 
-func (m *move) podsOf(w workload.PodSet) (pods []corev1.Pod) {
-	for i := range m.Pods {
-		if pod := &m.Pods[i]; pod.DeletionTimestamp == nil && w.Made(pod) {
-			pods = append(pods, *pod)
-		}
-	}
-	return pods
+func (m *move) podsOf(w podSet) []*corev1.Pod {
+	return slices.DeleteFunc(workload.PodsOf(m.view, w.Object), func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil })
 }

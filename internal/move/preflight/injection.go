@@ -1,13 +1,13 @@
 package preflight
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/text"
 )
 
 var injectionCheck = check{
@@ -17,23 +17,23 @@ var injectionCheck = check{
 }
 
 // checkInjection compares the containers of the newest running Pod with those of a Pod admitted in the target.
-func checkInjection(_ context.Context, m *move) []Finding {
+func checkInjection(m *move) []Finding {
 	var findings []Finding
-	for _, result := range m.triedPods().results {
+	for _, result := range shared(m, m.dryRuns).results {
 		running := m.podsOf(result.of)
 		if result.pod == nil || len(running) == 0 {
 			continue
 		}
-		newest := slices.MaxFunc(running, func(a, b corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+		newest := slices.MaxFunc(running, func(a, b *corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 		before, after := containerNames(&newest.Spec), containerNames(&result.pod.Spec)
 		f := Finding{Subject: subject(result.of.Kind, result.of.Object), Fix: "Give both namespaces the same injection labels and annotations."}
 		switch lost, gained := without(before, after), without(after, before); {
 		case len(lost) > 0:
 			f.Severity, f.Breaks = Blocker, "They run without what that container does, such as mutual TLS or fetching secrets."
-			f.Found = fmt.Sprintf("In %s, the pods of %s would lose container %s.", m.To, named(result.of.Kind, result.of.Object), some(lost))
+			f.Found = fmt.Sprintf("In %s, the pods of %s would lose container %s.", m.To, named(result.of.Kind, result.of.Object), text.Some(lost))
 		case len(gained) > 0:
 			f.Severity, f.Breaks = Warning, "They have never run with it, and a proxy changes whom they can reach."
-			f.Found = fmt.Sprintf("In %s, the pods of %s would gain container %s.", m.To, named(result.of.Kind, result.of.Object), some(gained))
+			f.Found = fmt.Sprintf("In %s, the pods of %s would gain container %s.", m.To, named(result.of.Kind, result.of.Object), text.Some(gained))
 		default:
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/view"
 )
 
 // istioRoot is where Istio keeps mesh-wide policy unless it is configured otherwise.
@@ -33,14 +34,14 @@ func (m *move) inScope(s istioScope) bool {
 		waypoint := cmp.Or(m.Service.Labels[labelWaypoint], "waypoint")
 		return slices.Contains(targets, istioTarget{"Service", m.name}) || slices.Contains(targets, istioTarget{"Gateway", waypoint})
 	}
-	return m.selectsPods(func(labels map[string]string) bool { return hasLabels(labels, s.Selector.MatchLabels) })
+	return m.selectsPods(func(labels map[string]string) bool { return view.HasLabels(labels, s.Selector.MatchLabels) })
 }
 
 // narrowest returns the one object that Istio applies to the pods in a namespace: one that selects
 // them, else the namespace's, else the mesh's. It is nil if there is none.
 func narrowest[S any](m *move, all []*survey.Resource[S], namespace string, selector func(S) map[string]string) *survey.Resource[S] {
 	for _, object := range survey.InNamespace(all, namespace) {
-		if want := selector(object.Spec); len(want) > 0 && m.selectsPods(func(labels map[string]string) bool { return hasLabels(labels, want) }) {
+		if want := selector(object.Spec); len(want) > 0 && m.selectsPods(func(labels map[string]string) bool { return view.HasLabels(labels, want) }) {
 			return object
 		}
 	}

@@ -1,7 +1,6 @@
 package preflight
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -34,23 +33,23 @@ var istioAuthenticationCheck = check{
 	reads: []string{workload.KindDeployment},
 }
 
-func checkIstioAuthentication(ctx context.Context, m *move) []Finding {
-	return append(changedMutualTLS(m, peerAuthentications.All(ctx, m.view)), lostIssuers(ctx, m)...)
+func checkIstioAuthentication(m *move) []Finding {
+	return append(changedMutualTLS(m, peerAuthentications.All(m.view)), lostIssuers(m)...)
 }
 
 func changedMutualTLS(m *move, all []*survey.Resource[peerAuthenticationSpec]) []Finding {
-	before, was := mutualTLSMode(m, all, m.from)
+	before, was := mutualTLSMode(m, all, m.From)
 	after, is := mutualTLSMode(m, all, m.To)
 	if before == after {
 		return nil
 	}
 	cause := was
-	if was == nil || was.Namespace != m.from && is != nil {
+	if was == nil || was.Namespace != m.From && is != nil {
 		cause = is
 	}
 	return []Finding{{
 		Severity: Blocker, Subject: subject("PeerAuthentication", cause),
-		Found:  fmt.Sprintf("Mutual TLS is %s for the pods in %s and %s in %s, through %s.", before, m.from, after, m.To, named("PeerAuthentication", cause)),
+		Found:  fmt.Sprintf("Mutual TLS is %s for the pods in %s and %s in %s, through %s.", before, m.From, after, m.To, named("PeerAuthentication", cause)),
 		Breaks: "A stricter mode refuses callers outside the mesh, and a looser one lets them in.",
 		Fix:    fmt.Sprintf("Create a PeerAuthentication in %s that selects the pods and gives them today's mode.", m.To),
 	}}
@@ -78,15 +77,15 @@ func mutualTLSMode(m *move, all []*survey.Resource[peerAuthenticationSpec], name
 	return strings.Join(description, " "), p
 }
 
-func lostIssuers(ctx context.Context, m *move) []Finding {
+func lostIssuers(m *move) []Finding {
 	var there []struct{ Issuer string }
-	for _, p := range requestAuthentications.In(ctx, m.view, m.To) {
+	for _, p := range requestAuthentications.In(m.view, m.To) {
 		if m.inScope(p.Spec.istioScope) {
 			there = append(there, p.Spec.JWTRules...)
 		}
 	}
 	var findings []Finding
-	for _, p := range requestAuthentications.In(ctx, m.view, m.from) {
+	for _, p := range requestAuthentications.In(m.view, m.From) {
 		if m.inScope(p.Spec.istioScope) && !includesAll(there, p.Spec.JWTRules) {
 			findings = append(findings, Finding{
 				Severity: Blocker, Subject: subject("RequestAuthentication", p),

@@ -1,7 +1,6 @@
 package preflight
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -10,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/shared/text"
+	"example.com/handover/policy"
 )
 
 type exportedSpec struct {
@@ -23,14 +24,18 @@ type exported = *survey.Resource[exportedSpec]
 const annotationExportTo = "networking.istio.io/exportTo"
 
 var istioExportsCheck = check{
-	id: "istio-export", about: "what Istio shows to each namespace", canBlock: true, run: checkIstioExports,
+	id: "istio-export", about: "what Istio shows to each namespace", canBlock: true, run: checkIstioExports, wholeSet: true,
 }
 
 // checkIstioExports finds what exportTo shows to the old namespace and hides from the new.
-func checkIstioExports(ctx context.Context, m *move) []Finding {
+func checkIstioExports(m *move) []Finding {
 	var findings []Finding
+	var moving []string
+	for _, name := range m.names {
+		moving = append(moving, name, policy.ServiceHost(name, m.From, m.ClusterDomain))
+	}
 	for _, kind := range []survey.Kind[*survey.Resource[json.RawMessage]]{survey.ServiceEntries, survey.DestinationRules, survey.VirtualServices} {
-		objects := survey.WithSpec[exportedSpec](kind).All(ctx, m.view)
+		objects := survey.WithSpec[exportedSpec](kind).All(m.view)
 		var visible []string
 		for _, object := range objects {
 			if isExported(object.Spec.ExportTo, object.Namespace, m.To) {
@@ -38,24 +43,24 @@ func checkIstioExports(ctx context.Context, m *move) []Finding {
 			}
 		}
 		for _, object := range objects {
-			lost := without(hostsOf(object), append([]string{m.name, m.host(m.from)}, visible...))
-			if len(lost) > 0 && isExported(object.Spec.ExportTo, object.Namespace, m.from) {
-				findings = append(findings, hiddenFromTarget(m, kind.Name(), object, some(lost)))
+			lost := without(without(hostsOf(object), moving), visible)
+			if len(lost) > 0 && isExported(object.Spec.ExportTo, object.Namespace, m.From) {
+				findings = append(findings, hiddenFromTarget(m, kind.Kind, object, text.Some(lost)))
 			}
 		}
 	}
-	for _, service := range survey.Services.All(ctx, m.view) {
+	for _, service := range survey.Services.All(m.view) {
 		exportTo := strings.FieldsFunc(service.Annotations[annotationExportTo], isListSeparator)
-		switch itself := service.Namespace == m.from && service.Name == m.name; {
-		case !isExported(exportTo, service.Namespace, m.from):
-		case itself && !isExported(exportTo, m.To, m.from):
+		switch itself := service.Namespace == m.From && m.moves(service.Name); {
+		case !isExported(exportTo, service.Namespace, m.From):
+		case itself && !isExported(exportTo, m.To, m.From):
 			findings = append(findings, Finding{
 				Severity: m.unlessBridged(), Subject: subject("Service", service),
 				Found:  named("Service", service) + " is exported to its own namespace only.",
-				Breaks: fmt.Sprintf("Its copy is hidden from the callers in %s.", m.from),
-				Fix:    fmt.Sprintf("Add %s to its annotation %s.", m.from, annotationExportTo),
+				Breaks: fmt.Sprintf("Its copy is hidden from the callers in %s.", m.From),
+				Fix:    fmt.Sprintf("Add %s to its annotation %s.", m.From, annotationExportTo),
 			})
-		case !itself && (service.Namespace != m.from || !m.moves(service.Name)) && !isExported(exportTo, service.Namespace, m.To):
+		case !itself && !isExported(exportTo, service.Namespace, m.To):
 			findings = append(findings, hiddenFromTarget(m, "Service", service, service.Name))
 		}
 	}
@@ -65,7 +70,7 @@ func checkIstioExports(ctx context.Context, m *move) []Finding {
 func hiddenFromTarget(m *move, kind string, object metav1.Object, hosts string) Finding {
 	return Finding{
 		Severity: Warning, Subject: subject(kind, object),
-		Found:  fmt.Sprintf("%s, for %s, is exported to %s and not to %s.", named(kind, object), hosts, m.from, m.To),
+		Found:  fmt.Sprintf("%s, for %s, is exported to %s and not to %s.", named(kind, object), hosts, m.From, m.To),
 		Breaks: "If the pods call that, they do so without it: blocked, or without its routing and TLS.",
 		Fix:    fmt.Sprintf("Add %s to its exportTo.", m.To),
 	}

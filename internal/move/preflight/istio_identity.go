@@ -1,7 +1,6 @@
 package preflight
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -19,18 +18,18 @@ var istioIdentityCheck = check{
 }
 
 // checkIstioIdentity finds callers that pin the server's SPIFFE identity, which holds its namespace.
-func checkIstioIdentity(ctx context.Context, m *move) []Finding {
+func checkIstioIdentity(m *move) []Finding {
 	var findings []Finding
 	for _, kind := range []survey.Kind[*survey.Resource[json.RawMessage]]{survey.DestinationRules, survey.ServiceEntries} {
-		for _, object := range kind.All(ctx, m.view) {
+		for _, object := range kind.All(m.view) {
 			pinned := subjectAltNames(object.Spec)
 			for _, account := range m.accounts() {
 				for _, identity := range pinned {
-					trustDomain, isOld := strings.CutSuffix(identity, istio.SpiffePath(m.from, account))
+					trustDomain, isOld := strings.CutSuffix(identity, istio.SpiffePath(m.From, account))
 					if moved := trustDomain + istio.SpiffePath(m.To, account); isOld && !slices.Contains(pinned, moved) {
 						findings = append(findings, Finding{
-							Severity: Blocker, Subject: subject(kind.Name(), object),
-							Found:  fmt.Sprintf("%s expects the server to be %s.", named(kind.Name(), object), identity),
+							Severity: Blocker, Subject: subject(kind.Kind, object),
+							Found:  fmt.Sprintf("%s expects the server to be %s.", named(kind.Kind, object), identity),
 							Breaks: "The new pods present another identity, and the TLS handshake fails.",
 							Fix:    fmt.Sprintf("Add %s to subjectAltNames.", moved),
 						})

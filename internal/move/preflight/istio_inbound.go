@@ -1,7 +1,6 @@
 package preflight
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
@@ -15,13 +14,13 @@ var istioInboundCheck = check{
 }
 
 // checkIstioInbound asks who may call the pods: it compares the policies that guard them now with those that will.
-func checkIstioInbound(ctx context.Context, m *move) []Finding {
+func checkIstioInbound(m *move) []Finding {
 	guards := func(namespace string) []authorization {
-		return slices.DeleteFunc(authorizations.In(ctx, m.view, namespace), func(p authorization) bool {
+		return slices.DeleteFunc(authorizations.In(m.view, namespace), func(p authorization) bool {
 			return !m.inScope(p.Spec.istioScope) || p.Spec.action() == "AUDIT"
 		})
 	}
-	before, after := guards(m.from), guards(m.To)
+	before, after := guards(m.From), guards(m.To)
 	var findings []Finding
 	for _, p := range before {
 		if hasCounterpart(after, p) {
@@ -44,7 +43,7 @@ func checkIstioInbound(ctx context.Context, m *move) []Finding {
 		}
 		f := Finding{
 			Severity: Warning, Subject: subject("AuthorizationPolicy", p),
-			Found:  fmt.Sprintf("%s (%s) would guard the pods, and nothing like it does in %s.", named("AuthorizationPolicy", p), p.Spec.action(), m.from),
+			Found:  fmt.Sprintf("%s (%s) would guard the pods, and nothing like it does in %s.", named("AuthorizationPolicy", p), p.Spec.action(), m.From),
 			Breaks: "Callers that it does not let in are denied.",
 			Fix:    "Make sure that it lets in each of today's callers, the ingress controller included.",
 		}

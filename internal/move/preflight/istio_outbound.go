@@ -2,12 +2,12 @@ package preflight
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"slices"
 
 	"example.com/handover/internal/move/istio"
 	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 )
 
@@ -17,15 +17,15 @@ var istioOutboundCheck = check{
 }
 
 // checkIstioOutbound asks whom the pods may call: it finds policies that judge the new identity otherwise than the old.
-func checkIstioOutbound(ctx context.Context, m *move) []Finding {
-	policies := authorizations.All(ctx, m.view)
+func checkIstioOutbound(m *move) []Finding {
+	policies := authorizations.All(m.view)
 	var findings []Finding
 	for _, p := range policies {
-		if p.Spec.action() == "AUDIT" || p.Namespace == m.from && len(p.Spec.Selector.MatchLabels) > 0 && m.inScope(p.Spec.istioScope) {
+		if p.Spec.action() == "AUDIT" || p.Namespace == m.From && len(p.Spec.Selector.MatchLabels) > 0 && m.inScope(p.Spec.istioScope) {
 			continue // It decides nothing, or guards the old pods themselves.
 		}
 		for _, account := range m.accounts() {
-			old := istio.Caller{Namespace: m.from, Account: account, PolicyNamespace: p.Namespace}
+			old := istio.Caller{Namespace: m.From, Account: account, PolicyNamespace: p.Namespace}
 			moved := istio.Caller{Namespace: m.To, Account: account, PolicyNamespace: p.Namespace}
 			f := Finding{Severity: Blocker, Subject: subject("AuthorizationPolicy", p)}
 			identity := m.To + "/" + account
@@ -34,13 +34,13 @@ func checkIstioOutbound(ctx context.Context, m *move) []Finding {
 				case before == after, before && isRuleKept(policies, p, rule, old, moved), after && (allows || isRuleKept(policies, p, rule, moved, old)):
 					continue
 				case allows:
-					f.Found = fmt.Sprintf("%s allows %s/%s and not %s.", named("AuthorizationPolicy", p), m.from, account, identity)
+					f.Found = fmt.Sprintf("%s allows %s/%s and not %s.", named("AuthorizationPolicy", p), m.From, account, identity)
 					f.Breaks = "Calls from the new pods to the workloads that it guards are denied."
 				case before:
-					f.Found = fmt.Sprintf("%s (%s) stops %s/%s and not %s.", named("AuthorizationPolicy", p), p.Spec.action(), m.from, account, identity)
+					f.Found = fmt.Sprintf("%s (%s) stops %s/%s and not %s.", named("AuthorizationPolicy", p), p.Spec.action(), m.From, account, identity)
 					f.Breaks = "The new pods may make calls that the old may not."
 				default:
-					f.Found = fmt.Sprintf("%s (%s) stops %s and not %s/%s.", named("AuthorizationPolicy", p), p.Spec.action(), identity, m.from, account)
+					f.Found = fmt.Sprintf("%s (%s) stops %s and not %s/%s.", named("AuthorizationPolicy", p), p.Spec.action(), identity, m.From, account)
 					f.Breaks = "Calls from the new pods to the workloads that it guards are denied."
 				}
 				f.Fix = fmt.Sprintf("Have its owner name the principal <trust-domain>%s, or the namespace %s, beside the old one.", istio.SpiffePath(m.To, account), m.To)
@@ -55,7 +55,7 @@ func checkIstioOutbound(ctx context.Context, m *move) []Finding {
 func isRuleKept(policies []authorization, p authorization, rule istio.Rule, old, moved istio.Caller) bool {
 	return slices.ContainsFunc(survey.InNamespace(policies, p.Namespace), func(other authorization) bool {
 		return other.Spec.action() == p.Spec.action() && slices.Equal(other.Spec.targets(), p.Spec.targets()) &&
-			hasLabels(p.Spec.Selector.MatchLabels, other.Spec.Selector.MatchLabels) &&
+			view.HasLabels(p.Spec.Selector.MatchLabels, other.Spec.Selector.MatchLabels) &&
 			slices.ContainsFunc(other.Spec.Rules, func(r istio.Rule) bool {
 				return r.Matches(moved) && (len(r.To) == 0 || bytes.Equal(r.To, rule.To)) && (r.OnlyIdentity(moved) || !rule.OnlyIdentity(old))
 			})

@@ -1,14 +1,16 @@
 package preflight
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"example.com/handover/internal/move/consumers"
 	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/shared/text"
 )
 
 var istioRoutingCheck = check{
@@ -17,14 +19,15 @@ var istioRoutingCheck = check{
 
 // checkIstioRouting finds configuration written for the old host. Since 1.21, Istio takes an
 // ExternalName Service for another name of its target, and applies the target's rules.
-func checkIstioRouting(ctx context.Context, m *move) []Finding {
-	old := m.query().Matcher()
-	moved := consumers.Matcher{Name: m.name, Namespace: m.To, ClusterDomain: m.ClusterDomain}
+func checkIstioRouting(m *move) []Finding {
+	old := m.matcher(m.From)
+	old.Addresses = slices.DeleteFunc(slices.Clone(m.Service.Spec.ClusterIPs), func(address string) bool { return address == corev1.ClusterIPNone })
+	moved := m.matcher(m.To)
 	var findings []Finding
 	for _, kind := range []survey.Kind[*survey.Resource[json.RawMessage]]{
 		survey.VirtualServices, survey.DestinationRules, survey.ServiceEntries, survey.AuthorizationPolicies,
 	} {
-		objects := kind.All(ctx, m.view)
+		objects := kind.All(m.view)
 		// A counterpart is the same object, or one in the target, that has the new host in the same field.
 		var inTarget []string
 		for _, object := range survey.InNamespace(objects, m.To) {
@@ -36,15 +39,15 @@ func checkIstioRouting(ctx context.Context, m *move) []Finding {
 				continue
 			}
 			f := Finding{
-				Severity: m.unlessBridged(), Subject: subject(kind.Name(), object),
-				Found:  fmt.Sprintf("%s names the old host in %s.", named(kind.Name(), object), some(fields)),
+				Severity: m.unlessBridged(), Subject: subject(kind.Kind, object),
+				Found:  fmt.Sprintf("%s names the old host in %s.", named(kind.Kind, object), text.Some(fields)),
 				Breaks: "Istio treats an alias as the new host, so rules for the old one, such as subsets, retries and TLS, stop applying.",
 				Fix:    fmt.Sprintf("Create its counterpart in %s for %s.", m.To, m.host(m.To)),
 			}
-			if m.Forward == Bridge || kind.Name() == survey.AuthorizationPolicies.Name() {
+			if m.Forward == Bridge || kind.Kind == survey.AuthorizationPolicies.Kind {
 				f.Severity, f.Breaks = Warning, "It does not apply to callers that change to the new name."
 			}
-			if object.Namespace != m.from {
+			if object.Namespace != m.From {
 				f.Fix = fmt.Sprintf("Have its owner write the same for %s.", m.host(m.To))
 			}
 			findings = append(findings, f)

@@ -1,7 +1,6 @@
 package preflight
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +8,7 @@ import (
 	"example.com/handover/internal/move/istio"
 	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/text"
 )
 
 type sidecarSpec struct {
@@ -28,17 +28,17 @@ var istioSidecarsCheck = check{
 }
 
 // checkIstioSidecars finds proxies that would not be told of the new host, and hosts that the new pods would not be told of.
-func checkIstioSidecars(ctx context.Context, m *move) []Finding {
-	all := sidecars.All(ctx, m.view)
+func checkIstioSidecars(m *move) []Finding {
+	all := sidecars.All(m.view)
 	var findings []Finding
 	for _, s := range all {
 		namespace := s.Namespace
-		if s == namespaceDefault(all, m.from, sidecarSelector) {
-			namespace = m.from // In the mesh's default, "." is each workload's own namespace.
+		if s == namespaceDefault(all, m.From, sidecarSelector) {
+			namespace = m.From // In the mesh's default, "." is each workload's own namespace.
 		}
 		hosts := egressHosts(s, namespace)
-		onlyMoving := s.Namespace == m.from && len(sidecarSelector(s.Spec)) > 0 && s == narrowest(m, all, m.from, sidecarSelector)
-		if m.name != "" && !onlyMoving && imports(hosts, m.from+"/"+m.host(m.from)) && !imports(hosts, m.To+"/"+m.host(m.To)) {
+		onlyMoving := s.Namespace == m.From && len(sidecarSelector(s.Spec)) > 0 && s == narrowest(m, all, m.From, sidecarSelector)
+		if m.name != "" && !onlyMoving && imports(hosts, m.From+"/"+m.host(m.From)) && !imports(hosts, m.To+"/"+m.host(m.To)) {
 			findings = append(findings, Finding{
 				Severity: m.unlessBridged(), Subject: subject("Sidecar", s),
 				Found:  named("Sidecar", s) + " imports the old host and not the new.",
@@ -50,11 +50,11 @@ func checkIstioSidecars(ctx context.Context, m *move) []Finding {
 
 	next := narrowest(m, all, m.To, sidecarSelector)
 	after := egressHosts(next, m.To)
-	lost := slices.DeleteFunc(egressHosts(narrowest(m, all, m.from, sidecarSelector), m.from), func(host string) bool { return imports(after, host) })
+	lost := slices.DeleteFunc(egressHosts(narrowest(m, all, m.From, sidecarSelector), m.From), func(host string) bool { return imports(after, host) })
 	if len(lost) > 0 {
 		findings = append(findings, Finding{
 			Severity: Warning, Subject: subject("Sidecar", next),
-			Found:  fmt.Sprintf("Under %s, the new pods would not import %s, as the old do.", named("Sidecar", next), some(lost)),
+			Found:  fmt.Sprintf("Under %s, the new pods would not import %s, as the old do.", named("Sidecar", next), text.Some(lost)),
 			Breaks: "Their calls to hosts that are left out are blocked or leave without mutual TLS.",
 			Fix:    fmt.Sprintf("Create a Sidecar in %s that selects the pods and imports the hosts that they call.", m.To),
 		})

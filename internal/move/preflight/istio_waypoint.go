@@ -2,7 +2,6 @@ package preflight
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -28,24 +27,24 @@ type waypointSpec struct {
 	}
 }
 
-var waypoints = survey.Custom[waypointSpec]("gateway.networking.k8s.io", "Gateway", "gateways")
+var waypoints = survey.Custom[waypointSpec]("gateway.networking.k8s.io", "Gateway")
 
 var istioWaypointCheck = check{
-	id: "istio-waypoint", about: "the waypoint", canBlock: true, gapsPass: true, run: checkIstioWaypoint,
+	id: "istio-waypoint", about: "the waypoint", canBlock: true, run: checkIstioWaypoint,
 	reads: []string{workload.KindDeployment},
 }
 
 // checkIstioWaypoint finds a waypoint that the copies would not get. Istio then sends traffic straight to the pods.
-func checkIstioWaypoint(ctx context.Context, m *move) []Finding {
-	sourceLabels, targetLabels := m.namespaceLabels(ctx, m.from), m.namespaceLabels(ctx, m.To)
+func checkIstioWaypoint(m *move) []Finding {
+	sourceLabels, targetLabels := m.namespaceLabels(m.From), m.namespaceLabels(m.To)
 	labelSets := []map[string]string{m.Service.Labels}
 	for _, w := range m.Workloads {
 		labelSets = append(labelSets, w.Template.Labels)
 	}
 	var findings []Finding
 	for _, own := range labelSets {
-		if before := waypointOf(m.from, own, sourceLabels); before.Name != "" {
-			findings = append(findings, lostWaypoint(ctx, m, before, waypointOf(m.To, own, targetLabels), targetLabels)...)
+		if before := waypointOf(m.From, own, sourceLabels); before.Name != "" {
+			findings = append(findings, lostWaypoint(m, before, waypointOf(m.To, own, targetLabels), targetLabels)...)
 		}
 	}
 	return findings
@@ -63,9 +62,9 @@ func waypointOf(namespace string, labelSets ...map[string]string) policy.Ref {
 	return policy.Ref{}
 }
 
-func lostWaypoint(ctx context.Context, m *move, before, after policy.Ref, targetLabels map[string]string) []Finding {
+func lostWaypoint(m *move, before, after policy.Ref, targetLabels map[string]string) []Finding {
 	old := &metav1.ObjectMeta{Namespace: before.Namespace, Name: before.Name}
-	if gateway, seen := waypoints.Named(ctx, m.view, before.Namespace, before.Name); gateway != nil {
+	if gateway, seen := waypoints.Named(m.view, before.Namespace, before.Name); gateway != nil {
 		old = &gateway.ObjectMeta
 	} else if seen {
 		return nil // Nothing guards the old pods either.
@@ -79,12 +78,12 @@ func lostWaypoint(ctx context.Context, m *move, before, after policy.Ref, target
 	if after.Name == "" {
 		after, lacks = policy.Ref{Namespace: m.To, Name: before.Name}, m.To+" names none"
 		label := []string{"label", "--overwrite", "namespace", m.To, labelWaypoint + "=" + before.Name}
-		if before.Namespace != m.from {
+		if before.Namespace != m.From {
 			after, label = before, append(label, labelWaypointNamespace+"="+before.Namespace)
 		}
 		f.Commands = []string{kubectl(label...)}
 	}
-	switch next, seen := waypoints.Named(ctx, m.view, after.Namespace, after.Name); {
+	switch next, seen := waypoints.Named(m.view, after.Namespace, after.Name); {
 	case next == nil && seen && after.Namespace == m.To:
 		f.Commands = append([]string{m.copyCommand(waypoints.Resource(), old, after.Name)}, f.Commands...)
 	case next == nil && seen:
@@ -97,7 +96,7 @@ func lostWaypoint(ctx context.Context, m *move, before, after policy.Ref, target
 	}
 	f.Found = fmt.Sprintf("Calls pass through the waypoint %s, and %s.", before, lacks)
 	if len(f.Commands) > 0 {
-		f.Commands = m.inTarget(ctx, f.Commands...)
+		f.Commands = m.inTarget(f.Commands...)
 	}
 	return []Finding{f}
 }

@@ -2,7 +2,6 @@ package preflight
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -15,7 +14,7 @@ type scaledObjectSpec struct {
 	ScaleTargetRef struct{ Kind, Name string }
 }
 
-var scaledObjects = survey.Custom[scaledObjectSpec]("keda.sh", "ScaledObject", "scaledobjects")
+var scaledObjects = survey.Custom[scaledObjectSpec]("keda.sh", "ScaledObject")
 
 const (
 	kedaPaused         = "autoscaling.keda.sh/paused"
@@ -29,27 +28,27 @@ var kedaCheck = check{
 }
 
 // checkKEDA exists because KEDA, unlike an HPA, wakes a Deployment that was scaled to zero.
-func checkKEDA(ctx context.Context, m *move) []Finding {
+func checkKEDA(m *move) []Finding {
 	var findings []Finding
-	for _, scaler := range scaledObjects.In(ctx, m.view, m.from) {
+	for _, scaler := range scaledObjects.In(m.view, m.From) {
 		target := scaler.Spec.ScaleTargetRef
 		kind := cmp.Or(target.Kind, workload.KindDeployment)
-		if m.Set.Get(workload.Ref{Kind: kind, Name: target.Name}) == nil {
+		if m.Get(workload.Ref{Kind: kind, Name: target.Name}) == nil {
 			continue
 		}
 		f := Finding{Subject: subject("ScaledObject", scaler), Found: fmt.Sprintf("%s scales %s %s.", named("ScaledObject", scaler), kind, target.Name)}
 		// A count to hold wins over a plain pause, and KEDA restores it.
 		if _, holdsCount := scaler.Annotations[kedaPausedReplicas]; holdsCount || !isPaused(scaler) {
 			f.Severity, f.Breaks, f.Fix = Blocker, "KEDA scales the old pods back up after the move.", "Pause it at its present scale:"
-			f.Commands = []string{kubectl("annotate", "--overwrite", scaledObjects.Resource(), scaler.Name, "--namespace", m.from, kedaPaused+"=true", kedaPausedReplicas+"-")}
-		} else if slices.ContainsFunc(scaledObjects.In(ctx, m.view, m.To), func(other *survey.Resource[scaledObjectSpec]) bool {
+			f.Commands = []string{kubectl("annotate", "--overwrite", scaledObjects.Resource(), scaler.Name, "--namespace", m.From, kedaPaused+"=true", kedaPausedReplicas+"-")}
+		} else if slices.ContainsFunc(scaledObjects.In(m.view, m.To), func(other *survey.Resource[scaledObjectSpec]) bool {
 			return other.Spec.ScaleTargetRef.Name == target.Name && !isPaused(other)
 		}) {
 			continue
 		} else {
 			f.Severity, f.Breaks = Warning, "It is paused and stays behind, so nothing scales the copy."
 			f.Fix = "After the step deploy, create it in " + m.To + " without the pause:"
-			f.Commands = m.inTarget(ctx, m.copyCommand(scaledObjects.Resource(), &scaler.ObjectMeta, scaler.Name, kedaPaused))
+			f.Commands = m.inTarget(m.copyCommand(scaledObjects.Resource(), &scaler.ObjectMeta, scaler.Name, kedaPaused))
 		}
 		findings = append(findings, f)
 	}

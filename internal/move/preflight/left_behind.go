@@ -2,39 +2,39 @@ package preflight
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/text"
 )
 
 var leftBehindCheck = check{
 	id: "left-behind", about: "the rest of the release", last: true, run: checkLeftBehind, wholeSet: true,
 }
 
-func checkLeftBehind(ctx context.Context, m *move) []Finding {
+func checkLeftBehind(m *move) []Finding {
 	var releases []string
 	for _, object := range m.servicesAndWorkloads() {
 		releases = append(releases, releaseOf(object))
 	}
 	var findings []Finding
 	for _, release := range without(distinct(releases), []string{""}) {
-		findings = append(findings, restOfRelease(ctx, m, release)...)
+		findings = append(findings, restOfRelease(m, release)...)
 	}
 	return findings
 }
 
-func restOfRelease(ctx context.Context, m *move, release string) []Finding {
+func restOfRelease(m *move, release string) []Finding {
 	// The check reference reports the kinds that cannot be listed.
-	rest := slices.DeleteFunc(m.aside().staying(ctx, m.moving()), func(object *unstructured.Unstructured) bool {
+	rest := slices.DeleteFunc(m.aside().rest(m.moving()), func(object *view.Object) bool {
 		return releaseOf(object) != release || metav1.GetControllerOfNoCopy(object) != nil
 	})
 	var left []string
-	for _, object := range m.lackingInTarget(ctx, rest) {
+	for _, object := range m.lackingInTarget(rest) {
 		left = append(left, object.GetKind()+"/"+object.GetName())
 	}
 	if len(left) == 0 {
@@ -42,8 +42,8 @@ func restOfRelease(ctx context.Context, m *move, release string) []Finding {
 	}
 	return []Finding{{
 		Severity: Warning,
-		Found:    fmt.Sprintf("Release %s also holds %s.", release, some(distinct(left))),
-		Breaks:   fmt.Sprintf("These stay in %s, and go when the old release is uninstalled.", m.from),
+		Found:    fmt.Sprintf("Release %s also holds %s.", release, text.Some(distinct(left))),
+		Breaks:   fmt.Sprintf("These stay in %s, and go when the old release is uninstalled.", m.From),
 		Fix:      fmt.Sprintf("Deploy the release to %s before uninstalling it here. After the move, status warns if an uninstall would lose data.", m.To),
 	}}
 }

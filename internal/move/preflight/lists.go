@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/labels"
 )
 
 func distinct(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
@@ -17,8 +16,4 @@ func includesAll[T any](all, wanted []T) bool {
 	return !slices.ContainsFunc(wanted, func(want T) bool {
 		return !slices.ContainsFunc(all, func(have T) bool { return equality.Semantic.DeepEqual(have, want) })
 	})
-}
-
-func hasLabels(have, want map[string]string) bool {
-	return labels.SelectorFromSet(want).Matches(labels.Set(have))
 }

@@ -1,11 +1,12 @@
 package preflight
 
 import (
-	"context"
+	"cmp"
 
 	networkingv1 "k8s.io/api/networking/v1"
 
 	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/controller"
 )
 
 var loadBalancersCheck = check{
@@ -13,10 +14,10 @@ var loadBalancersCheck = check{
 	reads: []string{workload.KindIngress},
 }
 
-func checkLoadBalancers(_ context.Context, m *move) []Finding {
+func checkLoadBalancers(m *move) []Finding {
 	var findings []Finding
-	for i := range m.Ingresses {
-		if ingress := &m.Ingresses[i]; hasOwnLoadBalancer(m.Inventory, ingress) {
+	for _, ingress := range m.Ingresses {
+		if m.hasOwnLoadBalancer(ingress) {
 			findings = append(findings, Finding{
 				Severity: Warning, Subject: subject("Ingress", ingress),
 				Found:  named("Ingress", ingress) + " has a load balancer of its own.",
@@ -28,7 +29,12 @@ func checkLoadBalancers(_ context.Context, m *move) []Finding {
 	return findings
 }
 
-func hasOwnLoadBalancer(inventory *workload.Inventory, ingress *networkingv1.Ingress) bool {
-	served := inventory.ControllerOf(ingress)
+func (m *move) hasOwnLoadBalancer(ingress *networkingv1.Ingress) bool {
+	served := m.controllerOf(ingress)
 	return served.HasOwnBalancer(ingress, served.Dedicated)
+}
+
+// controllerOf goes by the name of the class if the input does not know better.
+func (m *move) controllerOf(ingress *networkingv1.Ingress) workload.Controller {
+	return cmp.Or(m.Controllers[ingress.Name], workload.Controller{Profile: controller.OfClassName(workload.ClassOf(ingress))})
 }

@@ -2,7 +2,6 @@ package preflight
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 
@@ -24,10 +23,10 @@ type keeperSpec struct {
 type keeper = *survey.Resource[keeperSpec]
 
 var (
-	certificates  = survey.Custom[keeperSpec]("cert-manager.io", "Certificate", "certificates")
+	certificates  = survey.Custom[keeperSpec]("cert-manager.io", "Certificate")
 	secretKeepers = []survey.Kind[keeper]{
-		survey.Custom[keeperSpec]("external-secrets.io", "ExternalSecret", "externalsecrets"),
-		survey.Custom[keeperSpec]("bitnami.com", "SealedSecret", "sealedsecrets"),
+		survey.Custom[keeperSpec]("external-secrets.io", "ExternalSecret"),
+		survey.Custom[keeperSpec]("bitnami.com", "SealedSecret"),
 		certificates,
 	}
 )
@@ -46,16 +45,16 @@ var managedSecretsCheck = check{
 	reads: []string{workload.KindDeployment, workload.KindIngress, workload.KindSecret},
 }
 
-func checkManagedSecrets(ctx context.Context, m *move) []Finding {
+func checkManagedSecrets(m *move) []Finding {
 	var findings []Finding
-	for _, secret := range slices.Concat(m.Secrets, m.TLSSecrets) {
-		if m.Set.IsMadeByPlatform(workload.RefOf(&secret)) {
+	for _, secret := range slices.Concat(typed[*corev1.Secret](m, m.Set), typed[*corev1.Secret](m, m.forRoutes)) {
+		if m.IsMadeByPlatform(workload.RefOf(secret)) {
 			continue
 		}
-		if kind, name := missingKeeper(ctx, m, &secret); kind != "" {
+		if kind, name := missingKeeper(m, secret); kind != "" {
 			f := Finding{
-				Severity: Blocker, Subject: subject("Secret", &secret),
-				Found:  fmt.Sprintf("%s is kept by %s %s, which %s lacks.", named("Secret", &secret), kind, name, m.To),
+				Severity: Blocker, Subject: subject("Secret", secret),
+				Found:  fmt.Sprintf("%s is kept by %s %s, which %s lacks.", named("Secret", secret), kind, name, m.To),
 				Breaks: "A copy stops rotating, and fails when the value changes or expires.",
 				Fix:    fmt.Sprintf("Create the %s in %s.", kind, m.To),
 			}
@@ -72,23 +71,22 @@ func checkManagedSecrets(ctx context.Context, m *move) []Finding {
 }
 
 // missingKeeper names what keeps a Secret in the source, unless the like keeps it in the target.
-func missingKeeper(ctx context.Context, m *move, secret *corev1.Secret) (kind, name string) {
+func missingKeeper(m *move, secret *corev1.Secret) (kind, name string) {
 	for _, keepers := range secretKeepers {
-		here := keeperOf(keepers.In(ctx, m.view, m.from), secret.Name)
+		here := keeperOf(keepers.In(m.view, m.From), secret.Name)
 		if here == nil {
 			continue
 		}
-		if m.isMadeForIngress(here) || keeperOf(keepers.In(ctx, m.view, m.To), secret.Name) != nil {
+		if m.isMadeForIngress(here) || keeperOf(keepers.In(m.view, m.To), secret.Name) != nil {
 			return "", ""
 		}
-		return keepers.Name(), here.Name
+		return keepers.Kind, here.Name
 	}
 	owner := metav1.GetControllerOf(secret)
 	if owner == nil {
 		return "", ""
 	}
-	there := &corev1.Secret{}
-	if exists, _ := m.get(ctx, m.To, secret.Name, there); exists {
+	if there, _ := get[*corev1.Secret](m, m.To, secret.Name); there != nil {
 		if other := metav1.GetControllerOf(there); other != nil && other.Kind == owner.Kind {
 			return "", ""
 		}
@@ -98,5 +96,5 @@ func missingKeeper(ctx context.Context, m *move, secret *corev1.Secret) (kind, n
 
 // isMadeForIngress holds for a Certificate that cert-manager will make again for the new Ingress.
 func (m *move) isMadeForIngress(k keeper) bool {
-	return slices.ContainsFunc(m.Ingresses, func(ingress networkingv1.Ingress) bool { return metav1.IsControlledBy(k, &ingress) })
+	return slices.ContainsFunc(m.Ingresses, func(ingress *networkingv1.Ingress) bool { return metav1.IsControlledBy(k, ingress) })
 }

@@ -1,30 +1,22 @@
 package preflight
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"example.com/handover/internal/move/carry"
 	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/workload"
 )
 
-type monitorSpec struct {
-	Selector          metav1.LabelSelector
-	NamespaceSelector struct {
-		Any        bool
-		MatchNames []string
-	}
-}
-
-type monitor = *survey.Resource[monitorSpec]
+type monitor = *survey.Resource[carry.MonitorSpec]
 
 var (
-	serviceMonitors = survey.Custom[monitorSpec]("monitoring.coreos.com", "ServiceMonitor", "servicemonitors")
-	podMonitors     = survey.Custom[monitorSpec]("monitoring.coreos.com", "PodMonitor", "podmonitors")
+	serviceMonitors = survey.Custom[carry.MonitorSpec]("monitoring.coreos.com", "ServiceMonitor")
+	podMonitors     = survey.Custom[carry.MonitorSpec]("monitoring.coreos.com", "PodMonitor")
 )
 
 var monitorsCheck = check{
@@ -33,9 +25,9 @@ var monitorsCheck = check{
 }
 
 // checkMonitors matches the new side by the copy's labels, which lack the marks of the tool that deployed the original.
-func checkMonitors(ctx context.Context, m *move) []Finding {
+func checkMonitors(m *move) []Finding {
 	copied := &corev1.Service{ObjectMeta: workload.CleanMeta(&m.Service.ObjectMeta, m.To)}
-	if there, _ := survey.Services.Named(ctx, m.view, m.To, m.name); there != nil {
+	if there, _ := survey.Services.Named(m.view, m.To, m.name); there != nil {
 		copied = there
 	}
 	selects := func(service *corev1.Service) func(*metav1.LabelSelector) bool {
@@ -43,34 +35,29 @@ func checkMonitors(ctx context.Context, m *move) []Finding {
 			return m.name != "" && workload.Matches(selector, service.Labels)
 		}
 	}
-	return slices.Concat(lostMonitors(ctx, m, serviceMonitors, selects(m.Service), selects(copied)), lostMonitors(ctx, m, podMonitors, m.selects, m.selects))
+	return slices.Concat(lostMonitors(m, serviceMonitors, selects(m.Service), selects(copied)), lostMonitors(m, podMonitors, m.selects, m.selects))
 }
 
-func lostMonitors(ctx context.Context, m *move, kind survey.Kind[monitor], selectsOld, selectsNew func(*metav1.LabelSelector) bool) []Finding {
+func lostMonitors(m *move, kind survey.Kind[monitor], selectsOld, selectsNew func(*metav1.LabelSelector) bool) []Finding {
 	var findings []Finding
-	for _, mon := range kind.All(ctx, m.view) {
-		if selectsNew(&mon.Spec.Selector) && watches(mon, m.To) {
+	for _, mon := range kind.All(m.view) {
+		if selectsNew(&mon.Spec.Selector) && mon.Spec.Watches(mon.Namespace, m.To) {
 			return nil
 		}
-		if !selectsOld(&mon.Spec.Selector) || !watches(mon, m.from) {
+		if !selectsOld(&mon.Spec.Selector) || !mon.Spec.Watches(mon.Namespace, m.From) {
 			continue
 		}
 		f := Finding{
-			Severity: Warning, Subject: subject(kind.Name(), mon),
-			Found:  fmt.Sprintf("%s scrapes it in %s only.", named(kind.Name(), mon), m.from),
+			Severity: Warning, Subject: subject(kind.Kind, mon),
+			Found:  fmt.Sprintf("%s scrapes it in %s only.", named(kind.Kind, mon), m.From),
 			Breaks: "The new pods are not scraped, so their alerts and any metrics gate have no data.",
-			Fix:    fmt.Sprintf("List both %s and %s in its namespaceSelector, or create one in %[2]s.", m.from, m.To),
+			Fix:    fmt.Sprintf("List both %s and %s in its namespaceSelector, or create one in %[2]s.", m.From, m.To),
 		}
 		if !selectsNew(&mon.Spec.Selector) {
-			f.Found = fmt.Sprintf("%s selects the Service by %s, which its copy does not match.", named(kind.Name(), mon), metav1.FormatLabelSelector(&mon.Spec.Selector))
+			f.Found = fmt.Sprintf("%s selects the Service by %s, which its copy does not match.", named(kind.Kind, mon), metav1.FormatLabelSelector(&mon.Spec.Selector))
 			f.Fix = fmt.Sprintf("A copy loses the labels by which Argo CD or Flux track the original. Select it by another label, in %s too.", m.To)
 		}
 		findings = append(findings, f)
 	}
 	return findings
-}
-
-func watches(mon monitor, namespace string) bool {
-	scope := mon.Spec.NamespaceSelector
-	return scope.Any || slices.Contains(scope.MatchNames, namespace) || len(scope.MatchNames) == 0 && mon.Namespace == namespace
 }

@@ -2,19 +2,18 @@ package preflight
 
 import (
 	"cmp"
-	"context"
 	"slices"
-	"strings"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/consumers"
+	"example.com/handover/internal/move/router/gateway"
+	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/policy"
 )
@@ -22,30 +21,52 @@ import (
 // move is what one check sees. Whatever it fails to read through view is reported for it.
 type move struct {
 	Input
-	*workload.Inventory
-	view       *survey.View
-	dryRuns    func() dryRuns
-	name, from string
-	// namespaces holds, by name, a function that reads each Namespace once.
-	namespaces *sync.Map
-	// movingObjects are all that the move edits, as Kind/name.
-	movingObjects []string
-	// routes are the Gateway API routes that move, in whole or in part.
-	routes []*unstructured.Unstructured
+	*part
+	view    *view.View
+	whole   *part
+	members []*part
+	// unread is what the user may not read of all that moves.
+	unread []view.Gap
+	// staying are the old namespace's other Services, and routes the Gateway API routes that move, in whole or in part.
+	staying []*corev1.Service
+	routes  []*view.Object
+	// dryRuns and consumers are worked out once, with the gaps of that.
+	dryRuns   func() (dryRuns, []view.Gap)
+	consumers func() (map[string][]consumers.Consumer, []view.Gap)
 	// earlier are the other checks' findings, for a check that runs last.
 	earlier []Finding
 }
 
-func newMove(ctx context.Context, input Input) *move {
-	service := input.Inventory.Service
-	m := &move{Input: input, Inventory: input.Inventory, name: service.Name, from: service.Namespace, namespaces: &sync.Map{}}
-	for _, object := range m.changed() {
-		m.movingObjects = append(m.movingObjects, workload.RefOf(object).String())
+func newMove(input Input) *move {
+	v := input.View.Aside()
+	m := &move{Input: input, view: input.View.Aside(), part: newPart(v, input.From, input.Selecting, input.Named...)}
+	for _, service := range input.Selecting {
+		m.members = append(m.members, newPart(v, input.From, []*corev1.Service{service}))
 	}
-	m.view = cmp.Or(input.Survey, survey.New(input.Client, m.from, m.To)).View()
-	m.findRoutes(ctx)
-	m.dryRuns = sync.OnceValue(func() dryRuns { return dryRunPods(ctx, m.aside()) })
+	if m.whole = m.part; len(input.Named) > 0 {
+		m.members = append(m.members, newPart(v, input.From, nil, input.Named...))
+	}
+	for _, service := range input.Selecting {
+		workload.SelectedPods(v, service)
+	}
+	m.unread, m.routes = v.Gaps(), m.movingRoutes()
+	m.staying = slices.DeleteFunc(survey.Services.In(v, m.From), func(service *corev1.Service) bool { return m.moves(service.Name) })
+	m.dryRuns, m.consumers = once(m, dryRunPods), once(m, findConsumers)
 	return m
+}
+
+func once[T any](m *move, work func(*move) T) func() (T, []view.Gap) {
+	return sync.OnceValues(func() (T, []view.Gap) {
+		aside := m.aside()
+		return work(aside), aside.view.Gaps()
+	})
+}
+
+// shared returns what has been worked out once, and counts its gaps against the check that asks.
+func shared[T any](m *move, result func() (T, []view.Gap)) T {
+	value, gaps := result()
+	m.view.Miss(gaps...)
+	return value
 }
 
 // aside is the same move with gaps of its own.
@@ -66,7 +87,7 @@ func (m *move) selects(selector *metav1.LabelSelector) bool {
 
 // selectsPods reports whether matches holds for the labels of any of the moving pods.
 func (m *move) selectsPods(matches func(labels map[string]string) bool) bool {
-	return slices.ContainsFunc(m.Workloads, func(w workload.PodSet) bool { return matches(w.Template.Labels) })
+	return slices.ContainsFunc(m.Workloads, func(w podSet) bool { return matches(w.Template.Labels) })
 }
 
 // accounts returns the names of the ServiceAccounts that the moving pods run as.
@@ -93,65 +114,59 @@ func (m *move) servicesAndWorkloads() []client.Object {
 // changed returns the objects in the source namespace that the move edits.
 func (m *move) changed() []client.Object {
 	objects := m.servicesAndWorkloads()
-	for i := range m.Ingresses {
-		objects = append(objects, &m.Ingresses[i])
+	for _, ingress := range m.Ingresses {
+		objects = append(objects, ingress)
 	}
 	return objects
 }
 
-// get reads one object, which takes less permission than a list. Only when seen is true does
-// exists being false mean that there is none.
-func (m *move) get(ctx context.Context, namespace, name string, into client.Object) (exists, seen bool) {
-	err := m.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, into)
-	return m.outcome(workload.RefOf(into).Kind+" "+strings.TrimPrefix(namespace+"/"+name, "/"), err)
+// get reads one object, which takes less permission than a list. Only when seen is true does nil mean that there is none.
+func get[T client.Object](m *move, namespace, name string) (object T, seen bool) {
+	stored, seen := m.view.Look(view.KeyFor[T](namespace, name))
+	return view.Shared[T](m.view, stored), seen
 }
 
-func (m *move) outcome(object string, err error) (exists, seen bool) {
-	if err != nil && !apierrors.IsNotFound(err) {
-		m.view.Miss(survey.NewGap("get "+object, err))
-		return false, false
-	}
-	return err == nil, true
+// namespace is get for a Namespace. A RoleBinding can let a user get their own, though never list it.
+func (m *move) namespace(name string) (namespace *corev1.Namespace, seen bool) {
+	return get[*corev1.Namespace](m, "", name)
 }
 
-// namespace returns nil for one that does not exist, or, with seen false, that cannot be read.
-// A RoleBinding can let a user get their own Namespace, though never list it.
-func (m *move) namespace(ctx context.Context, name string) (namespace *corev1.Namespace, seen bool) {
-	once, _ := m.namespaces.LoadOrStore(name, sync.OnceValues(func() (*corev1.Namespace, error) {
-		read := &corev1.Namespace{}
-		return read, m.Client.Get(ctx, client.ObjectKey{Name: name}, read)
-	}))
-	namespace, err := once.(func() (*corev1.Namespace, error))()
-	exists, seen := m.outcome("Namespace "+name, err)
-	if !exists {
-		return nil, seen
-	}
-	return namespace, true
-}
-
-// query asks who names the Service, apart from what moves with it.
+// query asks who names the Services, apart from what moves with them.
 func (m *move) query() consumers.Query {
-	return consumers.Query{Service: m.Service, NewNamespace: m.To, ClusterDomain: m.ClusterDomain, Ignore: m.movingObjects}
+	query := consumers.Query{Services: m.whole.Services, NewNamespace: m.To, ClusterDomain: m.ClusterDomain}
+	for _, object := range m.changed() {
+		query.Ignore = append(query.Ignore, workload.RefOf(object).String())
+	}
+	for _, route := range m.routes {
+		if !gateway.Stays(route, m.From, m.names...) {
+			query.Ignore = append(query.Ignore, workload.RefOf(route).String())
+		}
+	}
+	return query
+}
+
+func (m *move) matcher(namespace string) consumers.Matcher {
+	return consumers.Matcher{Name: m.name, Namespace: namespace, ClusterDomain: m.ClusterDomain}
 }
 
 // unlessBridged is the severity of what an alias breaks and a bridge only puts off.
-func (m *move) unlessBridged() Severity {
+func (m *move) unlessBridged() stage.Severity {
 	if m.Forward == Bridge {
 		return Warning
 	}
 	return Blocker
 }
 
-// isMoving reports whether a Pod is one of those that move.
-func (m *move) isMoving(pod *corev1.Pod) bool {
-	_, found := slices.BinarySearchFunc(m.whole().Pods, pod.Name, func(moving corev1.Pod, name string) int { return cmp.Compare(moving.Name, name) })
-	return pod.Namespace == m.from && found
-}
-
 // namespaceLabels returns the labels that a namespace has, or will have once the move creates it.
-func (m *move) namespaceLabels(ctx context.Context, name string) map[string]string {
-	if namespace, _ := m.namespace(ctx, name); namespace != nil {
+func (m *move) namespaceLabels(name string) map[string]string {
+	if namespace, _ := m.namespace(name); namespace != nil {
 		return namespace.Labels
 	}
 	return map[string]string{corev1.LabelMetadataName: name}
+}
+
+// stayingServices counts against the check that asks if they cannot be listed.
+func (m *move) stayingServices() []*corev1.Service {
+	survey.Services.Named(m.view, m.From, "")
+	return m.staying
 }

@@ -2,11 +2,12 @@ package preflight
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"example.com/handover/internal/shared/text"
 )
 
 // meshKeys are the labels and annotations by which a Namespace puts its pods in a mesh.
@@ -20,9 +21,9 @@ var namespaceLabelsCheck = check{
 
 // checkNamespaceLabels finds protection that the source Namespace gives and the target does not.
 // It needs no dry run, so it also works before the target exists, and for meshes without sidecars.
-func checkNamespaceLabels(ctx context.Context, m *move) []Finding {
-	source, _ := m.namespace(ctx, m.from)
-	target, seen := m.namespace(ctx, m.To)
+func checkNamespaceLabels(m *move) []Finding {
+	source, _ := m.namespace(m.From)
+	target, seen := m.namespace(m.To)
 	if source == nil || !seen {
 		return nil
 	}
@@ -39,14 +40,14 @@ func checkNamespaceLabels(ctx context.Context, m *move) []Finding {
 				commands = append(commands, kubectl("annotate", "--overwrite", "namespace", m.To, key+"="+value))
 			}
 		}
-		return m.inTarget(ctx, commands...)
+		return m.inTarget(commands...)
 	}
 
 	var findings []Finding
 	if keys := enrolment(source); len(keys) > 0 && len(enrolment(target)) == 0 {
 		findings = append(findings, Finding{
 			Severity: Blocker, Subject: "mesh",
-			Found:    fmt.Sprintf("%s is in a mesh, by %s, and %s is not.", m.from, some(keys), m.To),
+			Found:    fmt.Sprintf("%s is in a mesh, by %s, and %s is not.", m.From, text.Some(keys), m.To),
 			Breaks:   "The new pods have no mesh identity: strict peers refuse them, and no mesh policy guards them.",
 			Fix:      "Put the target in the mesh:",
 			Commands: copyKeys(meshKeys...), // The target may opt out by a key that the source lacks.
@@ -56,7 +57,7 @@ func checkNamespaceLabels(ctx context.Context, m *move) []Finding {
 	if level := source.Labels[podSecurityEnforce]; slices.Index(levels, level) > slices.Index(levels, target.Labels[podSecurityEnforce]) {
 		findings = append(findings, Finding{
 			Severity: Warning, Subject: "pod-security",
-			Found:    fmt.Sprintf("%s enforces the Pod Security level %s, and %s does not.", m.from, level, m.To),
+			Found:    fmt.Sprintf("%s enforces the Pod Security level %s, and %s does not.", m.From, level, m.To),
 			Breaks:   "The workload may later take privileges that it is refused today.",
 			Fix:      "Enforce the same level:",
 			Commands: copyKeys(podSecurityEnforce+"-version", podSecurityEnforce),

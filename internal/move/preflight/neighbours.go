@@ -1,12 +1,12 @@
 package preflight
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
 	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/text"
 )
 
 var neighboursCheck = check{
@@ -14,14 +14,14 @@ var neighboursCheck = check{
 }
 
 // checkNeighbours is for the bare names that sibling cannot find, such as those compiled into a program.
-func checkNeighbours(ctx context.Context, m *move) []Finding {
+func checkNeighbours(m *move) []Finding {
 	var staying []string
-	for _, service := range survey.Services.In(ctx, m.view, m.from) {
+	for _, service := range m.stayingServices() {
 		isReported := slices.ContainsFunc(m.earlier, func(f Finding) bool { return f.Subject == subject(workload.KindService, service) })
-		if m.moves(service.Name) || !workload.IsNeighbour(service) || isReported {
+		if !workload.IsNeighbour(service) || isReported {
 			continue
 		}
-		if there, _ := survey.Services.Named(ctx, m.view, m.To, service.Name); there == nil {
+		if there, _ := survey.Services.Named(m.view, m.To, service.Name); there == nil {
 			staying = append(staying, service.Name)
 		}
 	}
@@ -30,7 +30,7 @@ func checkNeighbours(ctx context.Context, m *move) []Finding {
 	}
 	return []Finding{{
 		Severity: Warning,
-		Found:    fmt.Sprintf("These Services stay in %s, and their bare names do not resolve from %s: %s.", m.from, m.To, some(staying)),
+		Found:    fmt.Sprintf("These Services stay in %s, and their bare names do not resolve from %s: %s.", m.From, m.To, text.Some(staying)),
 		Breaks:   "A program that has one of those names built in fails to call it.",
 		Fix:      "Add --carry neighbours, which gives each an alias there.",
 	}}

@@ -1,7 +1,6 @@
 package preflight
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,8 +18,8 @@ var networkPoliciesCheck = check{
 }
 
 // checkNetworkPolicies finds connections that the move would cut, and isolation that it would drop.
-func checkNetworkPolicies(ctx context.Context, m *move) []Finding {
-	policies := survey.NetworkPolicies.All(ctx, m.view)
+func checkNetworkPolicies(m *move) []Finding {
+	policies := survey.NetworkPolicies.All(m.view)
 	if len(policies) == 0 {
 		return nil
 	}
@@ -28,8 +27,8 @@ func checkNetworkPolicies(ctx context.Context, m *move) []Finding {
 	for _, p := range policies {
 		n.policies[p.Namespace] = append(n.policies[p.Namespace], p)
 	}
-	for _, namespace := range []string{m.from, m.To} {
-		n.namespaces[namespace] = m.namespaceLabels(ctx, namespace)
+	for _, namespace := range []string{m.From, m.To} {
+		n.namespaces[namespace] = m.namespaceLabels(namespace)
 	}
 	var findings []Finding
 	for _, w := range m.Workloads {
@@ -38,7 +37,7 @@ func checkNetworkPolicies(ctx context.Context, m *move) []Finding {
 			n.direction = direction
 			findings = append(findings, n.ownPolicies()...)
 			for _, p := range policies {
-				findings = append(findings, n.peerPolicy(ctx, p)...)
+				findings = append(findings, n.peerPolicy(p)...)
 			}
 		}
 	}
@@ -55,39 +54,39 @@ type network struct {
 }
 
 // peerPolicy judges a policy that guards other pods and lets the moving ones through.
-func (n network) peerPolicy(ctx context.Context, p *networkingv1.NetworkPolicy) []Finding {
+func (n network) peerPolicy(p *networkingv1.NetworkPolicy) []Finding {
 	lost := slices.ContainsFunc(allowances(p, n.direction), func(old allowance) bool {
-		return n.admitsPod(old, n.from) && !slices.ContainsFunc(n.policies[p.Namespace], func(other *networkingv1.NetworkPolicy) bool {
+		return n.admitsPod(old, n.From) && !slices.ContainsFunc(n.policies[p.Namespace], func(other *networkingv1.NetworkPolicy) bool {
 			return selectsAtLeast(&other.Spec.PodSelector, &p.Spec.PodSelector) &&
 				slices.ContainsFunc(allowances(other, n.direction), func(a allowance) bool { return n.admitsPod(a, n.To) && a.hasPortsOf(old) })
 		})
 	})
-	if !lost || n.guardsOnlyMovingPods(ctx, p) {
+	if !lost || n.guardsOnlyMovingPods(p) {
 		return nil
 	}
 	f := Finding{
 		Severity: Blocker, Subject: subject("NetworkPolicy", p),
-		Found:  fmt.Sprintf("%s lets these pods in from %s, but not from %s.", named("NetworkPolicy", p), n.from, n.To),
+		Found:  fmt.Sprintf("%s lets these pods in from %s, but not from %s.", named("NetworkPolicy", p), n.From, n.To),
 		Breaks: "The new pods cannot reach the pods that it guards.",
 		Fix:    fmt.Sprintf("Add a peer with the namespaceSelector %s: %s.", corev1.LabelMetadataName, n.To),
 	}
 	if n.direction == networkingv1.PolicyTypeEgress {
-		f.Found = fmt.Sprintf("%s lets its pods out to these pods in %s, but not in %s.", named("NetworkPolicy", p), n.from, n.To)
+		f.Found = fmt.Sprintf("%s lets its pods out to these pods in %s, but not in %s.", named("NetworkPolicy", p), n.From, n.To)
 		f.Breaks = "Their calls are dropped once traffic moves: policy applies to the new pods' addresses, whatever name was called."
 	}
 	return []Finding{f}
 }
 
-func (n network) guardsOnlyMovingPods(ctx context.Context, p *networkingv1.NetworkPolicy) bool {
-	return (p.Namespace == n.from || p.Namespace == n.To) && n.selects(&p.Spec.PodSelector) &&
-		!slices.ContainsFunc(survey.Pods.In(ctx, n.view, p.Namespace), func(pod *corev1.Pod) bool {
+func (n network) guardsOnlyMovingPods(p *networkingv1.NetworkPolicy) bool {
+	return (p.Namespace == n.From || p.Namespace == n.To) && n.selects(&p.Spec.PodSelector) &&
+		!slices.ContainsFunc(survey.Pods.In(n.view, p.Namespace), func(pod *corev1.Pod) bool {
 			return !workload.Selects(n.Service, pod.Labels) && workload.Matches(&p.Spec.PodSelector, pod.Labels)
 		})
 }
 
 // ownPolicies compares the policies that guard the moving pods now with those that will.
 func (n network) ownPolicies() []Finding {
-	guardsBefore, _ := n.guards(n.from)
+	guardsBefore, _ := n.guards(n.From)
 	guardsAfter, after := n.guards(n.To)
 	traffic := strings.ToLower(string(n.direction))
 	isKept := func(old allowance) bool {
@@ -96,7 +95,7 @@ func (n network) ownPolicies() []Finding {
 	var findings []Finding
 	for _, p := range guardsBefore {
 		f := Finding{Severity: Blocker, Subject: subject("NetworkPolicy", p), Fix: fmt.Sprintf(
-			"Add --carry network-policy. Or create it in %s, and give each peer that has no namespaceSelector one for %s.", n.To, n.from)}
+			"Add --carry network-policy. Or create it in %s, and give each peer that has no namespaceSelector one for %s.", n.To, n.From)}
 		switch {
 		case len(guardsAfter) == 0:
 			f.Found = fmt.Sprintf("%s limits the pods' %s, and no policy in %s does.", named("NetworkPolicy", p), traffic, n.To)
@@ -112,7 +111,7 @@ func (n network) ownPolicies() []Finding {
 	if len(guardsBefore) == 0 && len(guardsAfter) > 0 && !isKept(allowance{}) {
 		f := Finding{
 			Severity: Warning, Subject: subject("NetworkPolicy", guardsAfter[0]),
-			Found:  fmt.Sprintf("%s would limit the pods' %s, which is open in %s.", named("NetworkPolicy", guardsAfter[0]), traffic, n.from),
+			Found:  fmt.Sprintf("%s would limit the pods' %s, which is open in %s.", named("NetworkPolicy", guardsAfter[0]), traffic, n.From),
 			Breaks: "Every connection that it does not list is dropped.",
 			Fix:    fmt.Sprintf("Make sure that a policy in %s allows all the %s that they have today.", n.To, traffic),
 		}

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 )
 
@@ -94,5 +95,5 @@ func (n network) covers(a, old allowance) bool {
 // selectsAtLeast reports whether wide makes no demand that narrow does not. Nil makes none.
 func selectsAtLeast(wide, narrow *metav1.LabelSelector) bool {
 	wide, narrow = cmp.Or(wide, &metav1.LabelSelector{}), cmp.Or(narrow, &metav1.LabelSelector{})
-	return hasLabels(narrow.MatchLabels, wide.MatchLabels) && includesAll(narrow.MatchExpressions, wide.MatchExpressions)
+	return view.HasLabels(narrow.MatchLabels, wide.MatchLabels) && includesAll(narrow.MatchExpressions, wide.MatchExpressions)
 }

@@ -1,7 +1,6 @@
 package preflight
 
 import (
-	"context"
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,7 +13,7 @@ var operatorCheck = check{
 	reads: []string{workload.KindDeployment, workload.KindIngress},
 }
 
-func checkOperator(_ context.Context, m *move) []Finding {
+func checkOperator(m *move) []Finding {
 	var findings []Finding
 	for _, object := range m.changed() {
 		if owner := metav1.GetControllerOf(object); owner != nil {

@@ -1,11 +1,10 @@
 package preflight
 
 import (
-	"context"
 	"fmt"
 	"strings"
 
-	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/refusal"
 )
@@ -16,17 +15,18 @@ var overlapRefusedCheck = check{
 	when:  beforeCopying,
 }
 
-func checkOverlapRefused(ctx context.Context, m *move) []Finding {
+func checkOverlapRefused(m *move) []Finding {
 	if len(m.Ingresses) == 0 {
 		return nil
 	}
-	overlap := refusal.Overlap{From: m.from, To: m.To}
-	for i := range m.Ingresses {
-		overlap.Copies = append(overlap.Copies, workload.CopyRoutes(&m.Ingresses[i], m.Names(), m.To))
+	overlap := refusal.Overlap{From: m.From, To: m.To}
+	for _, ingress := range m.Ingresses {
+		overlap.Copies = append(overlap.Copies, workload.CopyRoutes(ingress, m.names, m.To))
 	}
-	report, err := refusal.Find(ctx, m.Client, overlap)
+	ctx, c := m.view.Client()
+	report, err := refusal.Find(ctx, c, overlap)
 	if err != nil {
-		m.view.Miss(survey.NewGap("dry-run a copy of the Ingress", err))
+		m.view.Miss(view.NewGap("dry-run a copy of the Ingress", err))
 	}
 	var findings []Finding
 	for _, refused := range report.Refusals {

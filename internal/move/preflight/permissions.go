@@ -1,7 +1,6 @@
 package preflight
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,17 +10,15 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 )
 
-// Access is one verb on a resource, spelled as kubectl does, in a namespace or in the cluster.
-type Access struct{ Verb, Resource, Namespace string }
-
-type accesses []Access
+type accesses []stage.Right
 
 // Needs are what the stages of a move would do, and those of its rollback.
-type Needs struct{ Move, Rollback []Access }
+type Needs struct{ Move, Rollback []stage.Right }
 
 var permissionsCheck = check{
 	id: "permissions", about: "what you may do", canBlock: true, run: checkPermissions, wholeSet: true,
@@ -31,7 +28,7 @@ var permissionsCheck = check{
 }
 
 // checkPermissions asks for the rollback too: the worst time to lack a right is halfway.
-func checkPermissions(ctx context.Context, m *move) []Finding {
+func checkPermissions(m *move) []Finding {
 	onward, back := m.Needs.Move, slices.Clone(m.Needs.Rollback)
 	var findings []Finding
 	for _, part := range []struct {
@@ -39,9 +36,9 @@ func checkPermissions(ctx context.Context, m *move) []Finding {
 		needs        accesses
 	}{
 		{"move", "The move would stop partway.", onward},
-		{"rollback", "The move could not be undone, by you or by a failed gate.", slices.DeleteFunc(back, func(a Access) bool { return slices.Contains(onward, a) })},
+		{"rollback", "The move could not be undone, by you or by a failed gate.", slices.DeleteFunc(back, func(a stage.Right) bool { return slices.Contains(onward, a) })},
 	} {
-		if denied := deniedOf(ctx, m, part.needs); len(denied) > 0 {
+		if denied := deniedOf(m, part.needs); len(denied) > 0 {
 			findings = append(findings, Finding{
 				Severity: Blocker, Subject: part.name,
 				Found:  fmt.Sprintf("The %s needs what you may not do: %s.", part.name, denied),
@@ -53,7 +50,8 @@ func checkPermissions(ctx context.Context, m *move) []Finding {
 	return findings
 }
 
-func deniedOf(ctx context.Context, m *move, needs accesses) accesses {
+func deniedOf(m *move, needs accesses) accesses {
+	ctx, c := m.view.Client()
 	allowed := make([]bool, len(needs))
 	var asking errgroup.Group
 	asking.SetLimit(concurrentRequests)
@@ -63,13 +61,13 @@ func deniedOf(ctx context.Context, m *move, needs accesses) accesses {
 			review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
 				ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: need.Verb, Group: resource.Group, Resource: resource.Resource, Namespace: need.Namespace},
 			}}
-			err := m.Client.Create(ctx, review)
+			err := c.Create(ctx, review)
 			allowed[i] = review.Status.Allowed
 			return err
 		})
 	}
 	if err := asking.Wait(); err != nil {
-		m.view.Miss(survey.NewGap("ask what you may do", err))
+		m.view.Miss(view.NewGap("ask what you may do", err))
 		return nil
 	}
 	var denied accesses

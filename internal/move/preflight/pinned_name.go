@@ -1,13 +1,12 @@
 package preflight
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/controller"
 )
@@ -19,14 +18,12 @@ var pinnedNamesCheck = check{
 }
 
 // checkPinnedNames finds what only one object can have, so that a copy must do without it.
-func checkPinnedNames(ctx context.Context, m *move) (findings []Finding) {
-	for _, annotated := range m.annotated() {
-		kind, object := annotated.kind.Name(), annotated.object
+func checkPinnedNames(m *move) (findings []Finding) {
+	for _, object := range m.annotated() {
+		kind := workload.RefOf(object).Kind
 		for _, pin := range controller.Pinned(object.GetAnnotations()) {
-			value := object.GetAnnotations()[pin.Key]
-			if slices.ContainsFunc(annotated.kind.MetadataIn(ctx, m.view, m.To), func(there metav1.Object) bool {
-				return there.GetName() == object.GetName() && there.GetAnnotations()[pin.Key] != value
-			}) {
+			there, _ := m.view.Listed(view.Key{Kind: view.KeyOf(object).Kind, Namespace: m.To, Name: object.GetName()})
+			if there != nil && there.GetAnnotations()[pin.Key] != object.GetAnnotations()[pin.Key] {
 				continue
 			}
 			findings = append(findings, Finding{
@@ -40,18 +37,7 @@ func checkPinnedNames(ctx context.Context, m *move) (findings []Finding) {
 	return findings
 }
 
-// annotatedObject is one whose annotations an ingress controller reads.
-type annotatedObject struct {
-	kind   survey.AnyKind
-	object metav1.Object
-}
-
-func (m *move) annotated() (all []annotatedObject) {
-	for _, service := range m.Services {
-		all = append(all, annotatedObject{survey.Services, service})
-	}
-	for i := range m.Ingresses {
-		all = append(all, annotatedObject{survey.Ingresses, &m.Ingresses[i]})
-	}
-	return all
+// annotated returns the objects whose annotations an ingress controller reads.
+func (m *move) annotated() []client.Object {
+	return slices.DeleteFunc(m.changed(), func(object client.Object) bool { return workload.RefOf(object).Plays(workload.Workload) })
 }

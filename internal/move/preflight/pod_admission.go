@@ -1,7 +1,6 @@
 package preflight
 
 import (
-	"context"
 	"fmt"
 
 	"example.com/handover/internal/move/workload"
@@ -13,15 +12,15 @@ var podAdmissionCheck = check{
 	when:  beforeCopying,
 }
 
-func checkPodAdmission(ctx context.Context, m *move) []Finding {
-	tried := m.triedPods()
+func checkPodAdmission(m *move) []Finding {
+	tried := shared(m, m.dryRuns)
 	if tried.noNamespace {
 		return []Finding{{
 			Severity: Warning,
 			Found:    fmt.Sprintf("Namespace %s does not exist yet, so no Pod could be tried there.", m.To),
 			Breaks:   "A cluster-wide policy that refuses or alters the pods shows only at the deploy step, before traffic moves.",
 			Fix:      "To know now, create the namespace and plan again.",
-			Commands: m.inTarget(ctx),
+			Commands: m.inTarget(),
 		}}
 	}
 	var findings []Finding

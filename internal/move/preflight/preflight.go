@@ -3,16 +3,16 @@ package preflight
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"sync"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	corev1 "k8s.io/api/core/v1"
 
 	"example.com/handover/internal/move/helmrelease"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 )
 
@@ -24,14 +24,20 @@ const (
 
 const concurrentRequests = 8
 
+// everyKind, in a check's reads, stands for all that moves.
+const everyKind = "*"
+
 // Input is the move to be judged.
 type Input struct {
-	Client    client.Client
-	Inventory *workload.Inventory
-	// Members are the parts of a set: one for each Service, and one with no Service for the workers.
-	Members []*workload.Inventory
+	// View holds the cluster, with what --carry will add.
+	View *view.View
 	// To is the target namespace, which need not exist yet.
-	To string
+	From, To string
+	// Selecting are the Services that move, as they are or were before they forwarded. Named moves with them.
+	Selecting []*corev1.Service
+	Named     []workload.Ref
+	// Controllers serve the Ingresses, by the name of each.
+	Controllers map[string]workload.Controller
 	// Forward is Alias or Bridge.
 	Forward string
 	// ClusterDomain is cluster.local when empty.
@@ -44,8 +50,8 @@ type Input struct {
 	Now   time.Time
 	Scope Scope
 	Needs Needs
-	// Risk is what the move, its rollback and its cleanup would do to data.
-	Risk stage.DataRisk
+	// Data is what the move, its rollback and its cleanup would do to claims, and to what pods hold.
+	Data []Finding
 	// Releases are the Helm releases that have a part in the move, and Release names the one that moves whole.
 	Releases []helmrelease.Data
 	Release  string
@@ -53,8 +59,6 @@ type Input struct {
 	RoutesStay bool
 	// ByCommits is set for an exported move, which the CLI does not write itself.
 	ByCommits bool
-	// Survey, if set, is shared with other moves that are planned at once. It is never refreshed, so make one per plan.
-	Survey *survey.Survey
 }
 
 // check looks for one kind of trouble. Its id is that of its findings, and never changes.
@@ -64,48 +68,57 @@ type check struct {
 	about string
 	// canBlock is set when a finding can be a blocker. Not being able to look then blocks too.
 	canBlock bool
-	// reads are the kinds in the inventory that it judges. It cannot pass if the user may not read them.
+	// reads are the kinds of moving object that it judges. It cannot pass if the user may not read them.
 	reads []string
 	when  period
 	// liveOnly is set when a move by commits is not affected.
 	liveOnly bool
-	// gapsPass is set when not being able to look never blocks, because roles of earlier charts lack the lists.
-	gapsPass bool
 	// last is set for a check that runs after the others, to share their lists and leave out what they found.
 	last bool
 	// In a set, a check looks at each member in turn. With wholeSet it looks once, at them all, and with ofService
 	// it passes over the workers.
 	wholeSet, ofService bool
-	run                 func(context.Context, *move) []Finding
+	run                 func(*move) []Finding
 }
 
 // Run makes the checks, and returns the findings with those that block first.
 // A read that fails is a finding too, so there is no error.
-func Run(ctx context.Context, input Input) []Finding {
-	m := newMove(ctx, input)
-	m.earlier = m.runChecks(ctx, false)
-	findings := append([]Finding{}, slices.Concat(m.earlier, m.runChecks(ctx, true))...)
-	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(a.rank(), b.rank()) })
+func Run(input Input) []Finding {
+	m := newMove(input)
+	m.earlier = m.runChecks(false)
+	for _, f := range input.Data {
+		if !slices.ContainsFunc(m.earlier, func(known Finding) bool {
+			return known.Key() == f.Key() && (known.Found == f.Found || f.ID == stage.PodDataLoss)
+		}) {
+			m.earlier = append(m.earlier, f)
+		}
+	}
+	findings := append([]Finding{}, slices.Concat(m.earlier, m.runChecks(true))...)
+	slices.SortStableFunc(findings, func(a, b Finding) int { return rank(a) - rank(b) })
 	return findings
 }
 
-func (m *move) runChecks(ctx context.Context, last bool) []Finding {
+func (m *move) runChecks(last bool) []Finding {
 	results := make([][]Finding, len(checks))
 	var running sync.WaitGroup
 	for i, c := range checks {
 		if c.last == last && m.includes(c) {
-			running.Go(func() { results[i] = c.findings(ctx, m.aside()) })
+			running.Go(func() { results[i] = c.findings(m.aside()) })
 		}
 	}
 	running.Wait()
 	return slices.Concat(results...)
 }
 
-func (c check) findings(ctx context.Context, m *move) []Finding {
-	m.missUnseen(c.reads)
+func (c check) findings(m *move) []Finding {
+	for _, gap := range m.unread {
+		if slices.Contains(c.reads, everyKind) || slices.Contains(c.reads, gap.Key.Kind.Kind) {
+			m.view.Miss(gap)
+		}
+	}
 	var findings []Finding
 	for _, part := range m.parts(c) {
-		findings = append(findings, part.ofMember(c.run(ctx, part))...)
+		findings = append(findings, part.ofMember(c.run(part))...)
 	}
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(a.Subject, b.Subject) })
 	reported := map[[2]string]bool{}

@@ -1,7 +1,6 @@
 package preflight
 
 import (
-	"context"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,6 +9,7 @@ import (
 
 	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/text"
 )
 
 var quotaCheck = check{
@@ -19,9 +19,9 @@ var quotaCheck = check{
 }
 
 // checkQuota adds up every replica, since a dry run asks for room for only one.
-func checkQuota(ctx context.Context, m *move) []Finding {
+func checkQuota(m *move) []Finding {
 	needed := corev1.ResourceList{}
-	for _, result := range m.triedPods().results {
+	for _, result := range shared(m, m.dryRuns).results {
 		if result.pod == nil {
 			continue
 		}
@@ -35,7 +35,7 @@ func checkQuota(ctx context.Context, m *move) []Finding {
 		return nil
 	}
 	var findings []Finding
-	for _, quota := range survey.ResourceQuotas.In(ctx, m.view, m.To) {
+	for _, quota := range survey.ResourceQuotas.In(m.view, m.To) {
 		var short []string
 		for name, free := range quota.Spec.Hard.DeepCopy() {
 			free.Sub(quota.Status.Used[name])
@@ -48,7 +48,7 @@ func checkQuota(ctx context.Context, m *move) []Finding {
 		}
 		f := Finding{
 			Severity: Blocker, Subject: subject("ResourceQuota", quota),
-			Found:  fmt.Sprintf("%s is short of %s.", named("ResourceQuota", quota), some(distinct(short))),
+			Found:  fmt.Sprintf("%s is short of %s.", named("ResourceQuota", quota), text.Some(distinct(short))),
 			Breaks: "Some of the new pods cannot be created, so the copy never becomes ready.",
 			Fix:    "Raise the quota.",
 		}

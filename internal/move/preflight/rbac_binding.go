@@ -1,7 +1,6 @@
 package preflight
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,17 +19,17 @@ var bindingsCheck = check{
 }
 
 // checkBindings finds the API permissions that the pods hold as their old identity and would lack as the new.
-func checkBindings(ctx context.Context, m *move) []Finding {
-	bindings := survey.RoleBindings.All(ctx, m.view)
-	for _, binding := range survey.ClusterRoleBindings.All(ctx, m.view) {
+func checkBindings(m *move) []Finding {
+	bindings := survey.RoleBindings.All(m.view)
+	for _, binding := range survey.ClusterRoleBindings.All(m.view) {
 		bindings = append(bindings, &rbacv1.RoleBinding{ObjectMeta: binding.ObjectMeta, Subjects: binding.Subjects, RoleRef: binding.RoleRef})
 	}
 	var findings []Finding
 	for _, account := range m.accounts() {
 		held := slices.DeleteFunc(slices.Clone(bindings), func(b *rbacv1.RoleBinding) bool { return !workload.Binds(b, m.To, account) })
 		for _, binding := range bindings {
-			if workload.Binds(binding, m.from, account) && !slices.ContainsFunc(held, func(other *rbacv1.RoleBinding) bool { return m.replaces(ctx, other, binding) }) {
-				findings = append(findings, lostBinding(ctx, m, binding, account))
+			if workload.Binds(binding, m.From, account) && !slices.ContainsFunc(held, func(other *rbacv1.RoleBinding) bool { return m.replaces(other, binding) }) {
+				findings = append(findings, lostBinding(m, binding, account))
 			}
 		}
 	}
@@ -39,20 +38,20 @@ func checkBindings(ctx context.Context, m *move) []Finding {
 
 // rightsNamespace is where the new pods need what a binding grants: rights in their own namespace follow them.
 func (m *move) rightsNamespace(binding *rbacv1.RoleBinding) string {
-	if binding.Namespace == m.from {
+	if binding.Namespace == m.From {
 		return m.To
 	}
 	return binding.Namespace
 }
 
 // replaces reports whether other grants the new pods what binding grants the old.
-func (m *move) replaces(ctx context.Context, other, binding *rbacv1.RoleBinding) bool {
+func (m *move) replaces(other, binding *rbacv1.RoleBinding) bool {
 	if other.Namespace != "" && other.Namespace != m.rightsNamespace(binding) {
 		return false
 	}
-	if binding.Namespace == m.from && binding.RoleRef.Kind == "Role" && other.RoleRef.Kind == "Role" {
-		old, _ := m.role(ctx, m.from, binding.RoleRef.Name)
-		if next, seen := m.role(ctx, m.To, other.RoleRef.Name); old != nil && seen {
+	if binding.Namespace == m.From && binding.RoleRef.Kind == "Role" && other.RoleRef.Kind == "Role" {
+		old, _ := m.role(m.From, binding.RoleRef.Name)
+		if next, seen := m.role(m.To, other.RoleRef.Name); old != nil && seen {
 			return next != nil && covers(next, old)
 		}
 		if other.RoleRef.Name == m.renamedRole(binding.RoleRef.Name) {
@@ -62,9 +61,9 @@ func (m *move) replaces(ctx context.Context, other, binding *rbacv1.RoleBinding)
 	return other.RoleRef == binding.RoleRef
 }
 
-// role reads a Role if the user may. One who may not, as under an earlier chart's roles, is judged by names.
-func (m *move) role(ctx context.Context, namespace, name string) (role *rbacv1.Role, seen bool) {
-	return survey.Roles.Named(ctx, m.view.Aside(), namespace, name)
+// role reads a Role if the user may. One who may not is judged by names.
+func (m *move) role(namespace, name string) (role *rbacv1.Role, seen bool) {
+	return survey.Roles.Named(m.view.Aside(), namespace, name)
 }
 
 func covers(wide, narrow *rbacv1.Role) bool {
@@ -72,17 +71,17 @@ func covers(wide, narrow *rbacv1.Role) bool {
 	return covered
 }
 
-func lostBinding(ctx context.Context, m *move, binding *rbacv1.RoleBinding, account string) Finding {
+func lostBinding(m *move, binding *rbacv1.RoleBinding, account string) Finding {
 	kind := "RoleBinding"
 	if binding.Namespace == "" {
 		kind = "ClusterRoleBinding"
 	}
 	f := Finding{
 		Severity: Blocker, Subject: subject(kind, binding),
-		Found:    fmt.Sprintf("%s gives %s %s to ServiceAccount %s/%s.", named(kind, binding), binding.RoleRef.Kind, binding.RoleRef.Name, m.from, account),
+		Found:    fmt.Sprintf("%s gives %s %s to ServiceAccount %s/%s.", named(kind, binding), binding.RoleRef.Kind, binding.RoleRef.Name, m.From, account),
 		Breaks:   fmt.Sprintf("The new pods run as %s/%s, and the API server refuses them.", m.To, account),
 		Fix:      "If they need it, have the binding's owner grant the same to the new account.",
-		explains: []string{binding.RoleRef.Kind + "/" + binding.Namespace + "/" + binding.RoleRef.Name},
+		Explains: []string{binding.RoleRef.Kind + "/" + binding.Namespace + "/" + binding.RoleRef.Name},
 	}
 	if account == workload.DefaultServiceAccount {
 		// The binding may be meant for another workload, and a grant would reach every pod in the target.
@@ -90,12 +89,12 @@ func lostBinding(ctx context.Context, m *move, binding *rbacv1.RoleBinding, acco
 		return f
 	}
 	role := binding.RoleRef.Name
-	if binding.Namespace == m.from {
-		f.Fix = fmt.Sprintf("If they need it, grant the same in %s, their new home. Grant it here too only if they must still reach %s. --carry rbac does the first.", m.To, m.from)
+	if binding.Namespace == m.From {
+		f.Fix = fmt.Sprintf("If they need it, grant the same in %s, their new home. Grant it here too only if they must still reach %s. --carry rbac does the first.", m.To, m.From)
 		if binding.RoleRef.Kind == "Role" {
-			role, f.Commands = m.carryRole(ctx, role)
+			role, f.Commands = m.carryRole(role)
 		}
-		f.Commands = m.inTarget(ctx, f.Commands...)
+		f.Commands = m.inTarget(f.Commands...)
 	}
 	// The name differs from the original's, which a release may yet create, and from another account's.
 	bind := []string{"create", strings.ToLower(kind), binding.Name + "-" + m.To + "-" + account, "--" + strings.ToLower(binding.RoleRef.Kind), role, "--serviceaccount", m.To + ":" + account}
@@ -107,9 +106,9 @@ func lostBinding(ctx context.Context, m *move, binding *rbacv1.RoleBinding, acco
 }
 
 // carryRole returns the name of a Role in the target that has just the old one's rules, and the commands that make it.
-func (m *move) carryRole(ctx context.Context, name string) (string, []string) {
-	old, _ := m.role(ctx, m.from, name)
-	there, seen := m.role(ctx, m.To, name)
+func (m *move) carryRole(name string) (string, []string) {
+	old, _ := m.role(m.From, name)
+	there, seen := m.role(m.To, name)
 	switch {
 	case old != nil && there != nil && covers(there, old) && covers(old, there):
 		return name, nil
@@ -117,7 +116,7 @@ func (m *move) carryRole(ctx context.Context, name string) (string, []string) {
 		return name, []string{m.copyCommand(survey.Roles.Resource(), &old.ObjectMeta, name)}
 	}
 	// The target has, or may have, someone else's Role of that name.
-	return m.renamedRole(name), []string{m.copyCommand(survey.Roles.Resource(), &metav1.ObjectMeta{Namespace: m.from, Name: name}, m.renamedRole(name))}
+	return m.renamedRole(name), []string{m.copyCommand(survey.Roles.Resource(), &metav1.ObjectMeta{Namespace: m.From, Name: name}, m.renamedRole(name))}
 }
 
-func (m *move) renamedRole(name string) string { return name + "-from-" + m.from }
+func (m *move) renamedRole(name string) string { return name + "-from-" + m.From }

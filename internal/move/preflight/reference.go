@@ -1,17 +1,18 @@
 package preflight
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"example.com/handover/internal/move/consumers"
 	"example.com/handover/internal/move/references"
 	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/text"
 )
 
 // judgedKinds have a check of their own, which knows when they matter.
@@ -31,11 +32,11 @@ var referencesCheck = check{
 
 // checkReferences is the net beneath the other checks: it reports whatever stays behind and is tied
 // to a moving object, whatever its kind.
-func checkReferences(ctx context.Context, m *move) []Finding {
+func checkReferences(m *move) []Finding {
 	moving := m.moving()
-	ties := m.ties(moving, m.unexplained(m.staying(ctx, moving)))
+	ties := m.ties(moving, m.unexplained(m.rest(moving)))
 	var findings []Finding
-	for _, object := range m.lackingInTarget(ctx, slices.Collect(maps.Keys(ties))) {
+	for _, object := range m.lackingInTarget(slices.Collect(maps.Keys(ties))) {
 		if !isCoveredByOwner(object, ties) {
 			findings = append(findings, referenceFinding(m, object, ties[object]))
 		}
@@ -44,55 +45,50 @@ func checkReferences(ctx context.Context, m *move) []Finding {
 }
 
 // unexplained drops the objects that another check has reported, and those that they control.
-func (m *move) unexplained(objects []*unstructured.Unstructured) []*unstructured.Unstructured {
+func (m *move) unexplained(objects []*view.Object) []*view.Object {
 	explained := map[string]bool{}
 	for _, f := range m.earlier {
-		for _, key := range append([]string{f.Subject}, f.explains...) {
+		for _, key := range append([]string{f.Subject}, f.Explains...) {
 			explained[key] = true
 		}
 	}
-	return slices.DeleteFunc(objects, func(object *unstructured.Unstructured) bool {
+	return slices.DeleteFunc(objects, func(object *view.Object) bool {
 		owner := metav1.GetControllerOfNoCopy(object)
-		return explained[subject(object.GetKind(), object)] || owner != nil && explained[owner.Kind+"/"+m.from+"/"+owner.Name]
+		return explained[subject(object.GetKind(), object)] || owner != nil && explained[owner.Kind+"/"+m.From+"/"+owner.Name]
 	})
 }
 
 // ties returns the links of each object that stays.
-func (m *move) ties(moving, staying []*unstructured.Unstructured) map[*unstructured.Unstructured][]references.Link {
-	ties := map[*unstructured.Unstructured][]references.Link{}
+func (m *move) ties(moving, staying []*view.Object) map[*view.Object][]references.Link {
+	ties := map[*view.Object][]references.Link{}
 	for _, link := range references.Outward(moving, staying) {
 		if link.Certain || !isJudged(link.To) {
 			ties[link.To] = append(ties[link.To], link)
 		}
 	}
-	unjudged := slices.DeleteFunc(slices.Clone(staying), func(object *unstructured.Unstructured) bool {
+	unjudged := slices.DeleteFunc(slices.Clone(staying), func(object *view.Object) bool {
 		return isJudged(object) || survey.IsRouteKind(object.GroupVersionKind().GroupKind())
 	})
 	for _, link := range references.Inward(moving, unjudged) {
 		ties[link.From] = append(ties[link.From], link)
 	}
+	matchers := m.query().Matchers(m.view)
 	for _, object := range staying {
-		if !consumers.IsOtherKind(object.GroupVersionKind().GroupKind()) {
-			continue
-		}
-		for i, service := range m.Services { // They come first among the moving objects.
-			query := m.query()
-			query.Service = service
-			matcher := query.Matcher()
-			for path := range matcher.HostsIn(object) {
+		if consumers.IsOtherKind(object.GroupVersionKind().GroupKind()) {
+			matchers.HostsIn(object, func(service, path string, _ consumers.Match) {
 				others := slices.DeleteFunc(ties[object], func(link references.Link) bool { return link.From == object && link.Field == path })
-				ties[object] = append(others, references.Link{From: object, To: moving[i], How: references.Names, Field: path})
-			}
+				ties[object] = append(others, references.Link{From: object, To: m.Get(workload.Ref{Kind: workload.KindService, Name: service}), How: references.Names, Field: path})
+			})
 		}
 	}
 	return ties
 }
 
-func isJudged(object *unstructured.Unstructured) bool {
+func isJudged(object *view.Object) bool {
 	return slices.Contains(judgedKinds, object.GroupVersionKind().GroupKind().String())
 }
 
-func isCoveredByOwner(object *unstructured.Unstructured, ties map[*unstructured.Unstructured][]references.Link) bool {
+func isCoveredByOwner(object *view.Object, ties map[*view.Object][]references.Link) bool {
 	owner := metav1.GetControllerOfNoCopy(object)
 	if owner == nil {
 		return false
@@ -105,7 +101,7 @@ func isCoveredByOwner(object *unstructured.Unstructured, ties map[*unstructured.
 	return false
 }
 
-func referenceFinding(m *move, object *unstructured.Unstructured, links []references.Link) Finding {
+func referenceFinding(m *move, object *view.Object, links []references.Link) Finding {
 	kind := object.GetKind()
 	f := Finding{
 		Severity: Warning, Subject: subject(kind, object),
@@ -122,10 +118,10 @@ func referenceFinding(m *move, object *unstructured.Unstructured, links []refere
 	}
 	var clauses []string
 	if len(named) > 0 {
-		clauses = append(clauses, "is named by "+some(distinct(named)))
+		clauses = append(clauses, "is named by "+text.Some(distinct(named)))
 		f.Breaks = fmt.Sprintf("If that is more than a match of names, the copies look for it in %s, which has none.", m.To)
 		f.Fix = fmt.Sprintf("If they need it, create the %s in %s.", kind, m.To)
 	}
-	f.Found = fmt.Sprintf("%s %s stays behind, and %s.", kind, qualifiedName(object), some(append(clauses, distinct(naming)...)))
+	f.Found = fmt.Sprintf("%s %s stays behind, and %s.", kind, qualifiedName(object), text.Some(append(clauses, distinct(naming)...)))
 	return f
 }

@@ -1,11 +1,11 @@
 package preflight
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
 	"example.com/handover/internal/move/helmrelease"
+	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/storage"
 )
 
@@ -15,21 +15,21 @@ var releaseDataCheck = check{
 	when: beforeCopying,
 }
 
-func checkReleaseData(_ context.Context, m *move) []Finding {
+func checkReleaseData(m *move) []Finding {
 	var findings []Finding
 	for _, data := range m.Releases {
-		m.missUnread(data.Unread)
+		m.view.Miss(data.Unread...)
 		for _, loss := range data.Lost {
-			if !slices.ContainsFunc(m.Risk.Claims, func(reported storage.Loss) bool { return reported.Found == loss.Found }) {
+			if !slices.ContainsFunc(m.Data, func(reported Finding) bool { return reported.Found == loss.Found }) {
 				findings = append(findings, lostWithRelease(m, data, loss))
 			}
 		}
 		for _, claim := range data.HookClaims {
 			findings = append(findings, Finding{
-				Severity: Blocker, Final: data.Release == m.Release, Subject: subjectAt(claim),
+				Severity: Blocker, Final: data.Release == m.Release, Subject: claim.Path(),
 				Found:  fmt.Sprintf("%s has the name of an install hook of release %s.", claim, data.Release),
 				Breaks: fmt.Sprintf("The first install in %s deletes it, and makes an empty one.", m.To),
-				Fix:    fmt.Sprintf("Take that hook out of the chart, and upgrade the release in %s. Both claims stay.", m.from),
+				Fix:    fmt.Sprintf("Take that hook out of the chart, and upgrade the release in %s. Both claims stay.", m.From),
 			})
 		}
 		if data.Release != m.Release {
@@ -37,7 +37,7 @@ func checkReleaseData(_ context.Context, m *move) []Finding {
 		}
 		for _, owner := range data.Owners {
 			findings = append(findings, Finding{
-				Severity: Blocker, Subject: subjectAt(owner),
+				Severity: Blocker, Subject: owner.Path(),
 				Found:  fmt.Sprintf("%s of release %s owns a claim, or a workload that keeps data.", owner, data.Release),
 				Breaks: fmt.Sprintf("The release in %s makes a new %s, which has none of the data.", m.To, owner.Kind.Kind),
 				Fix:    "Restore the data there, or have the new release use the old one. Then accept this finding.",
@@ -49,12 +49,12 @@ func checkReleaseData(_ context.Context, m *move) []Finding {
 
 // lostWithRelease can be accepted for a move of a part, after which the release may as well stay.
 func lostWithRelease(m *move, data helmrelease.Data, loss storage.Loss) Finding {
-	f := lossFinding(loss)
+	f := stage.LossFinding(loss)
 	f.Found = fmt.Sprintf("Release %s cannot be uninstalled safely. %s", data.Release, loss.Found)
 	if f.Final = data.Release == m.Release; f.Final {
 		f.Breaks = "The move of a release ends with helm uninstall, and the data may go with the claim. A move by names or labels can leave the release installed."
 	} else {
-		f.Breaks = fmt.Sprintf("The data may go with the claim. Accept this finding only if the release stays installed in %s.", m.from)
+		f.Breaks = fmt.Sprintf("The data may go with the claim. Accept this finding only if the release stays installed in %s.", m.From)
 	}
 	return f
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/shared/text"
 )
 
@@ -13,7 +14,7 @@ const Limits = "Not visible to a plan: names in images, names built at run time,
 
 // Summary counts the findings.
 func Summary(findings []Finding) string {
-	counts := map[Severity]int{}
+	counts := map[stage.Severity]int{}
 	for _, f := range findings {
 		counts[f.Severity]++
 	}
@@ -33,7 +34,7 @@ func Write(out *strings.Builder, findings []Finding, all bool) {
 			shown = group[:min(len(group), mostShown)]
 		}
 		for i, f := range shown {
-			fmt.Fprintf(out, "%s %s\n  found:  %s\n", f.heading(), text.Line(f.Key()), text.Line(f.Found))
+			fmt.Fprintf(out, "%s %s\n  found:  %s\n", heading(f), text.Line(f.Key()), text.Line(f.Found))
 			if i+1 < len(shown) && shown[i+1].Breaks == f.Breaks && shown[i+1].Fix == f.Fix && len(f.Commands) == 0 {
 				continue
 			}
@@ -57,9 +58,9 @@ func WriteBriefly(out *strings.Builder, findings []Finding) {
 	for _, group := range groups(findings) {
 		f := group[0]
 		if len(group) == 1 {
-			fmt.Fprintf(out, "%s %s: %s\n", f.heading(), text.Line(f.Key()), text.Line(f.Found))
+			fmt.Fprintf(out, "%s %s: %s\n", heading(f), text.Line(f.Key()), text.Line(f.Found))
 		} else {
-			fmt.Fprintf(out, "%s %s, and %d more like it: %s\n", f.heading(), text.Line(f.Key()), len(group)-1, text.Line(f.Found))
+			fmt.Fprintf(out, "%s %s, and %d more like it: %s\n", heading(f), text.Line(f.Key()), len(group)-1, text.Line(f.Found))
 		}
 	}
 }
@@ -67,7 +68,7 @@ func WriteBriefly(out *strings.Builder, findings []Finding) {
 // groups puts together the findings of one check that bear on the move alike.
 func groups(findings []Finding) (all [][]Finding) {
 	for _, f := range findings {
-		if at := slices.IndexFunc(all, func(group []Finding) bool { return group[0].ID == f.ID && group[0].heading() == f.heading() }); at >= 0 {
+		if at := slices.IndexFunc(all, func(group []Finding) bool { return group[0].ID == f.ID && heading(group[0]) == heading(f) }); at >= 0 {
 			all[at] = append(all[at], f)
 		} else {
 			all = append(all, []Finding{f})
@@ -76,7 +77,7 @@ func groups(findings []Finding) (all [][]Finding) {
 	return all
 }
 
-func (f Finding) heading() string {
+func heading(f Finding) string {
 	switch {
 	case f.Accepted:
 		return "ACCEPTED"

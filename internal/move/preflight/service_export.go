@@ -1,7 +1,6 @@
 package preflight
 
 import (
-	"context"
 	"fmt"
 
 	"example.com/handover/internal/move/survey"
@@ -9,8 +8,8 @@ import (
 )
 
 var (
-	serviceExports = survey.Custom[struct{}]("multicluster.x-k8s.io", "ServiceExport", "serviceexports")
-	serviceImports = survey.Custom[struct{}]("multicluster.x-k8s.io", "ServiceImport", "serviceimports")
+	serviceExports = survey.Custom[struct{}]("multicluster.x-k8s.io", "ServiceExport")
+	serviceImports = survey.Custom[struct{}]("multicluster.x-k8s.io", "ServiceImport")
 )
 
 var serviceExportCheck = check{
@@ -18,10 +17,10 @@ var serviceExportCheck = check{
 }
 
 // checkServiceExport finds signs, in this cluster, that the Service is shared with others.
-func checkServiceExport(ctx context.Context, m *move) []Finding {
-	oldName := policy.ServiceHost(m.name, m.from, "clusterset.local")
+func checkServiceExport(m *move) []Finding {
+	oldName := policy.ServiceHost(m.name, m.From, "clusterset.local")
 	var findings []Finding
-	if export, _ := serviceExports.Named(ctx, m.view, m.from, m.name); export != nil {
+	if export, _ := serviceExports.Named(m.view, m.From, m.name); export != nil {
 		f := Finding{
 			Severity: m.unlessBridged(), Subject: subject("ServiceExport", export),
 			Found:  fmt.Sprintf("%s offers the Service to other clusters as %s.", named("ServiceExport", export), oldName),
@@ -32,12 +31,12 @@ func checkServiceExport(ctx context.Context, m *move) []Finding {
 			f.Breaks = "Other clusters cannot use the new name, because the copy is not exported."
 			f.Fix = fmt.Sprintf("Create a ServiceExport in %s, and name each calling cluster with --peer-context.", m.To)
 		}
-		if there, _ := serviceExports.Named(ctx, m.view, m.To, m.name); there == nil || m.Forward == Alias {
+		if there, _ := serviceExports.Named(m.view, m.To, m.name); there == nil || m.Forward == Alias {
 			findings = append(findings, f)
 		}
 	}
-	if imported, _ := serviceImports.Named(ctx, m.view, m.from, m.name); imported != nil {
-		if there, _ := serviceImports.Named(ctx, m.view, m.To, m.name); there == nil {
+	if imported, _ := serviceImports.Named(m.view, m.From, m.name); imported != nil {
+		if there, _ := serviceImports.Named(m.view, m.To, m.name); there == nil {
 			findings = append(findings, Finding{
 				Severity: Warning, Subject: subject("ServiceImport", imported),
 				Found:  fmt.Sprintf("%s merges every cluster's export into %s.", named("ServiceImport", imported), oldName),

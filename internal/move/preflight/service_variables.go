@@ -1,49 +1,57 @@
 package preflight
 
 import (
-	"context"
 	"fmt"
-	"slices"
 
 	"k8s.io/utils/ptr"
 
 	"example.com/handover/internal/move/consumers"
 	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/text"
 )
 
 var serviceVariablesCheck = check{
-	id: "service-variables", about: "who reads the Service's variables", run: checkServiceVariables, ofService: true,
+	id: "service-variables", about: "who reads the Service's variables", run: checkServiceVariables, wholeSet: true,
 }
 
 // checkServiceVariables finds who may read the variables that the kubelet sets for a Service with a ClusterIP.
-func checkServiceVariables(ctx context.Context, m *move) []Finding {
-	if m.Forward != Alias {
+func checkServiceVariables(m *move) (findings []Finding) {
+	if m.Forward != Alias || len(m.Services) == 0 {
 		return nil
 	}
-	matcher := m.query().Matcher()
-	var linked, certain []string
-	for _, pod := range survey.Pods.In(ctx, m.view, m.from) {
-		if m.isMoving(pod) || !ptr.Deref(pod.Spec.EnableServiceLinks, true) {
+	var linked []string
+	certain, matchers := map[string][]string{}, m.query().Matchers(m.view)
+	for _, pod := range survey.Pods.In(m.view, m.From) {
+		if m.Get(workload.OwnerOf(pod)) != nil || !ptr.Deref(pod.Spec.EnableServiceLinks, true) {
 			continue
 		}
 		linked = append(linked, pod.Name)
 		for _, field := range consumers.PodFields(nil, &pod.Spec) {
-			if slices.ContainsFunc(matcher.Find(field, m.from), func(match consumers.Match) bool { return match.Spelling == consumers.Variable }) {
-				certain = append(certain, pod.Name)
+			for service, match := range matchers.Find(field, m.From) {
+				if match.Spelling == consumers.Variable {
+					certain[service] = append(certain[service], pod.Name)
+				}
 			}
 		}
 	}
-	if len(linked) == 0 {
-		return nil
+	for _, one := range m.parts(check{ofService: true}) {
+		if len(linked) > 0 {
+			findings = append(findings, one.ofMember([]Finding{lostVariables(one, linked, certain[one.name])})...)
+		}
 	}
-	found := fmt.Sprintf("These pods in %s get %s_SERVICE_HOST and could depend on it: %s.", m.from, consumers.VariablePrefix(m.name), some(linked))
+	return findings
+}
+
+func lostVariables(m *move, linked, certain []string) Finding {
+	found := fmt.Sprintf("These pods in %s get %s_SERVICE_HOST and could depend on it: %s.", m.From, consumers.VariablePrefix(m.name), text.Some(linked))
 	if len(certain) > 0 {
-		found += fmt.Sprintf(" It is named in the spec of %s.", some(distinct(certain)))
+		found += fmt.Sprintf(" It is named in the spec of %s.", text.Some(distinct(certain)))
 	}
-	return []Finding{{
+	return Finding{
 		Severity: Warning,
 		Found:    found,
 		Breaks:   "An alias gets no such variables, so they are gone when a pod restarts.",
 		Fix:      fmt.Sprintf("Have them call %s and set enableServiceLinks: false, or use --forward bridge.", m.host(m.To)),
-	}}
+	}
 }

@@ -1,7 +1,6 @@
 package preflight
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
@@ -10,6 +9,7 @@ import (
 
 	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/text"
 )
 
 var sharedPodsCheck = check{
@@ -17,36 +17,36 @@ var sharedPodsCheck = check{
 	reads: []string{workload.KindDeployment},
 }
 
-func checkSharedPods(ctx context.Context, m *move) []Finding {
+func checkSharedPods(m *move) []Finding {
 	var findings []Finding
-	for _, other := range survey.Services.In(ctx, m.view, m.from) {
-		if m.moves(other.Name) || !m.servesToo(other) {
-			continue
-		}
+	for _, other := range m.othersSelecting(m.From) {
 		findings = append(findings, Finding{
 			Severity: Blocker, Subject: subject("Service", other),
 			Found:  named("Service", other) + " selects the same pods.",
 			Breaks: "It is not forwarded, and loses these endpoints when the old pods are scaled down.",
-			Fix:    fmt.Sprintf("Move them together, by naming both: %s %s.", m.name, other.Name),
+			Fix:    "Let it move too: a Service that selects the same pods does, unless this finding is accepted.",
 		})
 	}
-	return slices.Concat(findings, strangersSelected(ctx, m), strangersSelecting(ctx, m))
+	return slices.Concat(findings, strangersSelected(m), strangersSelecting(m))
 }
 
-// servesToo reports whether another Service selects the pods that move.
-func (m *move) servesToo(other *corev1.Service) bool {
-	return slices.ContainsFunc(m.Workloads, func(w workload.PodSet) bool { return w.Serves(other) })
+// othersSelecting returns a namespace's Services that are no part of the move, and select pods like those that move.
+func (m *move) othersSelecting(namespace string) (others []*corev1.Service) {
+	for _, w := range m.Workloads {
+		others = append(others, workload.ServicesOf(m.view, namespace, w.Object)...)
+	}
+	return slices.DeleteFunc(others, func(other *corev1.Service) bool { return m.moves(other.Name) })
 }
 
 // strangersSelected finds pods in the target that the copy of the Service would send traffic to.
 // Those of a workload are adopted or refused with it, and a Service that is there keeps its own selector.
-func strangersSelected(ctx context.Context, m *move) []Finding {
-	if there, _ := survey.Services.Named(ctx, m.view, m.To, m.name); there != nil {
+func strangersSelected(m *move) []Finding {
+	if there, _ := survey.Services.Named(m.view, m.To, m.name); there != nil {
 		return nil
 	}
 	var strangers []string
-	for _, pod := range survey.Pods.In(ctx, m.view, m.To) {
-		if workload.Selects(m.Service, pod.Labels) && !isOfWorkload(pod) && pod.DeletionTimestamp == nil {
+	for _, pod := range workload.SelectedPods(m.view, &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: m.To}, Spec: m.Service.Spec}) {
+		if !workload.OwnerOf(pod).Plays(workload.Workload) && pod.DeletionTimestamp == nil {
 			strangers = append(strangers, pod.Name)
 		}
 	}
@@ -55,28 +55,17 @@ func strangersSelected(ctx context.Context, m *move) []Finding {
 	}
 	return []Finding{{
 		Severity: Blocker, Subject: "Service/" + m.To + "/" + m.name,
-		Found:  fmt.Sprintf("The copy of the Service would also select these pods in %s: %s.", m.To, some(strangers)),
+		Found:  fmt.Sprintf("The copy of the Service would also select these pods in %s: %s.", m.To, text.Some(strangers)),
 		Breaks: "They get a share of its traffic.",
 		Fix:    "Narrow the Service's selector, or change their labels.",
 	}}
 }
 
-func isOfWorkload(pod *corev1.Pod) bool {
-	owner := metav1.GetControllerOf(pod)
-	return workload.DeploymentOf(pod) != "" || owner != nil && workload.Ref{Kind: owner.Kind}.Plays(workload.Workload) ||
-		pod.Labels[workload.LabelRolloutHash] != ""
-}
-
 // strangersSelecting finds Services in the target that serve other pods and would take in the copies.
-func strangersSelecting(ctx context.Context, m *move) []Finding {
+func strangersSelecting(m *move) []Finding {
 	var findings []Finding
-	for _, other := range survey.Services.In(ctx, m.view, m.To) {
-		if m.moves(other.Name) || !m.servesToo(other) {
-			continue
-		}
-		if slices.ContainsFunc(survey.Pods.In(ctx, m.view, m.To), func(pod *corev1.Pod) bool {
-			return workload.Selects(other, pod.Labels) && !workload.Selects(m.Service, pod.Labels)
-		}) {
+	for _, other := range m.othersSelecting(m.To) {
+		if slices.ContainsFunc(workload.SelectedPods(m.view, other), func(pod *corev1.Pod) bool { return !workload.Selects(m.Service, pod.Labels) }) {
 			findings = append(findings, Finding{
 				Severity: Blocker, Subject: subject("Service", other),
 				Found:  named("Service", other) + " serves other pods, and would select the new ones too.",

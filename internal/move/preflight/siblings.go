@@ -1,7 +1,6 @@
 package preflight
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
@@ -13,6 +12,7 @@ import (
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/kube"
 	"example.com/handover/internal/shared/mark"
+	"example.com/handover/internal/shared/text"
 	"example.com/handover/policy"
 )
 
@@ -22,42 +22,41 @@ var siblingsCheck = check{
 }
 
 // checkSiblings finds the Services that the moving pods reach only by being in the same namespace.
-func checkSiblings(ctx context.Context, m *move) []Finding {
-	texts := m.configuration()
+func checkSiblings(m *move) []Finding {
+	type naming struct {
+		service string
+		how     consumers.Spelling
+	}
+	places, matchers := map[naming][]string{}, consumers.Query{Services: m.staying, NewNamespace: m.To, ClusterDomain: m.ClusterDomain}.Matchers(m.view)
+	for _, field := range m.configuration() {
+		for service, match := range matchers.Find(field, m.From) {
+			places[naming{service, match.Spelling}] = append(places[naming{service, match.Spelling}], field.Path)
+		}
+	}
 	var findings []Finding
-	for _, sibling := range survey.Services.In(ctx, m.view, m.from) {
-		if m.moves(sibling.Name) {
-			continue
-		}
-		matcher := consumers.Matcher{Name: sibling.Name, Namespace: m.from, ClusterDomain: m.ClusterDomain}
-		places := map[consumers.Spelling][]string{}
-		for _, field := range texts {
-			for _, match := range matcher.Find(field, m.from) {
-				places[match.Spelling] = append(places[match.Spelling], field.Path)
-			}
-		}
-		if len(places[consumers.Bare])+len(places[consumers.Variable]) > 0 {
-			findings = append(findings, siblingFinding(ctx, m, sibling, places[consumers.Bare], places[consumers.Variable])...)
+	for _, sibling := range m.stayingServices() {
+		if bare, variables := places[naming{sibling.Name, consumers.Bare}], places[naming{sibling.Name, consumers.Variable}]; len(bare)+len(variables) > 0 {
+			findings = append(findings, siblingFinding(m, sibling, bare, variables)...)
 		}
 	}
 	return findings
 }
 
-func siblingFinding(ctx context.Context, m *move, sibling *corev1.Service, bare, variables []string) []Finding {
-	host := policy.ServiceHost(sibling.Name, m.from, m.ClusterDomain)
+func siblingFinding(m *move, sibling *corev1.Service, bare, variables []string) []Finding {
+	host := policy.ServiceHost(sibling.Name, m.From, m.ClusterDomain)
 	f := Finding{
 		Severity: Blocker, Subject: subject("Service", sibling),
-		Found:  fmt.Sprintf("The pods call %s without its namespace, in %s.", named("Service", sibling), some(distinct(slices.Concat(bare, variables)))),
+		Found:  fmt.Sprintf("The pods call %s without its namespace, in %s.", named("Service", sibling), text.Some(distinct(slices.Concat(bare, variables)))),
 		Breaks: fmt.Sprintf("From %s, that no longer resolves.", m.To),
 		Fix:    fmt.Sprintf("Write %s there.", host),
 	}
-	there, _ := survey.Services.Named(ctx, m.view, m.To, sibling.Name)
+	there, _ := survey.Services.Named(m.view, m.To, sibling.Name)
 	switch {
 	case there == nil && len(variables) == 0:
 		f.Fix = fmt.Sprintf("Write %s there, or create an alias in %s.", host, m.To)
-		f.Commands = m.inTarget(ctx, kubectl("create", "service", "externalname", sibling.Name, "--namespace", m.To, "--external-name", host))
+		f.Commands = m.inTarget(kubectl("create", "service", "externalname", sibling.Name, "--namespace", m.To, "--external-name", host))
 	case there == nil:
-	case isUnfinishedCopy(ctx, m, there):
+	case isUnfinishedCopy(m, there):
 		f.Breaks = fmt.Sprintf("From %s, that means %s, a copy that has no ready pod yet.", m.To, named("Service", there))
 		f.Fix = "Take the move of that Service to the end of the step deploy, or roll it back."
 	case there.Spec.Type != corev1.ServiceTypeExternalName:
@@ -74,11 +73,9 @@ func siblingFinding(ctx context.Context, m *move, sibling *corev1.Service, bare,
 	return []Finding{f}
 }
 
-func isUnfinishedCopy(ctx context.Context, m *move, there *corev1.Service) bool {
+func isUnfinishedCopy(m *move, there *corev1.Service) bool {
 	_, isCopy := mark.MovedFrom(there)
-	return isCopy && !workload.Forwards(there) && !slices.ContainsFunc(survey.Pods.In(ctx, m.view, m.To), func(pod *corev1.Pod) bool {
-		return workload.Selects(there, pod.Labels) && kube.PodReady(pod)
-	})
+	return isCopy && !workload.Forwards(there) && !slices.ContainsFunc(workload.SelectedPods(m.view, there), kube.PodReady)
 }
 
 func (m *move) hasMovedAhead(sibling *corev1.Service) bool {
@@ -99,11 +96,11 @@ func (m *move) configuration() []consumers.Field {
 	for _, w := range m.Workloads {
 		add(w.Object, consumers.PodFields(w.Template.Annotations, &w.Template.Spec))
 	}
-	for i := range m.ConfigMaps {
-		add(&m.ConfigMaps[i], consumers.ConfigMapFields(&m.ConfigMaps[i]))
+	for _, configMap := range typed[*corev1.ConfigMap](m, m.Set) {
+		add(configMap, consumers.ConfigMapFields(configMap))
 	}
-	for i := range m.Secrets {
-		add(&m.Secrets[i], consumers.SecretFields(&m.Secrets[i]))
+	for _, secret := range typed[*corev1.Secret](m, m.Set) {
+		add(secret, consumers.SecretFields(secret))
 	}
 	return all
 }

@@ -1,34 +1,27 @@
 package preflight
 
-import (
-	"context"
-
-	"example.com/handover/internal/move/workload"
-)
+import "example.com/handover/internal/move/workload"
 
 var singletonCheck = check{
-	id: "singleton", about: "the rollout strategy", canBlock: true, gapsPass: true, run: checkSingleton,
+	id: "singleton", about: "the rollout strategy", canBlock: true, run: checkSingleton,
 	reads: []string{workload.KindDeployment},
 }
 
 // checkSingleton finds what must not run twice and has callers. A worker has none, so it is stopped before its copy starts.
-func checkSingleton(_ context.Context, m *move) []Finding {
+func checkSingleton(m *move) []Finding {
 	var findings []Finding
 	for _, w := range m.Workloads {
-		if !workload.RunsAlone(w.Object) || !m.isServed(w) {
+		if !workload.RunsAlone(w.Object) || !workload.Serves(w.Object, m.Service) {
 			continue
 		}
 		f := Finding{
-			Severity: Warning, Subject: subject(w.Kind, w.Object),
+			Severity: Blocker, Subject: subject(w.Kind, w.Object),
 			Found:  named(w.Kind, w.Object) + " has the Recreate strategy.",
 			Breaks: "Old and new pods run side by side during a move, and a lock kept in the pod's own namespace does not separate them.",
-			Fix:    "Make sure that two copies may run at once.",
-		}
-		if len(m.Members) > 0 {
-			f.Severity, f.Fix = Blocker, "If two copies may run at once, accept this finding. If not, it cannot move without a gap."
+			Fix:    "If two copies may run at once, accept this finding. If not, it cannot move without a gap.",
 		}
 		if w.Kind != workload.KindDeployment {
-			f.Severity, f.Found = Blocker, named(w.Kind, w.Object)+" holds a port on each Node."
+			f.Found = named(w.Kind, w.Object) + " holds a port on each Node."
 			f.Breaks, f.Fix = "Its copy cannot start until it stops, and its Service would not answer meanwhile.", "Move it by hand, at a time when a gap does no harm."
 		}
 		findings = append(findings, f)

@@ -1,7 +1,6 @@
 package preflight
 
 import (
-	"context"
 	"fmt"
 	"path"
 	"slices"
@@ -20,12 +19,12 @@ var volumesCheck = check{
 	reads: []string{workload.KindDeployment},
 }
 
-func checkVolumes(ctx context.Context, m *move) []Finding {
+func checkVolumes(m *move) []Finding {
 	findings, ofStores := storesOnOwnVolumes(m)
 	for _, use := range m.Claims {
 		f := Finding{
-			Severity: Blocker, Subject: use.Kind + "/" + m.from + "/" + use.Name,
-			Found:  fmt.Sprintf("%s %s/%s mounts PersistentVolumeClaim %s.", use.By.Kind, m.from, use.By.Name, use.Name),
+			Severity: Blocker, Subject: use.Kind + "/" + m.From + "/" + use.Name,
+			Found:  fmt.Sprintf("%s %s/%s mounts PersistentVolumeClaim %s.", use.By.Kind, m.From, use.By.Name, use.Name),
 			Breaks: "A claim belongs to its namespace: the data does not follow, and the copy cannot start.",
 			Fix: fmt.Sprintf("Create a claim of that name in %s, on a copy of the data or on the same shared storage, and plan again. "+
 				"Leave the old claim, and give the new volume the reclaim policy Retain.", m.To),
@@ -34,14 +33,14 @@ func checkVolumes(ctx context.Context, m *move) []Finding {
 		if ofStore {
 			f.Fix = fmt.Sprintf("Restore the data onto a new claim of that name in %s, and plan again. Never share the storage: two instances would corrupt it. Leave the old claim.", m.To)
 		}
-		old, _ := survey.Claims.Named(ctx, m.view, m.from, use.Name)
-		there, _ := survey.Claims.Named(ctx, m.view, m.To, use.Name)
+		old, _ := survey.Claims.Named(m.view, m.From, use.Name)
+		there, _ := survey.Claims.Named(m.view, m.To, use.Name)
 		if there != nil {
 			f.Found += fmt.Sprintf(" One of that name exists in %s.", m.To)
 			f.Breaks = "Both copies run at once, each with its own claim. Handover copies no data, so what is written to one is missing from the other unless they share their storage."
 			f.Fix = "Make sure that both claims hold the same data, then accept this finding."
 		}
-		if same := protectVolumes(ctx, m, &f, old, there); same && ofStore {
+		if same := protectVolumes(m, &f, old, there); same && ofStore {
 			f.Final, f.Breaks = true, "Their volumes are the same storage. Both copies of the store would run on it at once, and corrupt it."
 			f.Fix = fmt.Sprintf("Once both volumes are retained, put a claim on a copy of the data in place of the one in %s.", m.To)
 		} else if same && len(f.Commands) > 0 {
@@ -77,18 +76,17 @@ func storesOnOwnVolumes(m *move) (findings []Finding, claims []string) {
 
 // protectVolumes has both volumes retained, and reports whether they are known to be the same storage. The deletion
 // of either claim would then wipe it.
-func protectVolumes(ctx context.Context, m *move, f *Finding, claims ...*corev1.PersistentVolumeClaim) bool {
+func protectVolumes(m *move, f *Finding, claims ...*corev1.PersistentVolumeClaim) bool {
 	var sources []corev1.PersistentVolumeSource
 	for _, claim := range claims {
 		if claim == nil || claim.Spec.VolumeName == "" {
 			continue
 		}
-		volume := &corev1.PersistentVolume{}
-		exists, seen := m.aside().get(ctx, "", claim.Spec.VolumeName, volume) // A tenant may read no volume.
-		if exists {
+		volume, seen := get[*corev1.PersistentVolume](m.aside(), "", claim.Spec.VolumeName) // A tenant may read no volume.
+		if volume != nil {
 			sources = append(sources, volume.Spec.PersistentVolumeSource)
 		}
-		if !seen || exists && volume.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain {
+		if !seen || volume != nil && volume.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain {
 			f.Commands = append(f.Commands, kubectl("patch", "persistentvolume", claim.Spec.VolumeName, "--patch", `{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}`))
 		}
 	}

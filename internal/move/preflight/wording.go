@@ -1,7 +1,6 @@
 package preflight
 
 import (
-	"fmt"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,18 +17,6 @@ func named(kind string, object metav1.Object) string { return kind + " " + quali
 
 func qualifiedName(object metav1.Object) string {
 	return strings.TrimPrefix(object.GetNamespace()+"/"+object.GetName(), "/")
-}
-
-// some lists names in a sentence, and counts those past the first few.
-func some(names []string) string {
-	const shown = 8
-	switch n := len(names); {
-	case n > shown:
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), n-shown)
-	case n > 1:
-		return strings.Join(names[:n-1], ", ") + " and " + names[n-1]
-	}
-	return strings.Join(names, "")
 }
 
 func placeOf(consumer consumers.Consumer) string {

@@ -1,11 +1,12 @@
 package preflight
 
 import (
-	"context"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 )
 
@@ -15,30 +16,31 @@ var workloadCheck = check{
 }
 
 // checkWorkload finds what stands behind the Service and cannot be copied.
-func checkWorkload(_ context.Context, m *move) []Finding {
+func checkWorkload(m *move) []Finding {
 	var findings []Finding
-	if m.name != "" && len(m.Workloads) == 0 && len(m.Others) == 0 && len(m.Unseen) == 0 {
+	others := m.uncopied()
+	if m.name != "" && len(m.Workloads)+len(others)+len(m.unread) == 0 {
 		findings = append(findings, nothingToMove(m))
 	}
-	for _, other := range m.Others {
+	for _, other := range others {
 		f := Finding{
-			Severity: Blocker, Subject: other.Kind + "/" + m.from + "/" + other.Name,
-			Found:  fmt.Sprintf("The Service selects %s %s/%s, which cannot be copied.", other.Kind, m.from, other.Name),
+			Severity: Blocker, Subject: other.Kind + "/" + m.From + "/" + other.Name,
+			Found:  fmt.Sprintf("The Service selects %s %s/%s, which cannot be copied.", other.Kind, m.From, other.Name),
 			Breaks: "Its pods stay behind, and get no more of the Service's traffic.",
 			Fix:    fmt.Sprintf("Deploy it in %s yourself and accept this finding, or take it out of the Service's selector.", m.To),
 		}
 		if other.Kind == "StatefulSet" {
-			f.Found = fmt.Sprintf("StatefulSet %s/%s has a claim for each pod, so it cannot be copied.", m.from, other.Name)
+			f.Found = fmt.Sprintf("StatefulSet %s/%s has a claim for each pod, so it cannot be copied.", m.From, other.Name)
 			f.Breaks = "Its per-pod names and its data do not follow, and its pods get no more of the Service's traffic."
 			f.Fix = fmt.Sprintf("Deploy it in %s and fill it, by its own replication or from a backup, then accept this finding. The old claims stay.", m.To)
 		}
 		findings = append(findings, f)
 	}
-	for _, use := range m.Missing {
+	for _, use := range slices.Concat(m.Missing, m.forRoutes.Missing) {
 		if !use.Optional {
 			findings = append(findings, Finding{
-				Severity: Blocker, Subject: use.Kind + "/" + m.from + "/" + use.Name,
-				Found:  fmt.Sprintf("%s %s/%s needs %s %s, which does not exist.", use.By.Kind, m.from, use.By.Name, use.Kind, use.Name),
+				Severity: Blocker, Subject: use.Kind + "/" + m.From + "/" + use.Name,
+				Found:  fmt.Sprintf("%s %s/%s needs %s %s, which does not exist.", use.By.Kind, m.From, use.By.Name, use.Kind, use.Name),
 				Breaks: "The copy cannot start without it.",
 				Fix:    "Create it, or remove the reference.",
 			})
@@ -64,4 +66,21 @@ func nothingToMove(m *move) Finding {
 		f.Fix = "Move whatever keeps its EndpointSlices."
 	}
 	return f
+}
+
+// uncopied returns a StatefulSet with claims of its own, a bare Pod, and whatever else controls a selected Pod.
+func (m *move) uncopied() (others []workload.Ref) {
+	for _, w := range m.Workloads {
+		if workload.KeepsData(w.Object) {
+			others = append(others, w.Ref)
+		}
+	}
+	for _, pod := range workload.SelectedPods(m.view, m.Service) {
+		// With its kind out of sight, a workload is not known to be missing.
+		if owner := workload.OwnerOf(pod); pod.DeletionTimestamp == nil && m.Get(owner) == nil &&
+			!slices.ContainsFunc(m.unread, func(gap view.Gap) bool { return gap.Key.Kind.Kind == owner.Kind }) {
+			others = append(others, owner)
+		}
+	}
+	return slices.Compact(slices.SortedFunc(slices.Values(others), workload.Ref.Compare))
 }

@@ -22,21 +22,9 @@ const (
 
 var canaryAnnotations = []string{annotationCanary, annotationByHeader, annotationWeight}
 
-// canaryRouter adds the stages that ingress-nginx needs. Its webhook refuses two Ingresses on one route if both are
-// canaries, or if neither has the annotation at all, and a canary serves nothing once its plain Ingress has gone.
-// So the new Ingress is "true" at first, "false" while the old one goes, and only then has no annotation.
-type canaryRouter struct{}
-
-// Holders is empty, since a canary is an Ingress.
-func (canaryRouter) Holders(*stage.State, string, ...string) []view.Key { return nil }
-
-func (canaryRouter) Stages() []stage.Stage {
-	return []stage.Stage{
-		{Step: stage.Overlap, Name: stage.Overlap, Do: probeCanaries},
-		{Step: stage.SwitchIngress, Name: "canary-off", Order: -10, Do: disableCanaries},
-		{Step: stage.SwitchIngress, Name: "canary-end", Order: 10, Do: removeCanaryAnnotations, Undo: restoreCanaryAnnotations},
-	}
-}
+// ingress-nginx's webhook refuses two Ingresses on one route if both are canaries, or if neither has the annotation at
+// all, and a canary serves nothing once its plain Ingress has gone. So the new Ingress is "true" at first, "false"
+// while the old one goes, and only then has no annotation.
 
 func isCanary(ingress *networkingv1.Ingress) bool {
 	enabled, _ := strconv.ParseBool(ingress.Annotations[annotationCanary])
@@ -58,7 +46,8 @@ func startAsCanary(wanted *networkingv1.Ingress) {
 	workload.Annotate(wanted, annotationByHeader, canaryHeader)
 }
 
-func probeCanaries(s *stage.State) (w stage.Work) {
+// ProbeCanaries sends the probes to the new pods by the canaries' header.
+func ProbeCanaries(s *stage.State) (w stage.Work) {
 	if onlyCanaries(s) {
 		w.Done.Gates = &stage.Gates{Steered: []func(*stage.State) []gate.Gate{func(s *stage.State) []gate.Gate {
 			return s.NewSideProbes(stage.Overlap, gate.Via{Header: http.Header{canaryHeader: {"always"}}}, nil)
@@ -102,16 +91,19 @@ func disableCanary(ingress *networkingv1.Ingress) {
 	workload.Unannotate(ingress, annotationByHeader, annotationWeight)
 }
 
-func disableCanaries(s *stage.State) stage.Work {
+// DisableCanaries makes each canary a plain Ingress.
+func DisableCanaries(s *stage.State) stage.Work {
 	w := editCanaries(s, "make %s a plain Ingress", hasCanaryAnnotation, disableCanary)
 	w.Done.Settle = len(w.Edits) > 0 && len(pairsOf(s, stage.Onward)) > 0
 	return w
 }
 
-func removeCanaryAnnotations(s *stage.State) stage.Work {
+// RemoveCanaryAnnotations follows the end of the old Ingresses.
+func RemoveCanaryAnnotations(s *stage.State) stage.Work {
 	return editCanaries(s, "remove the canary annotation from %s", hasCanaryAnnotation, func(ingress *networkingv1.Ingress) { workload.Unannotate(ingress, annotationCanary) })
 }
 
-func restoreCanaryAnnotations(s *stage.State) stage.Work {
+// RestoreCanaryAnnotations comes before their return.
+func RestoreCanaryAnnotations(s *stage.State) stage.Work {
 	return editCanaries(s, "let ingress-nginx admit the old Ingress beside %s", func(ingress *networkingv1.Ingress) bool { return !hasCanaryAnnotation(ingress) }, disableCanary)
 }

@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/prometheus/common/model"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -62,15 +60,11 @@ func probesByAddress(s *stage.State) (gates []gate.Gate) {
 	return gates
 }
 
+// resolve remembers the longest TTL seen.
 func resolve(ctx context.Context, r *stage.Runner, p pair, host string) (lookup.Answer, error) {
 	answer, err := lookup.Record(ctx, r.DNSServer, host)
-	noteTTL(r, p, answer)
-	return answer, err
-}
-
-// noteTTL remembers the longest TTL seen.
-func noteTTL(r *stage.Runner, p pair, answer lookup.Answer) {
 	changeEntry(r.Journal, p.entry.Name, func(entry *journal.Ingress) { entry.TTL = max(entry.TTL, answer.TTL) })
+	return answer, err
 }
 
 // noteTTLs learns how long the records are cached before anyone changes them.
@@ -98,29 +92,23 @@ func wasRepointed(ctx context.Context, r *stage.Runner, p pair) bool {
 	})
 }
 
-// holdForDNS keeps each Ingress that gives up routes until no resolver can still be giving its address.
-func holdForDNS(d stage.Direction, onlyIfRepointed bool) stage.Procedure {
+// awaitRepointing keeps each Ingress that gives up routes until no resolver can still be giving its address.
+func awaitRepointing(d stage.Direction, onlyIfRepointed bool) stage.Procedure {
 	return func(ctx context.Context, r *stage.Runner) error {
 		s := r.Look(ctx)
 		pairs := slices.DeleteFunc(movingAddresses(s, d), func(p pair) bool { return r.SkipDNSHold || onlyIfRepointed && !wasRepointed(ctx, r, p) })
 		if err := s.View.Err(); err != nil {
 			return err
 		}
+		var longest uint32
+		var all []stage.Repointing
 		for _, p := range pairs {
 			if err := askToRepoint(s, r, p); err != nil {
 				return err
 			}
+			longest, all = max(longest, p.entry.TTL), append(all, stage.Repointing{Hosts: p.entry.Hosts, Giving: addressesOf(p.giving), Taking: addressesOf(p.taking)})
 		}
-		var longest uint32
-		for _, p := range pairs {
-			for _, host := range p.entry.Hosts {
-				if err := r.Poll(ctx, func(ctx context.Context) (string, error) { return pointsAt(ctx, r, p, host) }); err != nil {
-					return err
-				}
-			}
-			changeEntry(r.Journal, p.entry.Name, func(entry *journal.Ingress) { longest = max(longest, entry.TTL) })
-		}
-		return r.Pause(ctx, model.Duration(time.Duration(longest)*time.Second), "the TTL of the old DNS records to pass")
+		return r.HoldForDNS(ctx, longest, " (behind a CDN, use --skip-dns-hold)", all...)
 	}
 }
 
@@ -142,13 +130,4 @@ func externalDNSAdvice(s *stage.State, giving *networkingv1.Ingress) string {
 		words = append(words, key+"="+externalDNSOff)
 	}
 	return fmt.Sprintf("If external-dns keeps the record, make %s let go of it: %s", view.Name(giving), text.Command(words...))
-}
-
-// pointsAt holds when the host leads to the Ingress that takes the routes, and not to the other.
-func pointsAt(ctx context.Context, r *stage.Runner, p pair, host string) (string, error) {
-	answer, moved, err := lookup.Moved(ctx, r.DNSServer, host, addressesOf(p.giving), addressesOf(p.taking))
-	if noteTTL(r, p, answer); moved || err != nil {
-		return "", err
-	}
-	return fmt.Sprintf("DNS to give %s for %s; it gives [%s] (behind a CDN, use --skip-dns-hold)", addressesOf(p.taking)[0], host, strings.Join(answer.Targets, ", ")), nil
 }

@@ -6,44 +6,11 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 
-	"example.com/handover/internal/move/grant"
 	"example.com/handover/internal/move/journal"
-	"example.com/handover/internal/move/router/gateway"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 )
-
-// ingressRouter gives the new namespace the same Ingress routes under an exception, and then takes the old ones away.
-type ingressRouter struct{}
-
-func (ingressRouter) Holders(s *stage.State, namespace string, services ...string) (holders []view.Key) {
-	for _, ingress := range workload.Routing(s.View, namespace, services...) {
-		holders = append(holders, view.KeyOf(ingress))
-	}
-	return holders
-}
-
-func (ingressRouter) Stages() []stage.Stage {
-	return []stage.Stage{
-		{Step: stage.Deploy, Name: stage.Deploy, Do: markIngresses, Undo: unmarkIngresses},
-		{Step: stage.Overlap, Name: stage.Overlap, Do: overlap, Undo: endOverlap, Lapsed: stage.Unfinished(overlap)},
-		{Step: stage.SwitchIngress, Name: "renew-exception", Order: -100, Do: renewException},
-		{Step: stage.SwitchIngress, Name: "end-standby", Order: -5, Do: endStandbys(stage.Onward)},
-		{
-			Step: stage.SwitchIngress, Name: stage.SwitchIngress, Do: giveUpRoutes, Undo: restoreRoutes,
-			Lapsed: switched, Drift: "An old route has come back",
-		},
-		{Step: stage.SwitchIngress, Name: "end-exception", Order: 100, Do: endException},
-	}
-}
-
-func endException(s *stage.State) (w stage.Work) {
-	if len(s.Journal.Ingresses) > 0 && !s.Journal.Exported {
-		w.Edit(grant.Release(s.Journal.To).Saying("end the exception, if granted here"))
-	}
-	return w
-}
 
 func ingressIn(s *stage.State, namespace, name string) *networkingv1.Ingress {
 	return view.Get[*networkingv1.Ingress](s.View, namespace, name)
@@ -83,6 +50,7 @@ func served(d stage.Direction) stage.Fact {
 	return func(s *stage.State) string {
 		for _, p := range pairsOf(s, d) {
 			switch {
+			case d == stage.Backward && p.entry.Original == nil && !routesHere(s, p.taking) && !s.Journal.Exported: // Its owner has deleted it.
 			case !routesHere(s, p.taking):
 				return fmt.Sprintf("%s to route to the Service", p.takingKey)
 			case len(addressesOf(p.giving)) > 0 && len(addressesOf(p.taking)) == 0 && !profileOf(s, p.entry, p.giving).Overlap.AddressLate:
@@ -110,12 +78,4 @@ func changeEntry(j *journal.Journal, name string, change func(*journal.Ingress))
 		at, j.Ingresses = len(j.Ingresses), append(j.Ingresses, journal.Ingress{Name: name})
 	}
 	change(&j.Ingresses[at])
-}
-
-// Rivals returns the counterparts in the new namespace that still hold the move's routes, after a rollback.
-func Rivals(s *stage.State) (rivals []view.Key) {
-	for _, p := range pairsOf(s, stage.Backward) {
-		rivals = append(rivals, view.KeyOf(p.giving))
-	}
-	return append(rivals, gateway.Rivals(s)...)
 }

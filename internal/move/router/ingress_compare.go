@@ -1,6 +1,7 @@
 package router
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,7 +14,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	"example.com/handover/internal/move/copies"
+	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/controller"
 	"example.com/handover/policy"
@@ -44,18 +47,50 @@ func settingsOf(ingress *networkingv1.Ingress) map[string]string {
 	return plain.Annotations
 }
 
-func fingerprintOf(s *stage.State, ingress *networkingv1.Ingress) copies.Fingerprint {
-	mine, _ := split(s, ingress)
-	return copies.Fingerprint{Content: copies.Digest(mine, ""), Settings: copies.SettingsDigest(settingsOf(ingress))}
+// compared returns the move's part of an Ingress, or nil if it has none.
+func compared(s *stage.State, ingress *networkingv1.Ingress) *view.Object {
+	if !routesHere(s, ingress) {
+		return nil
+	}
+	part := &networkingv1.Ingress{ObjectMeta: workload.CleanMeta(ingress, ingress.Namespace)}
+	part.Spec, _ = split(s, ingress)
+	part.Annotations = settingsOf(ingress)
+	return view.Unstructured(part)
 }
 
-// isIntact reports whether the move's part of a copy is as the move wrote it.
-func isIntact(s *stage.State, stored *networkingv1.Ingress) bool {
-	return copies.FingerprintOn(stored) == fingerprintOf(s, stored)
+// withGivenUp returns an old Ingress with the routes that the move has taken from it, or nil.
+func withGivenUp(s *stage.State, entry journal.Ingress) *networkingv1.Ingress {
+	old := ingressIn(s, s.Journal.From, entry.Name)
+	if !routesHere(s, old) || entry.Original == nil {
+		return cmp.Or(entry.Original, old)
+	}
+	earlier, _ := split(s, entry.Original)
+	old = old.DeepCopy()
+	workload.JoinRoutes(&old.Spec, &earlier)
+	return old
 }
 
-// difference says why stored would not treat wanted's requests as wanted does, or returns "".
-func difference(s *stage.State, stored, wanted *networkingv1.Ingress) string {
+func comparedID(entry journal.Ingress) string { return workload.KindIngress + "/" + entry.Name }
+
+func comparedPair(s *stage.State, entry journal.Ingress) copies.Pair {
+	j := s.Journal
+	p := copies.Pair{
+		ID: comparedID(entry), From: view.KeyFor[*networkingv1.Ingress](j.From, entry.Name),
+		To: view.KeyFor[*networkingv1.Ingress](j.To, entry.NewName), Stored: compared(s, ingressIn(s, j.To, entry.NewName)),
+	}
+	if old := withGivenUp(s, entry); old != nil {
+		p.Wanted = compared(s, workload.CopyRoutes(old, j.Services(), j.To))
+	}
+	return p
+}
+
+// write adds an edit of the copy to the work.
+func write(s *stage.State, w *stage.Work, p copies.Pair, edit stage.Edit) {
+	p.Write(w, edit, func(stored *view.Object) *view.Object { return compared(s, view.As[*networkingv1.Ingress](stored)) })
+}
+
+// unfit says why stored would not treat wanted's requests as wanted does, or returns "".
+func unfit(s *stage.State, stored, wanted *networkingv1.Ingress) string {
 	if class := workload.ClassOf(wanted); class != "" && workload.ClassOf(stored) != class {
 		return "has another class than " + class
 	}

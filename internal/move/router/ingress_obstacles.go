@@ -7,6 +7,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 
 	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/controller"
@@ -14,12 +15,13 @@ import (
 
 // refuseUnsafeOrders asks each Ingress's profile whether its controller has an order in which no request fails.
 func refuseUnsafeOrders(s *stage.State, w *stage.Work, placements []placement) {
+	selecting := s.Selecting(stage.Onward)
 	for _, p := range placements {
 		planned := controller.Split{Old: p.old, Copy: p.wanted, Rest: restOf(s, p.old), Dedicated: isDedicated(s, p.old)}
 		if p.profile.Overlap.ReadsOthers {
 			planned.Others = othersAfterwards(s, w, p, placements)
 		}
-		for _, service := range s.Selecting(stage.Onward) {
+		for _, service := range selecting {
 			if !workload.RoutesTo(&p.old.Spec, service.Name) {
 				continue
 			}
@@ -40,8 +42,9 @@ func restOf(s *stage.State, ingress *networkingv1.Ingress) *networkingv1.Ingress
 // othersAfterwards returns the other Ingresses of the same class, as they will be once all the placements have switched.
 func othersAfterwards(s *stage.State, w *stage.Work, own placement, placements []placement) (others []*networkingv1.Ingress) {
 	j := s.Journal
-	stored, whole := s.View.Everywhere(view.KindOf[*networkingv1.Ingress](), j.From, j.To)
-	if !whole {
+	aside := s.View.Aside()
+	stored := survey.Ingresses.All(aside)
+	if aside.Err() != nil {
 		w.Notef("You may not list Ingresses everywhere, so only those in %s and %s were compared with %s.", j.From, j.To, view.Name(own.old))
 	}
 	moving := map[view.Key]bool{}
@@ -53,7 +56,7 @@ func othersAfterwards(s *stage.State, w *stage.Work, own placement, placements [
 	}
 	for _, object := range stored {
 		if !moving[view.KeyOf(object)] {
-			others = append(others, view.Shared[*networkingv1.Ingress](s.View, object))
+			others = append(others, object)
 		}
 	}
 	return slices.DeleteFunc(others, func(other *networkingv1.Ingress) bool { return workload.ClassOf(other) != workload.ClassOf(own.old) })

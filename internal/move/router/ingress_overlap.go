@@ -1,6 +1,7 @@
 package router
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -9,7 +10,6 @@ import (
 
 	"example.com/handover/internal/move/copies"
 	"example.com/handover/internal/move/gate"
-	"example.com/handover/internal/move/grant"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
@@ -17,10 +17,10 @@ import (
 	"example.com/handover/policy"
 )
 
-// overlap gives each route that the old namespace still has a counterpart in the new one.
-func overlap(s *stage.State) (w stage.Work) {
+// Overlap gives each route that the old namespace still has a counterpart in the new one.
+func Overlap(s *stage.State) (w stage.Work) {
 	placements := place(s, &w)
-	if len(placements) == 0 {
+	if followDeletions(s, &w); len(placements) == 0 {
 		return w
 	}
 	// A controller may prefer the new Ingress at once, as Traefik sometimes does.
@@ -33,12 +33,12 @@ func overlap(s *stage.State) (w stage.Work) {
 	placeNeeds(s, &w, placements)
 	for _, p := range placements {
 		refuseRivals(s, &w, p)
-		switch {
-		case p.entry.Adopted:
+		switch _, known := s.Journal.Bases[comparedID(p.entry)]; {
+		case p.entry.Adopted && !known:
 			adoptIngress(s, &w, p)
 		case p.stored == nil:
 			createIngress(s, &w, p)
-		case s.Owns(p.stored):
+		case p.entry.Adopted || s.Owns(p.stored):
 			followIngress(s, &w, p)
 		default:
 			w.Obstruct("%s already exists and does not hold all the routes of %s. It is never overwritten: add them, or rename one of the two.", view.Name(p.stored), view.Name(p.old))
@@ -66,10 +66,7 @@ func placeNeeds(s *stage.State, w *stage.Work, placements []placement) {
 			uses = append(uses, workload.IngressUses(p.wanted)...)
 		}
 	}
-	needed := workload.Needed(copies.Readable(s), s.Journal.From, uses)
-	for _, wanted := range needed.Copies(s.Journal.To) {
-		copies.Place(s, w, stage.Overlap, needed.Get(workload.RefOf(wanted)), wanted)
-	}
+	copies.PlaceNeeded(s, w, uses)
 }
 
 // refuseRivals finds another Ingress in the new namespace that could take the same requests. No rule compares
@@ -90,11 +87,12 @@ func refuseRivals(s *stage.State, w *stage.Work, p placement) {
 }
 
 func adoptIngress(s *stage.State, w *stage.Work, p placement) {
-	if problem := difference(s, p.stored, p.wanted); problem != "" {
+	if problem := unfit(s, p.stored, p.wanted); problem != "" {
 		w.Obstruct("%s holds the routes of %s, but %s. It is never overwritten: make the two agree, or delete it.", view.Name(p.stored), view.Name(p.old), problem)
 	} else if lacking := lackingNeed(s, p.stored, p.old); lacking != "" {
 		w.Obstruct("%s holds the routes of %s, but uses %s, which does not exist. Create it first.", view.Name(p.stored), view.Name(p.old), lacking)
 	}
+	comparedPair(s, p.entry).Adopt(s, w)
 	w.Edit(stage.Edit{}.Saying("adopt %s as it is", view.Name(p.stored)).Undoing("it stays"))
 }
 
@@ -110,65 +108,61 @@ func lackingNeed(s *stage.State, taking, serving *networkingv1.Ingress) string {
 }
 
 func createIngress(s *stage.State, w *stage.Work, p placement) {
-	wanted := p.wanted.DeepCopy()
+	wanted, pair := p.wanted.DeepCopy(), comparedPair(s, p.entry)
+	wanted.Spec = view.As[*networkingv1.Ingress](pair.Wanted).Spec
 	s.Claim(wanted)
-	fingerprintOf(s, wanted).WriteTo(wanted)
 	how := startOverlap(p, wanted)
 	hosts := make([]string, len(p.entry.Hosts))
 	for i, host := range p.entry.Hosts {
 		hosts[i] = shownHost(host)
 	}
-	w.Edit(stage.Create(wanted).Saying("create %s for %s%s", view.Name(wanted), strings.Join(hosts, ", "), how).Undoing("take the routes from it, and delete it if it has no others").Disowned())
+	write(s, w, pair, stage.Create(wanted).Saying("create %s for %s%s", view.Name(wanted), strings.Join(hosts, ", "), how).Undoing("take the routes from it, and delete it if it has no others"))
 }
 
-// followIngress keeps the move's own copy like its source, and leaves alone what others have added to it.
+// followIngress keeps the copy like its source, and leaves alone the routes that others have added to it.
 func followIngress(s *stage.State, w *stage.Work, p placement) {
+	pair := comparedPair(s, p.entry)
+	// After a rollback, the copy may hold only others' routes.
+	if pair.Stored != nil && !pair.Follows(s, w, p.entry.Original != nil) {
+		return
+	}
 	updated := p.stored.DeepCopy()
 	_, rest := split(s, p.stored)
-	sameSettings := maps.Equal(settingsOf(p.stored), settingsOf(p.wanted))
-	switch {
-	// After the switch, the copy holds routes that the source has given up. After a rollback, it may hold only others'.
-	case p.entry.Original != nil || !routesHere(s, p.stored):
-		workload.JoinRoutes(&updated.Spec, &p.wanted.Spec)
-	case isIntact(s, p.stored) && (sameSettings || !workload.HasRoutes(&rest)):
-		updated.Spec = *p.wanted.Spec.DeepCopy()
-		workload.JoinRoutes(&updated.Spec, &rest)
-		if !sameSettings {
-			followSettings(updated, p)
-		}
-	}
-	if problem := difference(s, updated, p.wanted); problem != "" {
-		w.Differs(s, "%s cannot follow %s, since both have been changed: it %s. Make the two agree.", view.Name(p.stored), view.Name(p.old), problem)
-	}
-	if now := fingerprintOf(s, updated); now != fingerprintOf(s, p.stored) {
-		now.WriteTo(updated)
-	} else {
-		updated = p.stored
-	}
-	w.Edit(stage.Change(updated.Namespace, updated.Name, func(stored *networkingv1.Ingress) {
-		stored.Spec, stored.Annotations = updated.Spec, updated.Annotations
-	}).
-		Saying("update %s, since %s has changed", view.Name(updated), view.Name(p.old)).Disowned())
-}
-
-// followSettings keeps a copy that is waiting behind its source there.
-func followSettings(updated *networkingv1.Ingress, p placement) {
+	updated.Spec = view.As[*networkingv1.Ingress](pair.Wanted).Spec
+	workload.JoinRoutes(&updated.Spec, &rest)
 	waiting := updated.Annotations[annotationStandby] != ""
 	endStandby(updated)
-	if setSettings(updated, settingsOf(p.wanted)); waiting {
+	if workload.TakeMetadata(updated, cmp.Or(pair.Stored, &view.Object{}), pair.Wanted); waiting {
 		startStandby(p.profile, updated, p.old)
 	}
+	sharedSettingsChange := workload.HasRoutes(&rest) && (!maps.Equal(settingsOf(p.stored), settingsOf(p.wanted)) || workload.ClassOf(p.stored) != workload.ClassOf(p.wanted))
+	if sharedSettingsChange || p.entry.Adopted && lackingNeed(s, updated, p.old) != "" {
+		pair.Refuse(s, w, "%s cannot follow %s: it has others' routes too, or would lack what it names. Make the two agree.", pair.To, pair.From)
+		return
+	}
+	write(s, w, pair, stage.Change(updated.Namespace, updated.Name, func(stored *networkingv1.Ingress) {
+		stored.Spec, stored.Labels, stored.Annotations = updated.Spec, updated.Labels, updated.Annotations
+	}).Saying("update %s, since %s has changed", pair.To, pair.From))
 }
 
-func setSettings(ingress *networkingv1.Ingress, settings map[string]string) {
-	workload.Unannotate(ingress, slices.Collect(maps.Keys(settingsOf(ingress)))...)
-	for key, value := range settings {
-		workload.Annotate(ingress, key, value)
+// followDeletions takes the routes from each copy whose original has lost them to someone else than the move.
+func followDeletions(s *stage.State, w *stage.Work) {
+	for _, p := range pairsOf(s, stage.Backward) {
+		if p.entry.Original != nil || routesHere(s, p.taking) {
+			continue
+		}
+		switch pair := comparedPair(s, p.entry); {
+		case !pair.Follows(s, w, false):
+		case s.Owns(p.giving):
+			write(s, w, pair, removeRoutes(s, p.giving, canaryAnnotations...))
+		default:
+			pair.Refuse(s, w, "%s has lost its routes, and the move did not create %s. Remove them there too.", pair.From, pair.To)
+		}
 	}
 }
 
-// endOverlap takes the move's routes from the new namespace, once the old one serves them.
-func endOverlap(s *stage.State) (w stage.Work) {
+// EndOverlap takes the move's routes from the new namespace, once the old one serves them.
+func EndOverlap(s *stage.State) (w stage.Work) {
 	j := s.Journal
 	if len(j.Ingresses) == 0 {
 		return w
@@ -178,10 +172,10 @@ func endOverlap(s *stage.State) (w stage.Work) {
 		// The controller, and DNS, must lead to the restored routes before the new ones go.
 		switched := j.Exported || j.Begun(stage.SwitchIngress)
 		w.Ready = stage.Checks{
-			Facts: append(s.EachServesItself(j.From), served(stage.Backward)), Settle: switched, Holds: []stage.Procedure{holdForDNS(stage.Backward, !switched)},
+			Facts: append(s.EachServesItself(j.From), served(stage.Backward)), Settle: switched, Holds: []stage.Procedure{awaitRepointing(stage.Backward, !switched)},
 		}
 	}
-	w.Edit(endStandbys(stage.Backward)(s).Edits...)
+	w.Edit(EndStandbys(stage.Backward)(s).Edits...)
 	for _, p := range pairs {
 		if s.Owns(p.giving) {
 			w.Edit(removeRoutes(s, p.giving, canaryAnnotations...))
@@ -190,7 +184,6 @@ func endOverlap(s *stage.State) (w stage.Work) {
 				view.Name(p.giving), p.takingKey, p.giving.Name, j.To)
 		}
 	}
-	w.Edit(grant.Release(j.To).Saying("end the exceptions, if granted here"), grant.Release(j.From))
 	w.Done.Settle = true
 	return w
 }

@@ -11,6 +11,7 @@ import (
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/controller"
+	"example.com/handover/internal/shared/kube"
 	"example.com/handover/policy"
 )
 
@@ -60,13 +61,14 @@ func placementOf(s *stage.State, old *networkingv1.Ingress) placement {
 		p.entry.Hosts = append(slices.Clone(p.entry.Hosts), route.Host)
 	}
 	p.entry.Hosts = slices.Compact(slices.Sorted(slices.Values(p.entry.Hosts)))
-	p.profile, p.entry.Adopted = profileOf(s, p.entry, old), false
+	p.profile = profileOf(s, p.entry, old)
 	// A copy that exists may still have the canary annotation of an earlier choice.
 	p.entry.Canary = usesCanaryAnnotation(p.profile) || p.entry.Canary && ingressIn(s, j.To, p.entry.NewName) != nil
 	p.entry.Controller = recordedName(s, p.profile, old)
 
-	present := view.List[*networkingv1.Ingress](s.View, j.To, nil)
-	if p.stored = ingressIn(s, j.To, p.entry.NewName); p.stored == nil || !s.Owns(p.stored) {
+	p.stored = ingressIn(s, j.To, p.entry.NewName)
+	if p.entry.Adopted = p.entry.Adopted && routesHere(s, p.stored); !p.entry.Adopted && (p.stored == nil || !s.Owns(p.stored)) {
+		present := workload.Routing(s.View, j.To, kube.Backends(&p.wanted.Spec)...)
 		if at := slices.IndexFunc(present, func(other *networkingv1.Ingress) bool { return !s.Owns(other) && holdsAll(other, p.wanted) }); at >= 0 {
 			p.stored, p.entry.NewName, p.entry.Adopted = present[at], present[at].Name, true
 		}
@@ -79,8 +81,8 @@ func movingTo(s *stage.State, entry journal.Ingress) string {
 	return s.Journal.To + "/" + entry.NewName
 }
 
-// markIngresses leaves the mark of another Service's move on an Ingress that the two share.
-func markIngresses(s *stage.State) (w stage.Work) {
+// MarkIngresses leaves the mark of another Service's move on an Ingress that the two share.
+func MarkIngresses(s *stage.State) (w stage.Work) {
 	placements := place(s, &w)
 	if !s.Journal.Done(stage.Deploy) {
 		noteProfiles(&w, placements)
@@ -99,7 +101,8 @@ func markIngress(s *stage.State, entry journal.Ingress) stage.Edit {
 	})
 }
 
-func unmarkIngresses(s *stage.State) (w stage.Work) {
+// UnmarkIngresses undoes MarkIngresses.
+func UnmarkIngresses(s *stage.State) (w stage.Work) {
 	for _, entry := range s.Journal.Ingresses {
 		w.Edit(stage.Change(s.Journal.From, entry.Name, func(old *networkingv1.Ingress) {
 			if old.Annotations[policy.AnnotationMovingTo] == movingTo(s, entry) {

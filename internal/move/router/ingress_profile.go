@@ -85,12 +85,10 @@ func hadCanary(s *stage.State, entry journal.Ingress) bool {
 	return canBe != nil && canBe(copied)
 }
 
-// recordedName is empty if a later run will find the profile for itself, and needs it for no step
-// that version 1 of the journal lacks.
+// recordedName is empty if a later run will find the profile for itself.
 func recordedName(s *stage.State, profile *controller.Profile, ingress *networkingv1.Ingress) string {
-	hasOwnSteps := profile.Overlap.AddressLate || profile.Overlap.Standby != nil && !usesCanaryAnnotation(profile)
 	// The signs of Traefik may go with the old Ingress.
-	if hasOwnSteps || profile == controller.TraefikIngressNginx || profile != shownProfile(s, ingress) {
+	if profile == controller.TraefikIngressNginx || profile != shownProfile(s, ingress) {
 		return profile.Name
 	}
 	return ""

@@ -1,14 +1,15 @@
 package router
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
-	"example.com/handover/internal/move/copies"
 	"example.com/handover/internal/move/grant"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
@@ -19,8 +20,8 @@ import (
 	"example.com/handover/policy"
 )
 
-// restoreRoutes gives the old namespace the routes that the new one has for the move's Services now.
-func restoreRoutes(s *stage.State) (w stage.Work) {
+// RestoreRoutes gives the old namespace the routes that the new one has for the move's Services now.
+func RestoreRoutes(s *stage.State) (w stage.Work) {
 	var claimed []policy.Route
 	var edits []stage.Edit
 	for _, entry := range s.Journal.Ingresses {
@@ -51,44 +52,34 @@ func restoreRoutes(s *stage.State) (w stage.Work) {
 	return w
 }
 
-// returningRoutes returns the Ingress that would hold the returning routes alone, or nil if none return. The
-// journal's original serves only where the new namespace cannot tell.
+// returningRoutes returns the Ingress that would hold the returning routes alone, or nil if none return. They
+// return as the new namespace has them now.
 func returningRoutes(s *stage.State, w *stage.Work, entry journal.Ingress) *networkingv1.Ingress {
-	j := s.Journal
-	old, current := ingressIn(s, j.From, entry.Name), ingressIn(s, j.To, entry.NewName)
-	if !routesHere(s, current) {
-		current = nil
-	}
-	if entry.Original == nil && (current == nil || routesHere(s, old) && (entry.Adopted || isIntact(s, current) || copies.FingerprintOn(current) == copies.Fingerprint{})) {
+	j, pair := s.Journal, comparedPair(s, entry)
+	c, old := pair.Compare(j), ingressIn(s, j.From, entry.Name)
+	if entry.Original == nil && (pair.Stored == nil || !c.CopyChanged || routesHere(s, old) && (entry.Adopted || !c.HasBase)) {
 		return nil // The old Ingress never gave up its routes, and nobody has added any.
 	}
 	back := &networkingv1.Ingress{}
 	if entry.Original != nil {
 		back.ObjectMeta = *entry.Original.ObjectMeta.DeepCopy()
 		back.Spec, _ = split(s, entry.Original)
-	} else {
-		back.ObjectMeta = workload.CleanMeta(&current.ObjectMeta, j.From)
-		setSettings(back, returningSettings(s, current))
-		workload.Unannotate(back, canaryAnnotations...)
 	}
 	back.Namespace, back.Name = j.From, entry.Name
-	if current != nil && (!entry.Adopted || entry.Original == nil) {
-		back.Spec, _ = split(s, current)
-	}
-	if current != nil && copies.FingerprintOn(current).Settings != fingerprintOf(s, current).Settings {
-		setSettings(back, returningSettings(s, current))
+	if pair.Stored != nil && (c.CopyChanged || c.Difference != "" && !entry.Adopted) {
+		current := view.As[*networkingv1.Ingress](pair.Stored)
+		controller.Relocate(current.Annotations, j.To, j.From)
+		workload.TakeMetadata(back, cmp.Or(compared(s, back), &view.Object{}), view.Unstructured(current))
+		back.Spec = current.Spec
+		if old != nil && c.CopyChanged && !maps.Equal(workload.CleanMeta(old, "").Labels, current.Labels) {
+			pair.RefuseReturn(s, w, c)
+		}
 	}
 	if dropReassigned(s, w, back); !routesHere(s, back) {
 		return nil
 	}
+	pair.RequireReturnable(s, w, entry.Original != nil, routesHere(s, old))
 	return back
-}
-
-// returningSettings are those of a new Ingress, naming the old namespace's objects.
-func returningSettings(s *stage.State, current *networkingv1.Ingress) map[string]string {
-	settings := settingsOf(current)
-	controller.Relocate(settings, s.Journal.To, s.Journal.From)
-	return settings
 }
 
 // dropReassigned leaves out the routes that the new namespace has since given to another Service.
@@ -145,7 +136,7 @@ func restore(s *stage.State, w *stage.Work, entry journal.Ingress, back *network
 			restored.Spec = entry.Original.Spec
 		}
 	}
-	if problem := difference(s, restored, back); problem != "" {
+	if problem := unfit(s, restored, back); problem != "" {
 		w.Differs(s, "%s would not treat the returning routes as Ingress %s does: it %s. Make the two agree.", key, movingTo(s, entry), problem)
 	}
 	return stage.Change(key.Namespace, key.Name, func(stored *networkingv1.Ingress) { stored.Spec = restored.Spec }).Saying("put the routes back into %s", key),

@@ -57,9 +57,9 @@ func endStandby(ingress *networkingv1.Ingress) {
 	workload.Unannotate(ingress, annotationStandby)
 }
 
-// endStandbys lets the Ingresses that take the routes go first. That comes before the others give the routes up,
+// EndStandbys lets the Ingresses that take the routes go first. That comes before the others give the routes up,
 // or a third Ingress between the two would get the requests.
-func endStandbys(d stage.Direction) stage.Planner {
+func EndStandbys(d stage.Direction) stage.Planner {
 	return func(s *stage.State) (w stage.Work) {
 		for _, p := range pairsOf(s, d) {
 			if p.taking != nil && p.taking.Annotations[annotationStandby] != "" {

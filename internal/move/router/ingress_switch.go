@@ -1,6 +1,8 @@
 package router
 
 import (
+	"slices"
+
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -12,36 +14,27 @@ import (
 	"example.com/handover/policy"
 )
 
-// renewException is for an overlap that has rested so long that its exception has lapsed.
-func renewException(s *stage.State) (w stage.Work) {
+// RenewException is for an overlap that has rested so long that its exception has lapsed.
+func RenewException(s *stage.State) (w stage.Work) {
 	if placements := place(s, &stage.Work{}); len(placements) > 0 && !s.Journal.Exported {
 		w.Edit(grant.Renew(routesOf(placements)))
 	}
 	return w
 }
 
-// giveUpRoutes takes the move's routes from the old Ingresses. Others may share those, so each write holds only
+// GiveUpRoutes takes the move's routes from the old Ingresses. Others may share those, so each write holds only
 // for the version that was compared.
-func giveUpRoutes(s *stage.State) (w stage.Work) {
+func GiveUpRoutes(s *stage.State) (w stage.Work) {
 	for _, p := range place(s, &w) {
-		w.Switches, w.Ready = true, stage.Checks{Gates: &stage.Gates{Plain: true}, Holds: []stage.Procedure{holdForDNS(stage.Onward, false)}}
+		w.Switches, w.Ready = true, stage.Checks{Gates: &stage.Gates{Plain: true}, Holds: []stage.Procedure{awaitRepointing(stage.Onward, false)}}
 		if p.stored == nil || !holdsAll(p.stored, p.wanted) {
 			w.Obstruct("%s does not hold all the routes of %s.", view.Name(p.wanted), view.Name(p.old))
 		}
-		original := &networkingv1.Ingress{ObjectMeta: restorable(&p.old.ObjectMeta), Spec: *p.old.Spec.DeepCopy()}
-		if p.entry.Original != nil { // It has had routes added since it first gave some up.
-			earlier, _ := split(s, p.entry.Original)
-			workload.JoinRoutes(&original.Spec, &earlier)
-		}
+		original := &networkingv1.Ingress{ObjectMeta: restorable(&p.old.ObjectMeta), Spec: *withGivenUp(s, p.entry).Spec.DeepCopy()}
 		w.Record(func(j *journal.Journal) {
 			changeEntry(j, p.old.Name, func(entry *journal.Ingress) { entry.Original = original })
 		})
 		w.Edit(markIngress(s, p.entry), removeRoutes(s, p.old, policy.AnnotationMovingTo).Undoing("put them back, under an exception on namespace %s", s.Journal.From))
-	}
-	for _, p := range pairsOf(s, stage.Backward) {
-		if p.entry.Original == nil && !routesHere(s, p.taking) && s.Owns(p.giving) {
-			w.Notef("%s has lost its routes since it was copied, and %s still serves them. Remove them there if they are not wanted.", p.takingKey, view.Name(p.giving))
-		}
 	}
 	if w.Switches || len(s.Journal.Ingresses) > 0 {
 		w.Done = stage.Checks{
@@ -75,9 +68,12 @@ func restorable(stored *metav1.ObjectMeta) metav1.ObjectMeta {
 	}
 }
 
+// switched passes over an Ingress that someone has made since the end, which is none of the move's.
 func switched(s *stage.State) string {
-	if left := workload.Routing(s.View, s.Journal.From, s.Journal.Services()...); len(left) > 0 {
-		return view.Name(left[0]) + " to give up the Service's routes"
+	for _, left := range workload.Routing(s.View, s.Journal.From, s.Journal.Services()...) {
+		if s.Journal.Phase != journal.Moved || slices.ContainsFunc(s.Journal.Ingresses, func(entry journal.Ingress) bool { return entry.Name == left.Name }) {
+			return view.Name(left) + " to give up the Service's routes"
+		}
 	}
 	return ""
 }

@@ -2,33 +2,30 @@ package router
 
 import (
 	"fmt"
-	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"example.com/handover/internal/move/router/gateway"
 	"example.com/handover/internal/move/stage"
 )
 
-// weightStages has a stage for every percentage, so that the names are the same whatever the options. Only those
-// among the weights have work. Canaries and Gateway API routes take each weight together.
-func weightStages() (stages []stage.Stage) {
-	for percent := 1; percent <= 100; percent++ {
-		stages = append(stages, stage.Stage{
-			Step: stage.SwitchIngress, Name: weightStage(percent), Order: -20,
-			Do:   func(s *stage.State) stage.Work { return shiftTraffic(s, percent) },
-			Undo: func(s *stage.State) stage.Work { return takeTrafficBack(s, percent) },
-		})
+const weightPrefix = "weight-"
+
+// WeightStage names the stage that gives the new pods a percentage of outside traffic.
+func WeightStage(percent int) string { return fmt.Sprint(weightPrefix, percent) }
+
+// WeightOf is the reverse. It is zero for any other name.
+func WeightOf(name string) int {
+	if percent, _ := strconv.Atoi(strings.TrimPrefix(name, weightPrefix)); percent > 0 && percent <= 100 && name == WeightStage(percent) {
+		return percent
 	}
-	return stages
+	return 0
 }
 
-func weightStage(percent int) string { return fmt.Sprint("weight-", percent) }
-
-// shiftTraffic lets the new pods prove themselves on a share of the traffic, while one write can take it back.
-func shiftTraffic(s *stage.State, percent int) (w stage.Work) {
-	if percent < 100 && !slices.Contains(s.Weights, percent) && !s.Journal.Begun(weightStage(percent)) {
-		return w
-	}
+// ShiftTraffic lets the new pods prove themselves on a share of the traffic, while one write can take it back.
+// Canaries and Gateway API routes take each weight together.
+func ShiftTraffic(s *stage.State, percent int) (w stage.Work) {
 	w = weighCanaries(s, percent)
 	if w.Add(gateway.Shift(s, percent)); len(w.Edits) == 0 {
 		return w
@@ -45,9 +42,9 @@ func shiftTraffic(s *stage.State, percent int) (w stage.Work) {
 	return w
 }
 
-// takeTrafficBack does it all at the first stage that a live rollback comes to. Commits go back a weight at a time.
-func takeTrafficBack(s *stage.State, percent int) (w stage.Work) {
-	if percent == 100 || s.Journal.Exported && slices.Contains(s.Weights, percent) {
+// TakeTrafficBack does it all at the first stage that a live rollback comes to. Commits go back a weight at a time.
+func TakeTrafficBack(s *stage.State, percent int) (w stage.Work) {
+	if percent == 100 || s.Journal.Exported {
 		w = takeCanariesTraffic(s)
 		w.Add(gateway.TakeBack(s))
 	}

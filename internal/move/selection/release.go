@@ -15,7 +15,7 @@ import (
 )
 
 // chooseRelease takes the set from the manifest that Helm keeps, which has the subcharts' objects too.
-func (r *resolver) chooseRelease(name string, scopes Scopes) error {
+func (r *resolver) chooseRelease(name string) error {
 	record := helmrelease.Deployed(r.View, r.namespace, name)
 	if record == nil {
 		return fmt.Errorf("namespace %s has no deployed Helm release %s that is stored in a Secret; see: helm list --all --namespace %[1]s", r.namespace, name)
@@ -24,9 +24,10 @@ func (r *resolver) chooseRelease(name string, scopes Scopes) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", view.Name(record), err)
 	}
+	_, c := r.View.Client()
 	listed := map[workload.Ref]bool{}
 	for _, object := range contents.Objects {
-		namespaced, err := scopes(object)
+		namespaced, err := c.IsObjectNamespaced(object)
 		kind, namespace := workload.KindOf(object), cmp.Or(object.GetNamespace(), r.namespace)
 		switch {
 		case meta.IsNoMatchError(err): // Its kind has been uninstalled, and it with it.
@@ -53,5 +54,5 @@ func (r *resolver) chooseRelease(name string, scopes Scopes) error {
 }
 
 func (r *resolver) share(object *view.Object, namespace string) {
-	r.Set.Shared = append(r.Set.Shared, journal.Shared{APIVersion: object.GetAPIVersion(), Kind: object.GetKind(), Namespace: namespace, Name: object.GetName()})
+	r.Journal.Shared = append(r.Journal.Shared, journal.Shared{APIVersion: object.GetAPIVersion(), Kind: object.GetKind(), Namespace: namespace, Name: object.GetName()})
 }

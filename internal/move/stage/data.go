@@ -3,75 +3,82 @@ package stage
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
-
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"example.com/handover/internal/move/storage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/text"
 )
 
-// The keys of --accept that concern data. They are those of preflight's findings, so what a plan accepts holds here too.
+// The ids of the findings about data.
 const (
-	acceptPodData      = "empty-dir"
-	acceptUnseenClaims = "unseen:claim-deletion"
+	ClaimDeletion = "claim-deletion"
+	PodDataLoss   = "empty-dir"
 )
 
-// DataRisk is what some writes would do to data.
-type DataRisk struct {
-	// Claims would be deleted. Nothing accepts that.
-	Claims []storage.Loss
-	// Unread are the reads without which more claims may be.
-	Unread []view.Failure
-	// Stopped are workloads that would lose pods.
-	Stopped []*view.Object
-}
-
-// And returns the risk of both.
-func (r DataRisk) And(other DataRisk) DataRisk {
-	return DataRisk{slices.Concat(r.Claims, other.Claims), slices.Concat(r.Unread, other.Unread), slices.Concat(r.Stopped, other.Stopped)}
-}
-
-// RiskOf judges writes, whether or not they have been simulated.
-func (s *State) RiskOf(effects ...Effect) (risk DataRisk) {
-	v := s.View.Aside()
-	for _, effect := range effects {
-		risk.Claims = append(risk.Claims, storage.OfWrite(v, effect.Before, effect.After, s.Journal.From, s.Journal.To)...)
-		if storage.EndsPods(effect.Before, effect.After) {
-			risk.Stopped = append(risk.Stopped, effect.Before)
-		}
-	}
-	risk.Unread = v.Failures()
-	return risk
-}
-
-// Guard returns the obstacles to taking a risk, and the keys by which the user has passed others.
-func (s *State) Guard(risk DataRisk) (w Work) {
-	unlessAccepted := func(key, format string, args ...any) {
-		id, _, _ := strings.Cut(key, ":")
-		if slices.Contains(s.Accept, id) || slices.Contains(s.Journal.Accepted, key) {
-			w.Accepted = append(w.Accepted, key)
+// Guard returns the obstacles to some writes that could lose data, whether or not they have been simulated, and the
+// keys by which the user has passed others.
+func (s *State) Guard(effects ...Effect) (w Work) {
+	for _, f := range s.DataFindings(s.View.Aside(), effects) {
+		if s.Passes(f) {
+			w.Accepted = append(w.Accepted, f.Key())
 		} else {
-			w.ObstructUnless(s, key, format, args...)
-		}
-	}
-	for _, loss := range risk.Claims {
-		w.Obstruct("%s", loss)
-	}
-	for _, failure := range risk.Unread {
-		unlessAccepted(acceptUnseenClaims, "Claims and their data may be deleted unnoticed, since %s cannot be read: %v.", failure.Key, failure.Err)
-	}
-	for _, object := range risk.Stopped {
-		for _, folder := range storage.PodData(object) {
-			if !folder.Doubtful {
-				unlessAccepted(fmt.Sprintf("%s:%s/%s/%s", acceptPodData, object.GetKind(), s.Journal.From, object.GetName()),
-					"%s keeps %s. Stopping its pods drops that data for good.", view.Name(object), folder)
-			}
+			w.Obstacles = append(w.Obstacles, f)
 		}
 	}
 	return w
+}
+
+// Passes reports whether this run or an earlier one has accepted a finding about data.
+func (s *State) Passes(f Finding) bool {
+	return f.IsNamedIn(s.Accept) || !f.Final && s.Journal.Accepts(f.Key())
+}
+
+// DataFindings is Guard for a plan, which shows what is accepted too. v gets the gaps.
+func (s *State) DataFindings(v *view.View, effects []Effect) (findings []Finding) {
+	for _, effect := range effects {
+		for _, loss := range storage.OfWrite(v, effect.Before, effect.After, s.Journal.From, s.Journal.To) {
+			findings = append(findings, LossFinding(loss))
+		}
+		if !storage.EndsPods(effect.Before, effect.After) {
+			continue
+		}
+		if f, has := PodDataFinding(effect.Before, s.Journal.From); has && f.Blocks {
+			findings = append(findings, f)
+		}
+	}
+	for _, gap := range v.Gaps() {
+		findings = append(findings, Finding{
+			ID: string(Unseen), Subject: ClaimDeletion, Severity: Unseen, Blocks: true, Found: fmt.Sprintf("Could not %s.", gap),
+			Breaks: "Claims and their data may be deleted unnoticed.", Fix: "Run as a user who may do that, or make sure that no claim would be deleted.",
+		})
+	}
+	return findings
+}
+
+// LossFinding is for claims that would be deleted. Nothing accepts that.
+func LossFinding(loss storage.Loss) Finding {
+	return Finding{
+		ID: ClaimDeletion, Subject: loss.Subject.Path(), Severity: Blocker, Blocks: true, Final: true, Found: loss.Found, Fix: loss.Fix, Commands: loss.Commands,
+		Breaks: "The move, its rollback or its cleanup would do that, and the data may go with the claim.",
+	}
+}
+
+// PodDataFinding is for a running workload whose pods hold data, or may. One key passes both sides of a move.
+func PodDataFinding(object *view.Object, from string) (f Finding, has bool) {
+	f = Finding{
+		ID: PodDataLoss, Subject: workload.RefOf(object).In(from).Path(), Severity: Warning,
+		Breaks: "Its copy starts empty, and the data ends with the old pods. A rollback brings none back, and drops what the new pods hold.",
+		Fix:    "Back it up from the running pods first, since any change to the pod template ends them too. Then restore it onto a claim.",
+	}
+	var folders []string
+	for _, folder := range storage.PodData(object) {
+		folders, f.Blocks = append(folders, folder.String()), f.Blocks || !folder.Doubtful
+	}
+	if f.Found = fmt.Sprintf("%s keeps %s.", view.Name(object), text.Some(folders)); f.Blocks {
+		f.Severity, f.Fix = Blocker, f.Fix+" Accepting this finding drops the data for good."
+	}
+	return f, len(folders) > 0 && workload.ScaleOf(object) > 0
 }
 
 // Advise returns advice that has the user stop or delete objects, unless that would lose data. Then it says what comes first.
@@ -84,8 +91,8 @@ func (s *State) Advise(advice string, objects ...*view.Object) string {
 			effects = append(effects, Effect{Before: object, After: stopped})
 		}
 	}
-	if guard := s.Guard(s.RiskOf(effects...)); len(guard.Obstacles) > 0 {
-		return "Stop and delete nothing yet, and run this again once the data is safe. " + guard.Obstacles[0].Text
+	if guard := s.Guard(effects...); len(guard.Obstacles) > 0 {
+		return "Stop and delete nothing yet, and run this again once the data is safe. " + guard.Obstacles[0].String()
 	}
 	return advice
 }
@@ -94,13 +101,11 @@ func (s *State) Advise(advice string, objects ...*view.Object) string {
 // own fields cannot have changed: the write holds only for the version that was seen.
 func (r *Runner) guardWrite(ctx context.Context, effect Effect) error {
 	s := r.Look(ctx)
-	risk := s.RiskOf(effect)
-	for _, failure := range risk.Unread {
-		if !apierrors.IsForbidden(failure.Err) {
-			return fmt.Errorf("reading %s: %w", failure.Key, failure.Err)
-		}
+	s.DataFindings(s.View, []Effect{effect})
+	if s.View.Refused(); s.View.Err() != nil { // Only a refusal can be accepted.
+		return s.View.Err()
 	}
-	guard := s.Guard(risk)
-	r.recordAccepted(guard.Accepted)
-	return guard.Blocked()
+	guard := s.Guard(effect)
+	r.accept(guard.Accepted)
+	return Refusal(guard.Obstacles)
 }

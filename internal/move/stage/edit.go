@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"reflect"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/view"
 )
 
@@ -22,6 +22,8 @@ type Edit struct {
 	// would otherwise be refused any change to them.
 	Disown bool
 
+	// Stored notes in the journal what the object has become, once it is written. The server may have added to it.
+	Stored func(j *journal.Journal, stored *view.Object)
 	// Live is run in place of the plain write when the move is not made by commits.
 	Live Procedure
 	// Try finds out, without writing, whether Live would be refused.
@@ -37,9 +39,8 @@ type Right struct{ Verb, Resource, Namespace string }
 
 // RightsOn returns verbs on the resource that a key names.
 func RightsOn(key view.Key, verbs ...string) (rights []Right) {
-	resource, _ := meta.UnsafeGuessKindToResource(key.Kind) // Right for every kind that a move writes.
 	for _, verb := range verbs {
-		rights = append(rights, Right{verb, resource.GroupResource().String(), key.Namespace})
+		rights = append(rights, Right{verb, key.Resource(), key.Namespace})
 	}
 	return rights
 }
@@ -97,6 +98,7 @@ func (e Edit) Disowned() Edit {
 type Effect struct {
 	Edit
 	Before, After *view.Object
+	changes       bool
 }
 
 func (e Edit) on(v *view.View) Effect {
@@ -104,12 +106,13 @@ func (e Edit) on(v *view.View) Effect {
 	if e.Result != nil {
 		effect.Before = v.Get(e.Key)
 		effect.After = e.Result(effect.Before.DeepCopy())
+		effect.changes = !reflect.DeepEqual(effect.Before, effect.After)
 	}
 	return effect
 }
 
 // Changes reports whether the edit writes to an object.
-func (e Effect) Changes() bool { return !reflect.DeepEqual(e.Before, e.After) }
+func (e Effect) Changes() bool { return e.changes }
 
 // Shown reports whether the edit belongs in a plan.
 func (e Effect) Shown() bool { return e.Says != "" && (e.Result == nil || e.Changes()) }
@@ -142,6 +145,9 @@ func (s *State) Simulate(work Work) []Effect {
 			s.View.Delete(edit.Key)
 		} else if effects[i].Changes() {
 			s.View.Put(after)
+		}
+		if edit.Stored != nil {
+			edit.Stored(s.Journal, effects[i].After)
 		}
 	}
 	return effects

@@ -8,6 +8,7 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/bridge"
@@ -49,7 +50,23 @@ func ServesItself(namespace, name string) Fact {
 // EachServesItself is ServesItself for every member in a namespace.
 func (s *State) EachServesItself(namespace string) (facts []Fact) {
 	for _, name := range s.Journal.Services() {
-		facts = append(facts, ServesItself(namespace, name))
+		if namespace == s.Journal.From || !s.IsRetired(name) {
+			facts = append(facts, ServesItself(namespace, name))
+		}
 	}
 	return facts
+}
+
+// IsRetired holds for a member that a later release has dropped from the new side, while the rest of the set goes on.
+func (s *State) IsRetired(name string) bool {
+	j, v := s.Journal, s.View.Aside()
+	if j.Phase != journal.Moved || j.Exported {
+		return false
+	}
+	isGone := func(name string) bool {
+		service := view.Get[*corev1.Service](v, j.To, name)
+		return service == nil || !workload.Forwards(service) && len(workload.Behind(v, j.To, []*corev1.Service{service})) == 0 && len(workload.SelectedPods(v, service)) == 0
+	}
+	return isGone(name) && (slices.ContainsFunc(j.Services(), func(other string) bool { return !isGone(other) }) ||
+		len(workload.Behind(v, j.To, nil, j.Named...)) > 0) && v.Err() == nil
 }

@@ -1,13 +1,17 @@
 package stage
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/prometheus/common/model"
 
 	"example.com/handover/internal/move/gate"
+	"example.com/handover/internal/move/journal"
 	"example.com/handover/policy"
 )
 
-// Options are the settings that may differ from one run of a move to the next. The journal keeps none of them.
+// Options are the settings that may differ from one run of a move to the next.
 type Options struct {
 	// Reason is added to that of an exception.
 	Reason string   `json:"reason,omitempty"`
@@ -42,3 +46,39 @@ type Options struct {
 
 // GateCount counts the probes, queries and commands.
 func (o *Options) GateCount() int { return len(o.Probes) + len(o.Queries) + len(o.GateCommands) }
+
+// Approval returns what a Move keeps of the options. A URL with a user or a query may hold a credential.
+func (o *Options) Approval() journal.Approval {
+	approval := journal.Approval{Carry: o.Carry, Reason: o.Reason}
+	isPlain := func(address string) bool {
+		parsed, err := gate.ParseURL(address)
+		return err == nil && parsed.User == nil && parsed.RawQuery == "" && parsed.Fragment == ""
+	}
+	if o.GateCount() > 0 {
+		approval.Gates = journal.Gates{Count: o.GateCount(), Soak: o.Soak}
+	}
+	for _, probe := range o.Probes {
+		if isPlain(probe.URL) {
+			approval.Gates.Probes = append(approval.Gates.Probes, probe)
+		}
+	}
+	if isPlain(o.Prometheus) {
+		approval.Gates.Prometheus, approval.Gates.Queries = o.Prometheus, o.Queries
+	}
+	return approval
+}
+
+// Resume adds what an earlier run approved and this one was not given again.
+func (o *Options) Resume(earlier journal.Approval) {
+	o.Reason = cmp.Or(o.Reason, earlier.Reason)
+	o.Carry = slices.Compact(slices.Sorted(slices.Values(slices.Concat(o.Carry, earlier.Carry))))
+	if o.GateCount() >= earlier.Gates.Count || slices.Contains(o.Accept, AcceptFewerGates) {
+		return
+	}
+	if len(o.Probes) == 0 {
+		o.Probes = earlier.Gates.Probes
+	}
+	if len(o.Queries) == 0 {
+		o.Prometheus, o.Queries = earlier.Gates.Prometheus, earlier.Gates.Queries
+	}
+}

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
+	"sync"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -27,8 +27,12 @@ type Progress interface {
 
 // Runner carries out work in a cluster. Until it is given a lock it only reads.
 type Runner struct {
-	Client  client.Client
-	Journal *journal.Journal
+	Client client.Client
+	// Watcher is the same cluster, for waits.
+	Watcher client.WithWatch
+	// Approval is what this run's user has agreed to. What they accept on the way is added in their name.
+	Approval journal.Approval
+	Journal  *journal.Journal
 	*Options
 	Progress Progress
 	Now      func() time.Time
@@ -39,6 +43,8 @@ type Runner struct {
 	lock  *journal.Locked
 	saved []byte
 	noted []string
+	// mu guards the journal and Progress while edits are made side by side.
+	mu sync.Mutex
 }
 
 // Hold makes the runner the writer of a locked journal.
@@ -50,7 +56,12 @@ func (r *Runner) Hold(lock *journal.Locked) (err error) {
 
 // Look returns the state as it is now. Its journal is the runner's own.
 func (r *Runner) Look(ctx context.Context) *State {
-	return &State{View: view.New(ctx, r.Client), Journal: r.Journal, Options: r.Options, Now: r.Stamp(), LongestException: r.LongestException}
+	return r.In(view.New(ctx, r.Client, r.Journal.From, r.Journal.To))
+}
+
+// In is Look through a view that has already read some of the cluster.
+func (r *Runner) In(v *view.View) *State {
+	return &State{View: v, Journal: r.Journal, Options: r.Options, Now: r.Stamp(), LongestException: r.LongestException}
 }
 
 // Stamp is the time as the journal keeps it.
@@ -77,9 +88,6 @@ func (r *Runner) Save(ctx context.Context) error {
 	return err
 }
 
-// Forget deletes the journal. Nothing may be saved afterwards.
-func (r *Runner) Forget(ctx context.Context) error { return r.lock.Delete(ctx) }
-
 // Perform plans work and does it. catchUp, which may be nil, is called before work that switches, and reports
 // whether it had anything to do.
 func (r *Runner) Perform(ctx context.Context, plan Planner, catchUp func(context.Context) (bool, error)) error {
@@ -89,7 +97,7 @@ func (r *Runner) Perform(ctx context.Context, plan Planner, catchUp func(context
 		if err != nil {
 			return err
 		}
-		if err := work.Blocked(); err != nil {
+		if err := Refusal(work.Obstacles); err != nil {
 			return err
 		}
 		if !ready && !work.Ready.empty() {
@@ -125,20 +133,6 @@ func (r *Runner) planAlike(ctx context.Context, plan Planner, catchUp func(conte
 	return r.planAlike(ctx, plan, catchUp, caughtUp)
 }
 
-// Blocked returns the obstacles as an error.
-func (w *Work) Blocked() error {
-	var lines []string
-	for _, obstacle := range w.Obstacles {
-		if !slices.Contains(lines, obstacle.Text) {
-			lines = append(lines, obstacle.Text)
-		}
-	}
-	if len(lines) == 0 {
-		return nil
-	}
-	return errors.New(strings.Join(lines, "\n"))
-}
-
 func (r *Runner) edit(ctx context.Context, v *view.View, work Work) error {
 	for _, note := range work.Notes {
 		r.Notef("%s", note)
@@ -146,22 +140,24 @@ func (r *Runner) edit(ctx context.Context, v *view.View, work Work) error {
 	for _, record := range work.Records {
 		record(r.Journal)
 	}
-	r.recordAccepted(work.Accepted)
+	r.accept(work.Accepted)
+	if len(work.Edits) == 0 {
+		return nil
+	}
 	if err := r.Save(ctx); err != nil {
 		return err
 	}
-	for _, edit := range work.Edits {
-		if err := r.apply(ctx, v, edit); err != nil {
-			return err
-		}
+	if err := r.applyAll(ctx, v, work.Edits); err != nil {
+		return err
 	}
-	return nil
+	return r.Save(ctx)
 }
 
-func (r *Runner) recordAccepted(keys []string) {
-	for _, key := range keys {
-		if !slices.Contains(r.Journal.Accepted, key) {
-			r.Journal.Accepted = append(r.Journal.Accepted, key)
-		}
+func (r *Runner) accept(keys []string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if approval := r.Approval; len(keys) > 0 && r.lock != nil {
+		approval.Accepted = slices.Compact(slices.Sorted(slices.Values(keys)))
+		r.Journal.Approve(approval)
 	}
 }

@@ -20,9 +20,6 @@ const (
 	ScaleDown     = "scale-down"
 )
 
-// DeployServices is a late stage of Deploy. The new pods are ready by then, so their Services can be pointed at them.
-const DeployServices = "deploy-services"
-
 // Steps lists the steps in order.
 func Steps() []string {
 	return []string{Preflight, Deploy, Overlap, SwitchIngress, Forward, Observe, ScaleDown}
@@ -38,36 +35,17 @@ type Fact func(*State) string
 type Stage struct {
 	Step string
 	// Name is that of an exported folder and of status --wait. A step's main stage has the step's name.
-	Name string
-	// Order places the stage before (below zero) or after its step's main stage.
-	Order    int
+	Name     string
 	Do, Undo Planner
-
-	// Lapsed says what the stage made true and no longer is. The step is then taken again before the next
-	// switch, and so are those after it up to RepeatThrough.
+	// Repeats is set for a stage that is planned again before each switch, until the move ends. Lapsed says what else
+	// it made true and no longer is. Either takes the step again, and those after it up to RepeatThrough.
+	Repeats       bool
 	Lapsed        Fact
 	RepeatThrough string
-	// Drift introduces a lapse in status, which shows no other.
-	Drift string
-}
-
-// Join puts stages in order, and makes one stage of those that share a name.
-func Join(lists ...[]Stage) []Stage {
-	var joined []Stage
-	for _, next := range slices.Concat(lists...) {
-		at := slices.IndexFunc(joined, func(s Stage) bool { return s.Name == next.Name })
-		if at < 0 {
-			joined = append(joined, next)
-			continue
-		}
-		s := &joined[at]
-		s.Do, s.Undo, s.Lapsed = Then(s.Do, next.Do), Then(s.Undo, next.Undo), All(s.Lapsed, next.Lapsed)
-		s.Drift, s.RepeatThrough = cmp.Or(s.Drift, next.Drift), cmp.Or(s.RepeatThrough, next.RepeatThrough)
-	}
-	slices.SortStableFunc(joined, func(a, b Stage) int {
-		return cmp.Or(slices.Index(Steps(), a.Step)-slices.Index(Steps(), b.Step), a.Order-b.Order)
-	})
-	return joined
+	// Drift introduces a lapse in status, which shows no other. Once the move has ended, only such a lapse is mended,
+	// by Repair if that is set.
+	Drift  string
+	Repair Planner
 }
 
 // Then plans each part as if the parts before it were done, and returns all their work as one.
@@ -110,18 +88,15 @@ func (st Stage) Plan(s *State, undo bool) Work {
 	return Then(st.Do)(s)
 }
 
-// Unfinished is a fact for Stage.Lapsed: the first obstacle or edit that a planner still finds.
-func Unfinished(plan Planner) Fact {
-	return func(s *State) string {
-		work := plan(s)
-		if len(work.Obstacles) > 0 {
-			return work.Obstacles[0].Text
-		}
-		for _, effect := range s.Fork().Simulate(work) {
-			if effect.Changes() {
-				return cmp.Or(effect.Says, "change "+effect.Key.String())
-			}
-		}
-		return ""
+// Pending returns the first obstacle or edit in some work, or "" if it has none.
+func (s *State) Pending(work Work) string {
+	if len(work.Obstacles) > 0 {
+		return work.Obstacles[0].Found
 	}
+	for _, effect := range s.Fork().Simulate(work) {
+		if effect.Changes() {
+			return cmp.Or(effect.Says, "change "+effect.Key.String())
+		}
+	}
+	return ""
 }

@@ -13,7 +13,7 @@ import (
 	"example.com/handover/policy"
 )
 
-// State is all that a planner may look at. The journal is tenants' input: it says where to look, and proves nothing.
+// State is all that a planner may look at.
 type State struct {
 	View    *view.View
 	Journal *journal.Journal
@@ -45,7 +45,7 @@ func (s *State) Ends(d Direction) (from, to string) {
 }
 
 // Own returns where the journal keeps the spec with which the Service that forwards selected its own pods.
-func (d Direction) Own(member journal.Member) **corev1.ServiceSpec {
+func (d Direction) Own(member *journal.Member) **corev1.ServiceSpec {
 	if d == Backward {
 		return &member.New
 	}
@@ -53,9 +53,9 @@ func (d Direction) Own(member journal.Member) **corev1.ServiceSpec {
 }
 
 // RecordMember changes one member's part of the journal.
-func (w *Work) RecordMember(name string, change func(journal.Member)) {
+func (w *Work) RecordMember(name string, change func(*journal.Member)) {
 	w.Record(func(j *journal.Journal) {
-		if member := j.Member(name); member.Forwarding != nil {
+		if member := j.Member(name); member != nil {
 			change(member)
 		}
 	})
@@ -80,10 +80,14 @@ func (s *State) FullName(namespace, service string) string {
 // forward, as they were.
 func (s *State) Selecting(d Direction) (services []*corev1.Service) {
 	from, _ := s.Ends(d)
-	for _, member := range s.Journal.Members() {
+	for _, member := range s.Journal.Members {
 		service := s.Service(from, member.Name)
-		if own := *d.Own(member); service != nil && workload.Forwards(service) && own != nil {
-			service = &corev1.Service{ObjectMeta: service.ObjectMeta, Spec: *own}
+		if own := *d.Own(&member); service != nil && workload.Forwards(service) && own != nil {
+			spec := service.Spec // A bridge keeps all but its selector, and may have been changed since.
+			if spec.Selector = own.Selector; workload.IsAlias(service) {
+				spec = *own
+			}
+			service = &corev1.Service{ObjectMeta: service.ObjectMeta, Spec: spec, Status: service.Status}
 		}
 		if service != nil {
 			services = append(services, service)
@@ -100,17 +104,19 @@ func (s *State) OldForwards() bool {
 	})
 }
 
-// AnnotationCreatedBy names the move on all that it creates. Nothing without it is overwritten or deleted in
-// the new namespace, whatever the journal says.
-const AnnotationCreatedBy = policy.Group + "/move-created-by"
-
-// ID names the move, as AnnotationCreatedBy does.
-func (s *State) ID() string { return s.Journal.From + "/" + s.Journal.Name() }
-
 // Owns reports whether this move created the object.
 func (s *State) Owns(object metav1.Object) bool {
-	return object.GetAnnotations()[AnnotationCreatedBy] == s.ID()
+	return object.GetAnnotations()[journal.AnnotationCreatedBy] == s.Journal.ID()
 }
 
 // Claim marks an object as created by this move.
-func (s *State) Claim(object metav1.Object) { workload.Annotate(object, AnnotationCreatedBy, s.ID()) }
+func (s *State) Claim(object metav1.Object) {
+	workload.Annotate(object, journal.AnnotationCreatedBy, s.Journal.ID())
+}
+
+// Aside is Fork with gaps and options of its own.
+func (s *State) Aside() *State {
+	fork := s.Fork()
+	fork.View, fork.Options = fork.View.Aside(), new(*s.Options)
+	return fork
+}

@@ -4,25 +4,24 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/prometheus/common/model"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"example.com/handover/internal/move/gate"
+	"example.com/handover/internal/move/lookup"
+	"example.com/handover/internal/move/view"
 )
 
 const firstPoll, longestPoll = 20 * time.Millisecond, 200 * time.Millisecond
 
-// timeoutError is a fact that was read and did not come true.
-type timeoutError struct {
-	after   model.Duration
-	pending string
-}
+// lateError is a fact that was read and did not come true, or never will.
+type lateError struct{ error }
 
-func (e *timeoutError) Error() string {
-	return fmt.Sprintf("gave up after %s of waiting for %s", e.after, e.pending)
-}
+// IsLate reports whether a wait ran out, or ended on a failure.
+func IsLate(err error) bool { return errors.As(err, &lateError{}) }
 
 func (c Checks) empty() bool {
 	return len(c.Facts)+len(c.Holds) == 0 && !c.Settle && !c.Drain && c.Gates == nil
@@ -30,9 +29,9 @@ func (c Checks) empty() bool {
 
 // Check waits for and watches all that the checks name.
 func (r *Runner) Check(ctx context.Context, checks Checks) error {
-	err := r.Await(ctx, checks.Facts...)
-	if late, ok := errors.AsType[*timeoutError](err); ok && checks.LateFails {
-		return &gate.Error{Verdict: gate.Fail, Detail: late.Error()}
+	err := r.await(ctx, checks.Facts, All(checks.Fails...))
+	if IsLate(err) && checks.LateFails {
+		return &gate.Error{Verdict: gate.Fail, Detail: err.Error()}
 	}
 	if err == nil && checks.Settle {
 		err = r.Pause(ctx, r.Settle, "the ingress controller to settle")
@@ -52,15 +51,19 @@ func (r *Runner) Check(ctx context.Context, checks Checks) error {
 }
 
 // Await returns once each fact has held, in turn.
-func (r *Runner) Await(ctx context.Context, facts ...Fact) error {
+func (r *Runner) Await(ctx context.Context, facts ...Fact) error { return r.await(ctx, facts, All()) }
+
+func (r *Runner) await(ctx context.Context, facts []Fact, failure Fact) error {
 	all := len(facts)
-	return r.Poll(ctx, func(ctx context.Context) (string, error) {
-		for s := r.Look(ctx); len(facts) > 0; facts = facts[1:] {
+	return r.Until(ctx, func(s *State) (string, error) {
+		for ; len(facts) > 0; facts = facts[1:] {
 			pending := facts[0](s)
-			if pending != "" && all > 1 && r.Journal.Set != nil {
+			if pending != "" && len(r.Journal.Members) > 1 && all > 1 {
 				pending += fmt.Sprintf(" (%d of %d done)", all-len(facts), all)
 			}
-			if pending != "" || s.View.Err() != nil {
+			if pending != "" && failure(s) != "" {
+				return "", lateError{errors.New(failure(s))}
+			} else if pending != "" || s.View.Err() != nil {
 				return pending, s.View.Err()
 			}
 		}
@@ -68,29 +71,68 @@ func (r *Runner) Await(ctx context.Context, facts ...Fact) error {
 	})
 }
 
-// Poll looks until nothing is pending. A read that fails is tried again, unless it was refused.
-func (r *Runner) Poll(ctx context.Context, look func(context.Context) (pending string, err error)) error {
+// longestWatch is how long a wait trusts a silent watch, before it reads the cluster again.
+const longestWatch = 30 * time.Second
+
+// Until looks again whenever something that it has read changes, until nothing is pending. What cannot be watched,
+// such as DNS, is asked again after a pause. So is a read that fails, unless it was refused.
+func (r *Runner) Until(ctx context.Context, look func(*State) (pending string, err error)) error {
 	deadline := time.Now().Add(time.Duration(r.Timeout))
 	for pause := firstPoll; ; pause = min(pause*3/2, longestPoll) {
-		pending, err := look(ctx)
-		late := time.Now().After(deadline)
-		switch {
-		case err != nil && (late || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err)):
+		done, err := r.follow(ctx, deadline, look)
+		if done || apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
 			return err
-		case err != nil:
-			pending = "an answer: " + err.Error()
-		case pending == "":
-			return nil
-		case late:
-			return &timeoutError{r.Timeout, pending}
 		}
-		if ctx.Err() == nil {
-			r.Progress.Waiting(pending)
+		if err != nil && ctx.Err() == nil {
+			r.Progress.Waiting("an answer: " + err.Error())
 		}
 		if err := Sleep(ctx, pause); err != nil {
 			return err
 		}
 	}
+}
+
+// follow looks through one view, for as long as that can be kept up to date.
+func (r *Runner) follow(ctx context.Context, deadline time.Time, look func(*State) (string, error)) (done bool, err error) {
+	watching, stop := context.WithCancel(ctx)
+	defer stop()
+	for v := view.Watching(watching, r.Watcher); ; {
+		began := time.Now()
+		pending, err := look(r.In(v))
+		switch late := began.After(deadline); {
+		case err != nil || pending == "":
+			return err == nil || late || IsLate(err), err
+		case late:
+			return true, lateError{fmt.Errorf("gave up after %s of waiting for %s", r.Timeout, pending)}
+		}
+		r.Progress.Waiting(pending)
+		// Changes gather meanwhile, so that a large set is not gone through for each of them.
+		if Sleep(ctx, min(time.Since(began), longestPoll)+time.Millisecond) != nil || !v.Changed(min(time.Until(deadline), longestWatch)) {
+			return false, nil
+		}
+	}
+}
+
+// Repointing is some hosts whose records are to leave some addresses for others.
+type Repointing struct{ Hosts, Giving, Taking []string }
+
+// HoldForDNS returns once no resolver can still be giving the old addresses. ttl is the longest known so far, in seconds.
+func (r *Runner) HoldForDNS(ctx context.Context, ttl uint32, hint string, all ...Repointing) error {
+	err := r.Until(ctx, func(*State) (string, error) {
+		for _, p := range all {
+			for _, host := range p.Hosts {
+				answer, moved, err := lookup.Moved(ctx, r.DNSServer, host, p.Giving, p.Taking)
+				if ttl = max(ttl, answer.TTL); !moved {
+					return fmt.Sprintf("DNS to give %s for %s; it gives [%s]%s", p.Taking[0], host, strings.Join(answer.Targets, ", "), hint), err
+				}
+			}
+		}
+		return "", nil
+	})
+	if err != nil {
+		return err
+	}
+	return r.Pause(ctx, model.Duration(time.Duration(ttl)*time.Second), "the TTL of the old DNS records to pass")
 }
 
 // Pause gives time to something that reports no fact.

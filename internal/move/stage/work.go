@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"example.com/handover/internal/move/gate"
@@ -15,7 +14,7 @@ import (
 // Work is what a stage does in one direction, in the order of its fields.
 type Work struct {
 	// Obstacles stop the work before any of it is done.
-	Obstacles []Obstacle
+	Obstacles []Finding
 	// Accepted are the obstacles that the user has passed knowingly.
 	Accepted []string
 	// Switches is set when the edits may turn traffic or stop pods. The earlier steps are checked for lapses first.
@@ -28,16 +27,11 @@ type Work struct {
 	Done    Checks
 }
 
-// Obstacle is a reason not to go on.
-type Obstacle struct {
-	Text string
-	// Accept is what --accept takes to pass it, if anything does.
-	Accept string
-}
-
 // Checks are what is waited for and watched, in the order of the fields.
 type Checks struct {
 	Facts []Fact
+	// Fails end the wait for them early, by saying what has gone wrong for good.
+	Fails []Fact
 	// LateFails makes a fact that never comes true a failed gate, which rolls the move back.
 	LateFails bool
 	// Settle and Drain leave time to the ingress controller and to kube-proxy. Neither says when it has caught up.
@@ -78,30 +72,27 @@ func (w *Work) Notef(format string, args ...any) {
 
 // Obstruct adds an obstacle that cannot be accepted.
 func (w *Work) Obstruct(format string, args ...any) {
-	w.Obstacles = append(w.Obstacles, Obstacle{Text: fmt.Sprintf(format, args...)})
+	w.Obstacles = append(w.Obstacles, Finding{Severity: Obstacle, Blocks: true, Final: true, Found: fmt.Sprintf(format, args...)})
 }
 
-// ObstructUnless adds an obstacle, unless the user has passed --accept with its key.
-func (w *Work) ObstructUnless(s *State, key, format string, args ...any) {
-	if slices.Contains(s.Accept, key) {
+// ObstructUnless adds an obstacle, unless the user has passed --accept with its key. It reports whether they have.
+func (w *Work) ObstructUnless(s *State, key, format string, args ...any) (accepted bool) {
+	if accepted = slices.Contains(s.Accept, key); accepted {
 		w.Accepted = append(w.Accepted, key)
-		return
+	} else {
+		w.Obstacles = append(w.Obstacles, Finding{ID: key, Severity: Obstacle, Blocks: true, Found: fmt.Sprintf(format, args...)})
 	}
-	text := fmt.Sprintf(format, args...)
-	if !strings.HasSuffix(text, "\n") { // A command ends its line.
-		text += " "
-	}
-	w.Obstacles = append(w.Obstacles, Obstacle{Text: text + "To go on anyway, add --accept " + key, Accept: key})
+	return accepted
 }
 
-// Differs reports that the side about to take the traffic is not like the one that has it. That does not hold
-// up the rollback after a failed gate.
-func (w *Work) Differs(s *State, format string, args ...any) {
+// Differs reports that the side about to take the traffic is not like the one that has it, and returns whether that
+// is accepted. It does not hold up the rollback after a failed gate.
+func (w *Work) Differs(s *State, format string, args ...any) (accepted bool) {
 	if s.Journal.Cause != "" {
 		w.Notef(format, args...)
-	} else {
-		w.ObstructUnless(s, AcceptDifferences, format, args...)
+		return false
 	}
+	return w.ObstructUnless(s, AcceptDifferences, format, args...)
 }
 
 // Await appends facts.
@@ -117,7 +108,7 @@ func (w *Work) Add(other Work) {
 }
 
 func (c *Checks) add(other Checks) {
-	c.Facts, c.Holds = append(c.Facts, other.Facts...), append(c.Holds, other.Holds...)
+	c.Facts, c.Fails, c.Holds = append(c.Facts, other.Facts...), append(c.Fails, other.Fails...), append(c.Holds, other.Holds...)
 	c.LateFails, c.Settle, c.Drain = c.LateFails || other.LateFails, c.Settle || other.Settle, c.Drain || other.Drain
 	if a, b := c.Gates, other.Gates; a != nil && b != nil {
 		c.Gates = &Gates{
@@ -135,4 +126,6 @@ const (
 	AcceptDifferences = "differences"
 	// AcceptCapacity lets a rollback go on before the old side has as many pods as the new.
 	AcceptCapacity = "capacity"
+	// AcceptFewerGates lets a move go on with only the gates that this run is given.
+	AcceptFewerGates = "fewer-gates"
 )

@@ -1,16 +1,20 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/handover/internal/move/storage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/refusal"
@@ -38,7 +42,9 @@ func (r *Runner) Retry(ctx context.Context, write func() error) error {
 			return err
 		}
 		if pause == longestPoll {
+			r.mu.Lock()
 			r.Progress.Waiting("a write to be admitted: " + err.Error())
+			r.mu.Unlock()
 		}
 		if err := Sleep(ctx, pause); err != nil {
 			return err
@@ -63,6 +69,39 @@ func (r *Runner) Try(ctx context.Context, edit Edit) error {
 	return r.Retry(ctx, func() error { return r.write(ctx, client.NewDryRunClient(r.Client), view.New(ctx, r.Client), edit) })
 }
 
+// concurrentWrites keeps a large set from waiting for each write in turn.
+const concurrentWrites = 8
+
+// applyAll keeps the order of kinds, such as configuration before pods, and of the edits that concern one name.
+// Those of one kind and different names are made side by side.
+func (r *Runner) applyAll(ctx context.Context, v *view.View, edits []Edit) error {
+	edits = slices.DeleteFunc(slices.Clone(edits), func(edit Edit) bool { return edit.Live == nil && edit.Result == nil })
+	for len(edits) > 0 {
+		first, names, lanes := edits[0], []string{}, map[string][]Edit{}
+		for len(edits) > 0 && (len(lanes) == 0 || first.Live == nil && edits[0].Live == nil && edits[0].Key.Kind == first.Key.Kind) {
+			name := edits[0].Key.Name
+			if lanes[name] = append(lanes[name], edits[0]); len(lanes[name]) == 1 {
+				names = append(names, name)
+			}
+			edits = edits[1:]
+		}
+		writing, going := errgroup.WithContext(ctx)
+		writing.SetLimit(concurrentWrites)
+		for _, name := range names {
+			writing.Go(func() (err error) {
+				for lane := lanes[name]; len(lane) > 0 && err == nil && going.Err() == nil; lane = lane[1:] {
+					err = r.apply(ctx, v, lane[0])
+				}
+				return err
+			})
+		}
+		if err := cmp.Or(writing.Wait(), context.Cause(ctx)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // apply makes one edit of a stage, to the object as planning saw it.
 func (r *Runner) apply(ctx context.Context, v *view.View, edit Edit) error {
 	if edit.Live != nil {
@@ -71,9 +110,6 @@ func (r *Runner) apply(ctx context.Context, v *view.View, edit Edit) error {
 			_, _ = v.Reread(edit.Key) // If that fails, a later edit of the object finds out for itself.
 		}
 		return err
-	}
-	if edit.Result == nil {
-		return nil
 	}
 	err := r.Retry(ctx, func() error {
 		planned := v.Get(edit.Key)
@@ -87,8 +123,13 @@ func (r *Runner) apply(ctx context.Context, v *view.View, edit Edit) error {
 		}
 		return err
 	})
-	if stored := v.Get(edit.Key); err == nil && edit.Disown && stored != nil && ownsFields(stored) {
-		err = r.Apply(ctx, ChangeAt(edit.Key, disown))
+	if err == nil && edit.Stored != nil {
+		r.mu.Lock()
+		edit.Stored(r.Journal, v.Get(edit.Key))
+		r.mu.Unlock()
+	}
+	if err == nil && edit.Disown {
+		err = r.disown(ctx, v, edit.Key)
 	}
 	return err
 }
@@ -98,8 +139,10 @@ func (r *Runner) write(ctx context.Context, c client.Writer, v *view.View, edit 
 	if err := v.Err(); err != nil || !effect.Changes() {
 		return err
 	}
-	if err := r.guardWrite(ctx, effect); err != nil {
-		return err
+	if effect.After == nil || storage.EndsPods(effect.Before, effect.After) {
+		if err := r.guardWrite(ctx, effect); err != nil {
+			return err
+		}
 	}
 	var err error
 	var doing string

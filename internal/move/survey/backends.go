@@ -7,25 +7,27 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"example.com/handover/internal/shared/gatewayapi"
 )
 
 // BackendKinds are the kinds, other than Ingresses and Gateway API routes, that send traffic to a Service.
 var BackendKinds = slices.Concat(traefikKinds("traefik.io"), traefikKinds("traefik.containo.us"), []Kind[*Resource[BackendSpec]]{
-	Custom[BackendSpec]("projectcontour.io", "HTTPProxy", "httpproxies"),
-	Custom[BackendSpec]("projectcontour.io", "ExtensionService", "extensionservices"),
-	Custom[BackendSpec]("route.openshift.io", "Route", "routes"),
-	Custom[BackendSpec]("elbv2.k8s.aws", "TargetGroupBinding", "targetgroupbindings"),
-	Custom[BackendSpec]("eks.amazonaws.com", "TargetGroupBinding", "targetgroupbindings"),
-	Custom[BackendSpec]("apiregistration.k8s.io", "APIService", "apiservices").scoped(clusterScoped),
+	Custom[BackendSpec]("projectcontour.io", "HTTPProxy"),
+	Custom[BackendSpec]("projectcontour.io", "ExtensionService"),
+	Custom[BackendSpec]("route.openshift.io", "Route"),
+	Custom[BackendSpec]("elbv2.k8s.aws", "TargetGroupBinding"),
+	Custom[BackendSpec]("eks.amazonaws.com", "TargetGroupBinding"),
+	Custom[BackendSpec]("apiregistration.k8s.io", "APIService"),
 })
 
 func traefikKinds(group string) []Kind[*Resource[BackendSpec]] {
 	return []Kind[*Resource[BackendSpec]]{
-		Custom[BackendSpec](group, "IngressRoute", "ingressroutes"),
-		Custom[BackendSpec](group, "IngressRouteTCP", "ingressroutetcps"),
-		Custom[BackendSpec](group, "IngressRouteUDP", "ingressrouteudps"),
-		Custom[BackendSpec](group, "TraefikService", "traefikservices"),
-		Custom[BackendSpec](group, "Middleware", "middlewares"),
+		Custom[BackendSpec](group, "IngressRoute"),
+		Custom[BackendSpec](group, "IngressRouteTCP"),
+		Custom[BackendSpec](group, "IngressRouteUDP"),
+		Custom[BackendSpec](group, "TraefikService"),
+		Custom[BackendSpec](group, "Middleware"),
 	}
 }
 
@@ -52,12 +54,17 @@ type mirroring struct {
 	Mirrors []backendRef
 }
 
-// BackendFields returns the fields in which an object of the BackendKinds names the Service.
-func BackendFields(object *Resource[BackendSpec], namespace, name string) []string {
-	var fields []string
+type backendRef struct{ Group, Kind, Namespace, Name string }
+
+// BackendFields returns the fields in which an object of the BackendKinds names each Service of a namespace.
+func BackendFields(object *Resource[BackendSpec], namespace string) map[string][]string {
+	fields := map[string][]string{}
 	check := func(field string, refs ...backendRef) {
-		if !slices.Contains(fields, field) && slices.ContainsFunc(refs, func(ref backendRef) bool { return ref.is(object.Namespace, namespace, name) }) {
-			fields = append(fields, field)
+		for _, ref := range refs {
+			isService := ref.Name != "" && ref.Group == "" && cmp.Or(ref.Kind, "Service") == "Service"
+			if isService && cmp.Or(ref.Namespace, object.Namespace) == namespace && !slices.Contains(fields[ref.Name], field) {
+				fields[ref.Name] = append(fields[ref.Name], field)
+			}
 		}
 	}
 	s := &object.Spec
@@ -79,11 +86,6 @@ func BackendFields(object *Resource[BackendSpec], namespace, name string) []stri
 	return fields
 }
 
-// is reports whether a reference that an object in holder makes leads to the Service.
-func (ref backendRef) is(holder, namespace, name string) bool {
-	return ref.Group == "" && cmp.Or(ref.Kind, "Service") == "Service" && cmp.Or(ref.Namespace, holder) == namespace && ref.Name == name
-}
-
 var awsStackLabel = regexp.MustCompile(`^(ingress|service)\.(k8s\.aws|eks\.amazonaws\.com)/stack`)
 
 // IsGenerated holds for a Route or TargetGroupBinding that a controller made for an Ingress or Service, and that follows it.
@@ -99,6 +101,6 @@ func IsGenerated(object metav1.Object) bool {
 
 // IsRouteKind holds for the Gateway API's routes and the BackendKinds.
 func IsRouteKind(kind schema.GroupKind) bool {
-	return slices.ContainsFunc(GatewayRoutes, func(k Kind[*Resource[RouteSpec]]) bool { return k.groupKind == kind }) ||
-		slices.ContainsFunc(BackendKinds, func(k Kind[*Resource[BackendSpec]]) bool { return k.groupKind == kind })
+	_, isRoute := gatewayapi.Route(kind.Kind)
+	return isRoute && kind.Group == gatewayapi.Group || slices.ContainsFunc(BackendKinds, func(k Kind[*Resource[BackendSpec]]) bool { return k.GroupKind == kind })
 }

@@ -5,11 +5,16 @@ import (
 	"errors"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
-	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/discovery/cached/memory"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/restmapper"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/shared/kube"
 )
 
 var (
@@ -32,55 +37,54 @@ func isDerived(kind schema.GroupKind) bool {
 
 // catalog is the namespaced kinds that the server can list, and the groups of which it could not say.
 type catalog struct {
-	kinds []source
-	gaps  []Gap
+	kinds     []schema.GroupVersionKind
+	resources map[schema.GroupVersionKind]string
+	gaps      []view.Gap
 }
 
 func discover(c client.Client) catalog {
 	const action = "discover the kinds"
 	server, ok := c.RESTMapper().(discovery.ServerResourcesInterface)
 	if !ok {
-		return catalog{gaps: []Gap{{action, "the client has no discovery"}}}
+		return catalog{gaps: []view.Gap{{Action: action, Reason: "the client has no discovery"}}}
 	}
-	var found catalog
+	found := catalog{resources: map[schema.GroupVersionKind]string{}}
 	lists, err := server.ServerPreferredNamespacedResources()
 	if partial := new(discovery.ErrGroupDiscoveryFailed); errors.As(err, &partial) {
 		for version, cause := range partial.Groups {
 			if !slices.Contains(observingGroups, version.Group) {
-				found.gaps = append(found.gaps, NewGap(action+" of "+version.String(), cause))
+				found.gaps = append(found.gaps, view.NewGap(action+" of "+version.String(), cause))
 			}
 		}
 	} else if err != nil {
-		found.gaps = append(found.gaps, NewGap(action, err))
+		found.gaps = append(found.gaps, view.NewGap(action, err))
 	}
 	for _, list := range lists {
 		version, _ := schema.ParseGroupVersion(list.GroupVersion)
 		for _, resource := range list.APIResources {
 			kind := version.WithKind(resource.Kind)
 			if slices.Contains(resource.Verbs, "list") && !slices.Contains(observingGroups, kind.Group) && kind.GroupKind().String() != "Event" {
-				found.kinds = append(found.kinds, discoveredSource(kind, resource.Name))
+				found.kinds, found.resources[kind] = append(found.kinds, kind), version.WithResource(resource.Name).GroupResource().String()
 			}
 		}
 	}
-	slices.SortFunc(found.kinds, func(a, b source) int { return cmp.Compare(a.resource, b.resource) })
+	slices.SortFunc(found.kinds, func(a, b schema.GroupVersionKind) int { return cmp.Compare(found.resources[a], found.resources[b]) })
 	return found
 }
 
-// discoveredSource reads a built-in kind as its declared readers do, so that they share one list.
-func discoveredSource(kind schema.GroupVersionKind, plural string) source {
-	s := source{groupKind: kind.GroupKind(), resource: schema.GroupResource{Group: kind.Group, Resource: plural}.String(), scope: local}
-	listKind := kind.GroupVersion().WithKind(kind.Kind + "List")
-	empty, _ := scheme.Scheme.New(listKind)
-	if s.groupKind == OpaqueSecrets.groupKind { // Values are never fetched.
-		metadata := &metav1.PartialObjectMetadataList{}
-		metadata.SetGroupVersionKind(listKind)
-		empty = metadata
+// discoveringMapper carries discovery to Contents through the one part of a client that wrappers pass on.
+type discoveringMapper struct {
+	meta.ResettableRESTMapper
+	discovery.ServerResourcesInterface
+}
+
+// NewClient returns a client through which Contents can list every kind. It asks once which kinds
+// the server has, where the default client asks again for each one that is missing.
+func NewClient(config *rest.Config) (client.WithWatch, error) {
+	server, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return nil, err
 	}
-	if list, known := empty.(client.ObjectList); known {
-		s.newList = func() client.ObjectList {
-			fresh, _ := list.DeepCopyObject().(client.ObjectList)
-			return fresh
-		}
-	}
-	return s
+	cached := memory.NewMemCacheClient(server)
+	return client.NewWithWatch(config, client.Options{Scheme: kube.Scheme(), Mapper: discoveringMapper{restmapper.NewDeferredDiscoveryRESTMapper(cached), cached}})
 }

@@ -1,6 +1,10 @@
 package survey
 
-import "sigs.k8s.io/controller-runtime/pkg/client"
+import (
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/handover/internal/move/view"
+)
 
 // Peer is another cluster, named by its kubeconfig context. Err says why there is no Client.
 type Peer struct {
@@ -21,16 +25,17 @@ func (connect Connector) Peers(contexts []string) (peers []Peer) {
 	return peers
 }
 
-// InPeer calls look with a view of the peer. What cannot be seen there counts against v.
-func (v *View) InPeer(peer Peer, look func(*View), namespaces ...string) {
-	if peer.Err != nil {
-		v.Miss(NewGap("reach context "+peer.Context, peer.Err))
+// Look calls look with a view of the peer. What cannot be seen there counts against v.
+func (p Peer) Look(v *view.View, look func(*view.View), home ...string) {
+	if p.Err != nil {
+		v.Miss(view.NewGap("reach context "+p.Context, p.Err))
 		return
 	}
-	there := New(peer.Client, namespaces...).View()
+	ctx, _ := v.Client()
+	there := view.New(ctx, p.Client, home...)
 	look(there)
 	for _, gap := range there.Gaps() {
-		gap.Action += " in context " + peer.Context
+		gap.Action += " in context " + p.Context
 		v.Miss(gap)
 	}
 }

@@ -1,116 +1,165 @@
 package view
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/shared/kube"
 )
 
 // source remembers the server's answers, for a view and its forks.
 type source struct {
-	ctx     context.Context
-	reader  client.Reader
-	objects map[Key]*Object
-	failed  map[Key]error
-	lists   map[query]listing
-	typed   map[*Object]client.Object
-	// reads counts, by collection, the requests for a part of it.
-	reads map[Key]int
+	ctx    context.Context
+	client client.Client
+	home   []string
+	// watcher is set in a view that follows the cluster.
+	watcher *watcher
+	// kept holds what is worked out once: Go types of objects, lists across namespaces, and the kinds.
+	kept sync.Map
+
+	mu      sync.Mutex
+	answers map[query]func() answer
+	// first holds each object as it was first read, so that one plan never sees two versions of it.
+	first map[Key]*Object
+	// partial counts, by collection, the requests for a part of it.
+	partial map[Key]int
 }
 
+// query is for a whole collection, for those with some labels, or for one name.
 type query struct {
-	collection Key
-	selector   string
+	collection   Key
+	labels, name string
 }
 
-type listing struct {
-	objects []*Object
+type answer struct {
+	*snapshot
+	// version is where a watch can take up from. It is empty if none can.
+	version string
 	err     error
 }
 
-func newSource(ctx context.Context, reader client.Reader) *source {
-	return &source{
-		ctx: ctx, reader: reader,
-		objects: map[Key]*Object{}, failed: map[Key]error{}, lists: map[query]listing{}, typed: map[*Object]client.Object{}, reads: map[Key]int{},
-	}
+func newSource(ctx context.Context, c client.Client, home []string) *source {
+	home = slices.Compact(slices.DeleteFunc(slices.Sorted(slices.Values(home)), func(namespace string) bool { return namespace == "" }))
+	return &source{ctx: ctx, client: c, home: home, answers: map[query]func() answer{}, first: map[Key]*Object{}, partial: map[Key]int{}}
 }
 
-func (s *source) get(key Key) (*Object, error) {
-	if object, known := s.objects[key]; known {
-		return object, s.failed[key]
-	}
-	if _, listed := s.whole(key.collection()); listed {
-		return s.objects[key], nil
-	}
-	object, err := s.fetch(key)
-	if s.objects[key] = object; err != nil {
-		s.failed[key] = err
-	}
-	return object, err
-}
-
-//nolint:nilnil // Absence is an answer.
-func (s *source) fetch(key Key) (*Object, error) {
-	if s.reader == nil {
-		return nil, nil
-	}
-	object := &Object{}
-	object.SetGroupVersionKind(key.Kind)
-	if err := s.reader.Get(s.ctx, client.ObjectKey{Namespace: key.Namespace, Name: key.Name}, object); err != nil {
-		return nil, unlessAbsent(err)
-	}
-	return object, nil
-}
-
-func (s *source) list(collection Key, matching labels.Set) ([]*Object, error) {
-	asked := query{collection, matching.String()}
-	found, known := s.lists[asked]
-	if known || s.reader == nil {
-		return found.objects, found.err
-	}
-	if whole, listed := s.whole(collection); listed {
-		found.objects = slices.DeleteFunc(slices.Clone(whole), func(object *Object) bool { return !hasLabels(object, matching) })
-	} else {
-		found = s.fetchList(collection, matching)
-	}
-	s.lists[asked] = found
-	return found.objects, found.err
+func (s *source) lock() (unlock func()) {
+	s.mu.Lock()
+	return s.mu.Unlock
 }
 
 // mostPartialReads is how often a part of a collection is asked for before one list of it all is the cheaper way.
 const mostPartialReads = 12
 
-// whole returns a collection that has been listed, or that is now worth listing.
-func (s *source) whole(collection Key) (objects []*Object, listed bool) {
-	all, tried := s.lists[query{collection: collection}]
-	if s.reads[collection]++; !tried && s.reads[collection] > mostPartialReads && s.reader != nil {
-		all, tried = s.fetchList(collection, nil), true
-		s.lists[query{collection: collection}] = all
+// read may answer with more than was asked for.
+func (s *source) read(asked query) answer {
+	whole := query{collection: asked.collection}
+	unlock := s.lock()
+	if s.answers[asked] == nil {
+		s.partial[asked.collection]++
 	}
-	return all.objects, tried && all.err == nil
+	worthListing := s.answers[whole] != nil || s.partial[asked.collection] > mostPartialReads
+	if unlock(); worthListing {
+		if all := s.remembered(whole); all.err == nil {
+			return all
+		}
+	}
+	return s.remembered(asked)
 }
 
-func (s *source) fetchList(collection Key, matching labels.Set) (found listing) {
-	empty := &unstructured.UnstructuredList{}
-	empty.SetGroupVersionKind(collection.Kind.GroupVersion().WithKind(collection.Kind.Kind + "List"))
-	found.err = unlessAbsent(kube.Each(s.ctx, s.reader, empty, func(object *Object) error {
-		// What was read earlier stands, so that one plan never sees two versions of an object.
-		key := Key{collection.Kind, object.GetNamespace(), object.GetName()}
-		if s.objects[key] == nil {
-			s.objects[key] = object
-			delete(s.failed, key)
+func (s *source) remembered(asked query) answer {
+	unlock := s.lock()
+	known := s.answers[asked]
+	if known == nil {
+		known = sync.OnceValue(func() answer { return s.keepFirst(s.fetch(asked)) })
+		s.answers[asked] = known
+	}
+	unlock()
+	return known()
+}
+
+func (s *source) keepFirst(found answer) answer {
+	defer s.lock()()
+	for name, object := range found.byName {
+		if key := KeyOf(object); s.watcher == nil {
+			s.first[key] = cmp.Or(s.first[key], object)
+			found.byName[name] = s.first[key]
 		}
-		found.objects = append(found.objects, s.objects[key])
-		return nil
-	}, client.InNamespace(collection.Namespace), client.MatchingLabels(matching)))
+	}
 	return found
+}
+
+func (s *source) fetch(asked query) (found answer) {
+	if s.client == nil {
+		return answer{snapshot: &snapshot{}}
+	}
+	if asked.name == "" || s.watcher != nil { // Only a list says where to watch from.
+		if found = s.fetchList(asked); asked.name == "" || found.err == nil {
+			return found
+		}
+	}
+	object := &Object{}
+	object.SetGroupVersionKind(asked.collection.Kind)
+	if err := s.client.Get(s.ctx, client.ObjectKey{Namespace: asked.collection.Namespace, Name: asked.name}, object); err != nil {
+		return answer{snapshot: &snapshot{}, err: unlessAbsent(err)}
+	}
+	return answer{snapshot: &snapshot{byName: map[string]*Object{asked.name: trim(object)}}}
+}
+
+func (s *source) fetchList(asked query) answer {
+	found, empty := answer{snapshot: &snapshot{byName: map[string]*Object{}}}, emptyList(asked.collection.Kind)
+	found.err = unlessAbsent(kube.Each(s.ctx, s.client, empty, func(object *Object) error {
+		found.byName[asked.nameOf(object)] = trim(object)
+		return nil
+	}, asked.options()))
+	found.version = empty.GetResourceVersion()
+	return found
+}
+
+func emptyList(kind schema.GroupVersionKind) *unstructured.UnstructuredList {
+	list := &unstructured.UnstructuredList{}
+	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
+	return list
+}
+
+// nameOf tells apart the namesakes in a list across namespaces.
+func (q query) nameOf(object *Object) string {
+	if namespace := object.GetNamespace(); namespace != q.collection.Namespace {
+		return namespace + "/" + object.GetName()
+	}
+	return object.GetName()
+}
+
+func (q query) options() *client.ListOptions {
+	options := &client.ListOptions{Namespace: q.collection.Namespace}
+	if q.name != "" {
+		options.FieldSelector = fields.OneTermEqualSelector("metadata.name", q.name)
+	}
+	if selector, err := labels.Parse(q.labels); err == nil && q.labels != "" { // A snapshot is filtered again anyway.
+		options.LabelSelector = selector
+	}
+	return options
+}
+
+// trim keeps who manages an object's fields, and drops the lists of those, which are half the bytes of most objects.
+func trim(object *Object) *Object {
+	for _, entry := range tree.Items(object.Object, "metadata", "managedFields") {
+		if entry["fieldsV1"] != nil {
+			delete(entry, "fieldsV1")
+		}
+	}
+	return object
 }
 
 // unlessAbsent drops the errors for a missing object and for a kind that is not installed.
@@ -119,15 +168,4 @@ func unlessAbsent(err error) error {
 		return nil
 	}
 	return err
-}
-
-func hasLabels(object *Object, wanted labels.Set) bool {
-	metadata, _ := object.Object["metadata"].(map[string]any)
-	actual, _ := metadata["labels"].(map[string]any)
-	for key, value := range wanted {
-		if actual[key] != value {
-			return false
-		}
-	}
-	return true
 }

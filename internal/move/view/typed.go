@@ -1,15 +1,21 @@
 package view
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"reflect"
+	"strings"
 	"sync"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
@@ -19,7 +25,7 @@ import (
 // These conversions are between forms of an object that the API server has validated or this program has
 // built. One that fails is a bug here, so it panics.
 
-var scheme = sync.OnceValue(kube.Scheme)
+var ownScheme = sync.OnceValue(kube.Scheme)
 
 func must[T any](value T, err error) T {
 	utilruntime.Must(err)
@@ -29,11 +35,15 @@ func must[T any](value T, err error) T {
 func blank[T client.Object]() T { return reflect.New(reflect.TypeFor[T]().Elem()).Interface().(T) }
 
 // KindOf returns the kind of a Go type.
-func KindOf[T client.Object]() schema.GroupVersionKind { return KeyOf(blank[T]()).Kind }
+func KindOf[T client.Object]() schema.GroupVersionKind {
+	return once(&kindsOfTypes, reflect.TypeFor[T](), func() schema.GroupVersionKind { return KeyOf(blank[T]()).Kind })
+}
+
+var kindsOfTypes sync.Map
 
 // KeyOf names an object, typed or not.
 func KeyOf(object client.Object) Key {
-	return Key{must(apiutil.GVKForObject(object, scheme())), object.GetNamespace(), object.GetName()}
+	return Key{must(apiutil.GVKForObject(object, ownScheme())), object.GetNamespace(), object.GetName()}
 }
 
 // KeyFor names an object of a Go type.
@@ -62,7 +72,7 @@ func As[T client.Object](object *Object) T {
 
 // Typed is As for a built-in kind that is known only at run time. Any other object is returned as it is.
 func Typed(object *Object) client.Object {
-	typed, err := scheme().New(object.GroupVersionKind())
+	typed, err := scheme.Scheme.New(object.GroupVersionKind())
 	if err != nil {
 		return object
 	}
@@ -99,10 +109,36 @@ func Shared[T client.Object](v *View, object *Object) (typed T) {
 	if object == nil {
 		return typed
 	}
-	if known, ok := v.source.typed[object].(T); ok {
-		return known
+	return Decoded(v, object, As[T])
+}
+
+// Decoded keeps what decode makes of an object of the view. There must be one decode for each type.
+func Decoded[T any](v *View, object *Object, decode func(*Object) T) T {
+	type decoding struct {
+		object *Object
+		into   reflect.Type
 	}
-	typed = As[T](object)
-	v.source.typed[object] = typed
-	return typed
+	return once(&v.source.kept, decoding{object, reflect.TypeFor[T]()}, func() T { return decode(object) })
+}
+
+// Reader lets code that takes a client read through the view. Its lists take a namespace and plain labels.
+func (v *View) Reader() client.Reader { return reader{v} }
+
+type reader struct{ *View }
+
+func (r reader) Get(_ context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
+	v, kind := r.Aside(), KeyOf(into).Kind
+	if object := v.Get(Key{kind, key.Namespace, key.Name}); object != nil {
+		return runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, into)
+	}
+	return cmp.Or[error](v.Err(), apierrors.NewNotFound(schema.GroupResource{Resource: kind.Kind}, key.Name))
+}
+
+func (r reader) List(_ context.Context, into client.ObjectList, options ...client.ListOption) error {
+	v, kind, asked := r.Aside(), must(apiutil.GVKForObject(into, ownScheme())), new(client.ListOptions).ApplyOptions(options)
+	var items []runtime.Object
+	for _, object := range v.List(kind.GroupVersion().WithKind(strings.TrimSuffix(kind.Kind, "List")), asked.Namespace, must(labels.ConvertSelectorToLabelsMap(asked.LabelSelector.String()))) {
+		items = append(items, Typed(object))
+	}
+	return cmp.Or(v.Err(), meta.SetList(into, items))
 }

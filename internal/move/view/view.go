@@ -1,7 +1,7 @@
-// Package view is the cluster as planning sees it. Each object is read once, when it is first asked for, and
-// is kept unstructured, so that no field newer than this program is dropped. Writes change only the view.
+// Package view is the one reader of the cluster. Each object is read once, when it is first asked for, and is kept
+// unstructured, so that no field newer than this program is dropped. Writes change only the view.
 //
-// A read that fails looks like absence and is remembered. Check Err before acting on what was planned.
+// A read that fails looks like absence and is remembered as a gap. Check Err before acting on what was planned.
 package view
 
 import (
@@ -9,8 +9,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -29,33 +30,44 @@ type Key struct {
 func (k Key) String() string {
 	switch {
 	case k.Name == "":
-		return "each " + k.Kind.Kind + " in " + k.Namespace
+		return "each " + k.Kind.Kind + within(k.Namespace)
 	case k.Namespace == "":
 		return k.Kind.Kind + " " + k.Name
 	}
 	return k.Kind.Kind + " " + k.Namespace + "/" + k.Name
 }
 
-func (k Key) collection() Key { return Key{Kind: k.Kind, Namespace: k.Namespace} }
+// Path writes it as Kind/namespace/name.
+func (k Key) Path() string { return strings.Replace(k.String(), " ", "/", 1) }
 
-// Failure is a read that did not succeed.
-type Failure struct {
-	Key Key
-	Err error
+// Resource is the kind as kubectl and RBAC spell it, such as deployments.apps.
+func (k Key) Resource() string {
+	resource, _ := meta.UnsafeGuessKindToResource(k.Kind)
+	return strings.Replace(resource.GroupResource().String(), "gatewaies", "gateways", 1)
 }
 
-// View serves one goroutine.
+func (k Key) collection() Key { return Key{Kind: k.Kind, Namespace: k.Namespace} }
+
+// View is safe for concurrent use.
 type View struct {
 	source *source
-	// written holds, by collection and name, what Put and Delete have changed. A deleted object is nil.
-	written         map[Key]map[string]*Object
-	failures        *[]Failure
+	// written holds what Put and Delete have changed, by collection. The source's mutex guards it, and gaps.
+	written         map[Key]*layer
+	gaps            *[]Gap
 	ignoresRefusals bool
 }
 
-// New reads through reader, for as long as ctx lasts.
-func New(ctx context.Context, reader client.Reader) *View {
-	return &View{source: newSource(ctx, reader), written: map[Key]map[string]*Object{}, failures: new([]Failure)}
+// layer holds the writes to one collection, with nil for a deleted object.
+type layer struct {
+	objects map[string]*Object
+	// merged is stored with the writes on top, until the next write.
+	merged, stored *snapshot
+}
+
+// New reads through c, for as long as ctx lasts. A user who may not list a kind everywhere still gets it from the
+// home namespaces.
+func New(ctx context.Context, c client.Client, home ...string) *View {
+	return &View{source: newSource(ctx, c, home), written: map[Key]*layer{}, gaps: new([]Gap)}
 }
 
 // Of is a view of these objects and no others.
@@ -67,110 +79,103 @@ func Of(objects ...client.Object) *View {
 	return v
 }
 
-// Fork returns a view whose writes leave this one alone. Its failed reads count for both.
+// Client is for what no view can answer, such as a dry run.
+func (v *View) Client() (context.Context, client.Client) { return v.source.ctx, v.source.client }
+
+// Fork returns a view whose writes leave this one alone. Its gaps count for both.
 func (v *View) Fork() *View {
-	fork := &View{source: v.source, written: make(map[Key]map[string]*Object, len(v.written)), failures: v.failures, ignoresRefusals: v.ignoresRefusals}
-	for collection, objects := range v.written {
-		fork.written[collection] = maps.Clone(objects)
+	defer v.source.lock()()
+	fork := *v
+	fork.written = make(map[Key]*layer, len(v.written))
+	for collection, written := range v.written {
+		fork.written[collection] = &layer{maps.Clone(written.objects), written.merged, written.stored}
 	}
-	return fork
+	return &fork
 }
 
-// Aside returns the same view with failed reads of its own, for a reader that can do without them.
-func (v *View) Aside() *View {
-	return &View{source: v.source, written: v.written, failures: new([]Failure)}
-}
+// Aside returns the same view with gaps of its own, for a reader that can do without what it misses.
+func (v *View) Aside() *View { return &View{source: v.source, written: v.written, gaps: new([]Gap)} }
 
 // IgnoringRefusals returns the same view, for a reader that takes what the user may not read for absent.
 func (v *View) IgnoringRefusals() *View {
-	return &View{source: v.source, written: v.written, failures: v.failures, ignoresRefusals: true}
+	return &View{source: v.source, written: v.written, gaps: v.gaps, ignoresRefusals: true}
 }
 
 // Get returns nil for an object that does not exist.
 func (v *View) Get(key Key) *Object {
-	if object, written := v.written[key.collection()][key.Name]; written {
-		return object
-	}
-	object, err := v.source.get(key)
-	v.fail(key, err)
+	object, _ := v.Look(key)
 	return object
 }
 
-// List returns a namespace's objects of one kind that have the labels, sorted by name.
+// Look is Get for a reader that must tell absence from a failed read. Only when seen is true does nil mean absence.
+func (v *View) Look(key Key) (object *Object, seen bool) {
+	unlock := v.source.lock()
+	if written := v.written[key.collection()]; written != nil {
+		object, seen = written.objects[key.Name]
+	}
+	if unlock(); seen {
+		return object, true
+	}
+	found := v.source.read(query{collection: key.collection(), name: key.Name})
+	v.fail(key, found.err)
+	return found.named(key.Name), found.err == nil
+}
+
+// List returns the objects of one kind that have the labels, sorted by name. Without a namespace it is for a kind
+// that has none.
 func (v *View) List(kind schema.GroupVersionKind, namespace string, matching labels.Set) []*Object {
-	collection := Key{Kind: kind, Namespace: namespace}
-	stored, err := v.source.list(collection, matching)
-	v.fail(collection, err)
+	return v.snapshot(Key{Kind: kind, Namespace: namespace}, matching).matching(matching)
+}
+
+// Selected returns what the server gives for a label selector, in one namespace or in all. It shows no writes.
+func (v *View) Selected(collection Key, selector string) []*Object {
+	found := v.source.remembered(query{collection: collection, labels: selector})
+	v.fail(collection, found.err)
+	return slices.Clone(found.sorted())
+}
+
+// Listed is Look by way of a list.
+func (v *View) Listed(key Key) (object *Object, seen bool) {
+	return v.snapshot(key.collection(), nil).named(key.Name), v.source.read(query{collection: key.collection()}).err == nil
+}
+
+// snapshot holds at least the objects that have the labels.
+func (v *View) snapshot(collection Key, matching labels.Set) *snapshot {
+	found := v.source.read(query{collection: collection, labels: matching.String()})
+	v.fail(collection, found.err)
+	defer v.source.lock()()
 	written := v.written[collection]
-	if len(written) == 0 {
-		return slices.Clone(stored)
+	if written == nil {
+		return found.snapshot
 	}
-	byName := maps.Clone(written)
-	for _, object := range stored {
-		if _, changed := byName[object.GetName()]; !changed {
-			byName[object.GetName()] = object
-		}
+	if written.merged == nil || written.stored != found.snapshot {
+		written.stored, written.merged = found.snapshot, found.with(written.objects)
 	}
-	var objects []*Object
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		if object := byName[name]; object != nil && hasLabels(object, matching) {
-			objects = append(objects, object)
-		}
-	}
-	return objects
+	return written.merged
 }
 
 // Put makes object the one that the view holds under its name.
-func (v *View) Put(object *Object) { v.write(KeyOf(object), object) }
+func (v *View) Put(object *Object) { v.write(KeyOf(object), trim(object)) }
 
 // Delete makes the view hold nothing under a name.
 func (v *View) Delete(key Key) { v.write(key, nil) }
 
 // Reread replaces what the view holds under a name with what the server holds now.
 func (v *View) Reread(key Key) (*Object, error) {
-	object, err := v.source.fetch(key)
-	if err != nil {
-		return nil, fmt.Errorf("reading %s: %w", key, err)
+	found := v.source.fetch(query{collection: key.collection(), name: key.Name})
+	if found.err != nil {
+		return nil, fmt.Errorf("reading %s: %w", key, found.err)
 	}
-	v.write(key, object)
-	return object, nil
+	v.write(key, found.named(key.Name))
+	return found.named(key.Name), nil
 }
 
 func (v *View) write(key Key, object *Object) {
-	if v.written[key.collection()] == nil {
-		v.written[key.collection()] = map[string]*Object{}
+	defer v.source.lock()()
+	written := v.written[key.collection()]
+	if written == nil {
+		written = &layer{objects: map[string]*Object{}}
+		v.written[key.collection()] = written
 	}
-	v.written[key.collection()][key.Name] = object
-}
-
-func (v *View) fail(key Key, err error) {
-	if err == nil || v.ignoresRefusals && apierrors.IsForbidden(err) {
-		return
-	}
-	if !slices.ContainsFunc(*v.failures, func(known Failure) bool { return known.Key == key }) {
-		*v.failures = append(*v.failures, Failure{key, err})
-	}
-}
-
-// Err returns the first read that failed.
-func (v *View) Err() error {
-	if len(*v.failures) == 0 {
-		return nil
-	}
-	first := (*v.failures)[0]
-	return fmt.Errorf("reading %s: %w", first.Key, first.Err)
-}
-
-// Failures returns the reads that failed.
-func (v *View) Failures() []Failure { return slices.Clone(*v.failures) }
-
-// Refused returns the reads that the user may not make, and forgets them. Err then reports only other failures.
-func (v *View) Refused() (refused []Failure) {
-	*v.failures = slices.DeleteFunc(*v.failures, func(failure Failure) bool {
-		if apierrors.IsForbidden(failure.Err) {
-			refused = append(refused, failure)
-		}
-		return apierrors.IsForbidden(failure.Err)
-	})
-	return refused
+	written.objects[key.Name], written.merged = object, nil
 }

@@ -2,77 +2,122 @@ package workload
 
 import (
 	"maps"
+	"reflect"
 	"slices"
+	"strings"
+	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/shared/controller"
 )
 
-// Content returns the part of an object that must agree on both sides of a move.
-func (k *Kind) Content(object *view.Object) *view.Object {
-	if k.Local != nil {
-		object = object.DeepCopy()
-		k.Local(object)
+// Content returns all of an object, of any kind, that must agree on both sides of a move: the whole of it, less
+// what belongs to the cluster, to a tool or to the move. So a field that nobody thought of is compared.
+func Content(object *view.Object) *view.Object {
+	content := Written(object, "")
+	if kind := KindOf(content); kind != nil && kind.Local != nil {
+		kind.Local(content)
 	}
-	content := &view.Object{Object: maps.Clone(object.Object)}
-	for field := range content.Object {
-		if !slices.Contains(k.Fields, field) {
-			delete(content.Object, field)
+	if RefOf(content).Plays(Workload) { // A restart changes the template, and not what runs.
+		tree.Set(content.Object, nil, restartPath(content)...)
+		if path := restartPath(content)[:len(restartPath(content))-1]; len(tree.Child(content.Object, path...)) == 0 {
+			tree.Set(content.Object, nil, path...)
 		}
 	}
+	settings, labels := Settings(content), content.GetLabels()
+	controller.Unpin(settings)
+	maps.DeleteFunc(content.Object, func(field string, value any) bool { return value == nil || !isBody(field) })
+	tree.SetLabels(content.Object, labels, "metadata", "labels")
+	tree.SetLabels(content.Object, settings, "metadata", "annotations")
 	return content
 }
 
-// SameContent reports whether two objects agree in all that Content holds.
-func (k *Kind) SameContent(a, b *view.Object) bool {
-	return equality.Semantic.DeepEqual(k.Content(a), k.Content(b))
+func isBody(field string) bool {
+	return field != "apiVersion" && field != "kind" && field != "metadata" && field != "status"
 }
 
-// Difference says why stored cannot stand in for wanted, or returns "".
-func (k *Kind) Difference(stored, wanted *view.Object) string {
-	if k.Differs != nil {
-		return k.Differs(stored, wanted)
+func restartPath(workload *view.Object) []string {
+	return slices.Concat(KindOf(workload).Pods.Template, []string{"metadata", "annotations", "kubectl.kubernetes.io/restartedAt"})
+}
+
+// RestartedSince reports whether a workload was restarted later than its copy, whose pods may then hold older settings.
+func RestartedSince(source, copied *view.Object) bool {
+	restart := func(object *view.Object) time.Time {
+		at, _ := time.Parse(time.RFC3339, tree.Text(object.Object, restartPath(object)...)) // Without one it is zero.
+		return at
 	}
-	return unless(k.SameContent(stored, wanted), "holds other data")
+	return RefOf(source).Plays(Workload) && restart(source).After(restart(copied))
+}
+
+// SameBody compares two objects apart from their labels and annotations.
+func SameBody(a, b *view.Object) bool {
+	a, b = Content(a), Content(b)
+	a.Object["metadata"], b.Object["metadata"] = nil, nil
+	return reflect.DeepEqual(a, b)
+}
+
+// Unfit says why stored cannot be adopted in place of wanted, or returns "".
+func Unfit(stored, wanted *view.Object) string {
+	if unfit := KindOf(stored).Unfit; unfit != nil {
+		return unfit(stored, wanted)
+	}
+	return unless(SameBody(stored, wanted), "holds other data")
+}
+
+// CanBecome reports whether the API server would let Update make stored like wanted.
+func CanBecome(stored, wanted *view.Object) bool {
+	fixed := []string{"roleRef"}
+	if kind := KindOf(stored); kind != nil {
+		fixed = kind.Fixed
+	}
+	return (stored.Object["immutable"] != true || SameBody(stored, wanted)) && !slices.ContainsFunc(fixed, func(field string) bool {
+		path := strings.Split(field, ".")
+		return !reflect.DeepEqual(tree.At[any](Content(stored).Object, path...), tree.At[any](Content(wanted).Object, path...))
+	})
 }
 
 // Update gives stored the content of wanted.
-func (k *Kind) Update(stored, wanted *view.Object) {
+func Update(stored, wanted *view.Object) {
 	before := stored.DeepCopy()
-	for _, field := range k.Fields {
-		carry(stored, wanted, field)
+	TakeMetadata(stored, Content(before), Content(wanted))
+	maps.DeleteFunc(stored.Object, func(field string, _ any) bool { return isBody(field) })
+	for field, value := range wanted.Object {
+		if isBody(field) {
+			tree.Set(stored.Object, value, field)
+		}
 	}
-	if k.KeepLocal != nil {
-		k.KeepLocal(stored, before)
-	}
-}
-
-// carry gives a field of to the value that it has in from, or removes it.
-func carry(to, from *view.Object, path ...string) {
-	if value, found, _ := unstructured.NestedFieldNoCopy(from.Object, path...); found {
-		set(to, runtime.DeepCopyJSONValue(value), path...)
-	} else {
-		unstructured.RemoveNestedField(to.Object, path...)
+	if kind := KindOf(stored); kind != nil && kind.KeepLocal != nil {
+		kind.KeepLocal(stored, before)
 	}
 }
 
-// set fails only if a parent of the field is not an object, which the API server does not allow.
-func set(object *view.Object, value any, path ...string) {
-	_ = unstructured.SetNestedField(object.Object, value, path...)
+// TakeMetadata replaces the labels and annotations that one content has with those of another, and leaves the rest.
+func TakeMetadata(object metav1.Object, had, wanted *view.Object) {
+	replace := func(all, had, wanted map[string]string) map[string]string {
+		all = maps.Collect(maps.All(all))
+		maps.DeleteFunc(all, func(key, _ string) bool { return metav1.HasLabel(metav1.ObjectMeta{Labels: had}, key) })
+		if maps.Copy(all, wanted); len(all) == 0 {
+			return nil
+		}
+		return all
+	}
+	object.SetLabels(replace(object.GetLabels(), had.GetLabels(), wanted.GetLabels()))
+	object.SetAnnotations(replace(object.GetAnnotations(), had.GetAnnotations(), wanted.GetAnnotations()))
 }
 
 func dropFromSpec(object *view.Object, fields ...string) {
 	for _, field := range fields {
-		unstructured.RemoveNestedField(object.Object, "spec", field)
+		tree.Set(object.Object, nil, "spec", field)
 	}
 }
 
 func carrySpec(to, from *view.Object, fields ...string) {
 	for _, field := range fields {
-		carry(to, from, "spec", field)
+		tree.Set(to.Object, tree.At[any](from.Object, "spec", field), "spec", field)
 	}
 }
 

@@ -3,6 +3,7 @@ package workload
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/shared/controller"
 	"example.com/handover/internal/shared/kube"
@@ -19,11 +21,17 @@ import (
 // Copies returns the set as it belongs in another namespace, in the order of creation.
 func (s *Set) Copies(namespace string) (copies []*view.Object) {
 	for _, source := range s.Objects() {
-		if stays := KindOf(source).StaysBehind; (stays == nil || !stays(source)) && !s.IsMadeByPlatform(RefOf(source)) {
+		if s.IsCopied(source) {
 			copies = append(copies, s.Copy(source, namespace))
 		}
 	}
 	return copies
+}
+
+// IsCopied is false for an object that each side has one of its own of.
+func (s *Set) IsCopied(source *view.Object) bool {
+	stays := KindOf(source).StaysBehind
+	return (stays == nil || !stays(source)) && !s.IsMadeByPlatform(RefOf(source))
 }
 
 // Copy returns one object of the set as it belongs in another namespace.
@@ -38,19 +46,14 @@ func (s *Set) Copy(source *view.Object, namespace string) *view.Object {
 // Written returns an object as a person would write it for a namespace: with no status, and without the
 // metadata of the server, of tools and of moves.
 func Written(source *view.Object, namespace string) *view.Object {
-	written := source.DeepCopy()
-	Release(written)
-	clean := CleanMeta(&view.As[*metav1.PartialObjectMetadata](source).ObjectMeta, namespace)
+	written := &view.Object{Object: maps.Clone(source.Object)}
 	delete(written.Object, "status")
-	delete(written.Object, "metadata")
-	written.SetName(clean.Name)
-	written.SetNamespace(namespace)
-	if len(clean.Labels) > 0 {
-		written.SetLabels(clean.Labels)
-	}
-	if len(clean.Annotations) > 0 {
-		written.SetAnnotations(clean.Annotations)
-	}
+	written.Object["metadata"] = tree.Node{"name": source.GetName(), "namespace": namespace}
+	written = written.DeepCopy()
+	putBack(written, source)
+	clean := CleanMeta(source, namespace)
+	tree.SetLabels(written.Object, clean.Labels, "metadata", "labels")
+	tree.SetLabels(written.Object, clean.Annotations, "metadata", "annotations")
 	return written
 }
 

@@ -3,8 +3,7 @@ package workload
 import (
 	"encoding/json"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/policy"
 )
@@ -42,7 +41,7 @@ func raise(object *view.Object, by string, floor int32, fields ...string) {
 	for _, field := range fields {
 		if was := count(object, field); was < floor {
 			hold.Was[field] = was
-			set(object, int64(floor), "spec", field)
+			tree.Set(object.Object, int64(floor), "spec", field)
 		}
 	}
 	encoded, _ := json.Marshal(hold) // Strings and numbers cannot fail.
@@ -51,13 +50,17 @@ func raise(object *view.Object, by string, floor int32, fields ...string) {
 
 // Release puts back each count that is still as the hold left it.
 func Release(object *view.Object) {
-	hold, _ := HoldOn(object)
+	putBack(object, object)
+	removeHold(object)
+}
+
+func putBack(object, held *view.Object) {
+	hold, _ := HoldOn(held)
 	for field, was := range hold.Was {
-		if now, found, _ := unstructured.NestedInt64(object.Object, "spec", field); found && now == int64(hold.Floor) {
-			set(object, int64(was), "spec", field)
+		if tree.At[int64](object.Object, "spec", field) == int64(hold.Floor) {
+			tree.Set(object.Object, int64(was), "spec", field)
 		}
 	}
-	removeHold(object)
 }
 
 func removeHold(object *view.Object) { Unannotate(object, annotationHold) }

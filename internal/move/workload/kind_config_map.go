@@ -7,7 +7,6 @@ import (
 var configMaps = Kind{
 	GroupVersionKind: corev1.SchemeGroupVersion.WithKind(KindConfigMap),
 	Role:             Configuration,
-	Fields:           []string{"data", "binaryData"},
 }
 
 // publishedEverywhere are the ConfigMaps that a controller puts in each namespace.

@@ -1,10 +1,11 @@
 package workload
 
 import (
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"maps"
 
+	appsv1 "k8s.io/api/apps/v1"
+
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/policy"
 )
@@ -15,39 +16,32 @@ const LabelStopped = policy.Group + "/move-stopped"
 var daemonSets = Kind{
 	GroupVersionKind: appsv1.SchemeGroupVersion.WithKind("DaemonSet"), ShortName: "ds",
 	Role: Workload, Pods: daemonSetPods, Needs: daemonSetPods.needs, Adapt: daemonSetPods.inheritDefaultAccount,
-	Fields:    []string{"spec"},
 	Local:     func(set *view.Object) { switchDaemonSet(set, 1) },
 	KeepLocal: func(updated, stored *view.Object) { switchDaemonSet(updated, daemonSetRuns(stored)) },
-	Differs:   daemonSetPods.differs,
+	Fixed:     []string{"spec.selector"},
 }
 
 var daemonSetPods = &Pods{
 	Template: []string{"spec", "template"}, Scale: daemonSetRuns, SetScale: switchDaemonSet, OnOrOff: true,
 	Progress: daemonSetProgress,
-	Owns:     func(name string, pod *corev1.Pod) bool { return makerOf(pod) == Ref{"DaemonSet", name} },
 	Alone:    holdsNodePorts,
 }
 
 var nodeSelectorPath = []string{"spec", "template", "spec", "nodeSelector"}
 
 func daemonSetRuns(object *view.Object) int32 {
-	if selector, _, _ := unstructured.NestedStringMap(object.Object, nodeSelectorPath...); selector[LabelStopped] != "" {
+	if tree.Labels(object.Object, nodeSelectorPath...)[LabelStopped] != "" {
 		return 0
 	}
 	return 1
 }
 
 func switchDaemonSet(object *view.Object, on int32) {
-	selector, _, _ := unstructured.NestedStringMap(object.Object, nodeSelectorPath...)
-	if selector == nil {
-		selector = map[string]string{}
-	}
+	selector := maps.Collect(maps.All(tree.Labels(object.Object, nodeSelectorPath...)))
 	if delete(selector, LabelStopped); on == 0 {
 		selector[LabelStopped] = "true"
 	}
-	if unstructured.RemoveNestedField(object.Object, nodeSelectorPath...); len(selector) > 0 {
-		_ = unstructured.SetNestedStringMap(object.Object, selector, nodeSelectorPath...) // See set.
-	}
+	tree.SetLabels(object.Object, selector, nodeSelectorPath...)
 }
 
 func daemonSetProgress(object *view.Object) Progress {

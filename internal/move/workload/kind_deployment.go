@@ -5,6 +5,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 )
 
@@ -15,17 +16,15 @@ var deployments = Kind{
 		dropFromSpec(copied, "paused") // A paused Deployment would start no pod.
 		deploymentPods.inheritDefaultAccount(copied, source, set)
 	},
-	Fields:    []string{"spec"},
 	Local:     func(deployment *view.Object) { dropFromSpec(deployment, "replicas", "paused") },
 	KeepLocal: func(updated, stored *view.Object) { carrySpec(updated, stored, "replicas", "paused") },
-	Differs:   deploymentPods.differs,
+	Fixed:     []string{"spec.selector"},
 }
 
 var deploymentPods = &Pods{
 	Template: []string{"spec", "template"},
 	Scale:    replicas, SetScale: setReplicas,
 	Progress: deploymentProgress,
-	Owns:     func(name string, pod *corev1.Pod) bool { return DeploymentOf(pod) == name },
 	// The strategy Recreate is its author's word that two versions must not run at once.
 	Alone: func(deployment *view.Object) bool {
 		strategy, _, _ := unstructured.NestedString(deployment.Object, "spec", "strategy", "type")
@@ -33,18 +32,23 @@ var deploymentPods = &Pods{
 	},
 }
 
-func deploymentProgress(object *view.Object) Progress {
-	deployment, wanted := view.As[*appsv1.Deployment](object), replicas(object)
-	status := deployment.Status
-	progress := Progress{
-		Wanted: wanted, Available: status.AvailableReplicas,
-		Observed:  status.ObservedGeneration >= deployment.Generation,
-		RolledOut: deployment.Spec.Paused || status.UpdatedReplicas >= max(wanted, status.Replicas),
-	}
-	for _, condition := range status.Conditions {
-		if condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue {
-			progress.Trouble = condition.Message
+func deploymentProgress(deployment *view.Object) Progress {
+	progress := countedProgress(deployment)
+	progress.Observed = tree.At[int64](deployment.Object, "status", "observedGeneration") >= deployment.GetGeneration()
+	progress.RolledOut = progress.RolledOut || tree.At[bool](deployment.Object, "spec", "paused")
+	for _, condition := range tree.Items(deployment.Object, "status", "conditions") {
+		if condition["type"] == string(appsv1.DeploymentReplicaFailure) && condition["status"] == string(corev1.ConditionTrue) {
+			progress.Trouble = tree.Text(condition, "message")
 		}
+		progress.Failed = progress.Failed || progress.Observed && condition["reason"] == "ProgressDeadlineExceeded"
 	}
 	return progress
+}
+
+// countedProgress reads the counts that a Deployment and a Rollout share.
+func countedProgress(workload *view.Object) Progress {
+	counted := func(field string) int32 { return int32(tree.At[int64](workload.Object, "status", field)) }
+	return Progress{
+		Wanted: replicas(workload), Available: counted("availableReplicas"), RolledOut: counted("updatedReplicas") >= max(replicas(workload), counted("replicas")),
+	}
 }

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 )
 
@@ -15,9 +16,14 @@ var secrets = Kind{
 	GroupVersionKind: corev1.SchemeGroupVersion.WithKind(KindSecret),
 	Role:             Configuration,
 	Adapt:            func(copied, _ *view.Object, _ *Set) { dropToken(copied) },
-	Fields:           []string{"type", "data"},
+	Fixed:            []string{"type"},
 	Local:            dropToken,
-	Differs: typedDiffers(func(stored, wanted *corev1.Secret) string {
+	KeepLocal: func(updated, stored *view.Object) {
+		if updated.Object["type"] == string(corev1.SecretTypeServiceAccountToken) {
+			tree.Set(updated.Object, stored.Object["data"], "data")
+		}
+	},
+	Unfit: typedUnfit(func(stored, wanted *corev1.Secret) string {
 		same := equality.Semantic.DeepEqual(stored.Data, wanted.Data) || sameToken(stored, wanted) || certifies(stored, wanted)
 		return unless(stored.Type == wanted.Type && same, "holds other data")
 	}),
@@ -33,6 +39,15 @@ func dropToken(secret *view.Object) {
 func sameToken(stored, wanted *corev1.Secret) bool {
 	return wanted.Type == corev1.SecretTypeServiceAccountToken &&
 		stored.Annotations[corev1.ServiceAccountNameKey] == wanted.Annotations[corev1.ServiceAccountNameKey]
+}
+
+// IsRenewal holds for a certificate that its issuer has renewed in place of wanted, and that is as good.
+func IsRenewal(stored, wanted *view.Object) bool {
+	if stored.GetKind() != KindSecret {
+		return false
+	}
+	have, need := view.As[*corev1.Secret](stored), view.As[*corev1.Secret](wanted)
+	return certifies(have, need) && !leaf(have).Equal(leaf(need))
 }
 
 // certifies reports whether stored is another certificate from the same issuer for all of wanted's names.

@@ -5,8 +5,8 @@ import (
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/shared/bridge"
 	"example.com/handover/internal/shared/controller"
@@ -20,45 +20,52 @@ var services = Kind{
 		return annotationUses(RefOf(service), service.GetNamespace(), service.GetAnnotations())
 	},
 	Adapt: func(copied, source *view.Object, _ *Set) {
-		view.Through(copied, func(service *corev1.Service) {
-			metav1.SetMetaDataAnnotation(&service.ObjectMeta, policy.AnnotationMovedFrom, source.GetNamespace()+"/"+source.GetName())
-			controller.Relocate(service.Annotations, source.GetNamespace(), service.Namespace)
-			dropAddresses(&service.Spec)
-		})
+		annotations := maps.Collect(maps.All(copied.GetAnnotations()))
+		controller.Relocate(annotations, source.GetNamespace(), copied.GetNamespace())
+		annotations[policy.AnnotationMovedFrom] = source.GetNamespace() + "/" + source.GetName()
+		copied.SetAnnotations(annotations)
+		dropAddresses(copied)
 	},
-	Fields: []string{"spec"},
-	Local: func(service *view.Object) {
-		view.Through(service, func(service *corev1.Service) { dropNodePorts(&service.Spec) })
-		dropFromSpec(service, addressFields...)
+	Fixed: []string{"spec.clusterIP"},
+	Local: dropAddresses,
+	KeepLocal: func(updated, stored *view.Object) {
+		// The API server keeps the node ports that an update leaves out, and drops what the new type has no use for.
+		carrySpec(updated, stored, "clusterIP", "clusterIPs", "externalIPs", "healthCheckNodePort", "loadBalancerIP")
 	},
-	KeepLocal: func(updated, stored *view.Object) { carrySpec(updated, stored, addressFields...) },
-	Differs:   typedDiffers(serviceDifference),
+	Unfit: typedUnfit(serviceDifference),
 }
 
-// addressFields say where a Service is reached, which differs between the two sides.
-var addressFields = []string{
-	"type", "clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy", "externalIPs", "externalName", "externalTrafficPolicy",
-	"healthCheckNodePort", "allocateLoadBalancerNodePorts", "loadBalancerClass", "loadBalancerIP", "loadBalancerSourceRanges",
+// balancerPins ask a provider for an address or a name that only one load balancer can have.
+var balancerPins = []string{
+	"service.beta.kubernetes.io/aws-load-balancer-name", "service.beta.kubernetes.io/aws-load-balancer-eip-allocations",
+	"service.beta.kubernetes.io/aws-load-balancer-private-ipv4-addresses", "service.beta.kubernetes.io/aws-load-balancer-ipv6-addresses",
+	"service.beta.kubernetes.io/azure-pip-name", "service.beta.kubernetes.io/azure-pip-name-ipv6", "service.beta.kubernetes.io/azure-dns-label-name",
+	"service.beta.kubernetes.io/azure-load-balancer-ipv4", "service.beta.kubernetes.io/azure-load-balancer-ipv6", "service.beta.kubernetes.io/azure-pls-name",
+	"networking.gke.io/load-balancer-ip-addresses",
+	"kubernetes.digitalocean.com/load-balancer-id", "service.beta.kubernetes.io/do-loadbalancer-name",
+	"load-balancer.hetzner.cloud/name", "loadbalancer.openstack.org/load-balancer-id",
+	"metallb.io/loadBalancerIPs", "metallb.universe.tf/loadBalancerIPs", "lbipam.cilium.io/ips", "io.cilium/lb-ipam-ips", "kube-vip.io/loadbalancerIPs",
 }
 
-// dropAddresses leaves the addresses with the source. A LoadBalancer becomes a ClusterIP, so that no second one is ordered.
-func dropAddresses(spec *corev1.ServiceSpec) {
-	if spec.ClusterIP != corev1.ClusterIPNone {
-		spec.ClusterIP, spec.ClusterIPs = "", nil
+// dropAddresses removes what two Services cannot share.
+func dropAddresses(service *view.Object) {
+	if tree.Text(service.Object, "spec", "clusterIP") != corev1.ClusterIPNone {
+		dropFromSpec(service, "clusterIP", "clusterIPs")
 	}
-	spec.ExternalIPs, spec.ExternalName, spec.HealthCheckNodePort = nil, "", 0
-	if spec.Type != corev1.ServiceTypeNodePort {
-		spec.Type, spec.ExternalTrafficPolicy = corev1.ServiceTypeClusterIP, ""
-		spec.LoadBalancerIP, spec.LoadBalancerSourceRanges = "", nil
-		spec.LoadBalancerClass, spec.AllocateLoadBalancerNodePorts = nil, nil
+	dropFromSpec(service, "externalIPs", "healthCheckNodePort", "loadBalancerIP")
+	for _, port := range tree.Items(service.Object, "spec", "ports") {
+		delete(port, "nodePort")
 	}
-	dropNodePorts(spec)
+	Unannotate(service, balancerPins...)
 }
 
-func dropNodePorts(spec *corev1.ServiceSpec) {
-	for i := range spec.Ports {
-		spec.Ports[i].NodePort = 0
+// WithoutBalancer returns a copy of a Service that orders no load balancer yet, since DNS may follow one at once.
+func WithoutBalancer(service *view.Object) *view.Object {
+	if service = service.DeepCopy(); tree.Text(service.Object, "spec", "type") == string(corev1.ServiceTypeLoadBalancer) {
+		tree.Set(service.Object, string(corev1.ServiceTypeClusterIP), "spec", "type")
+		dropFromSpec(service, "externalTrafficPolicy", "loadBalancerSourceRanges", "loadBalancerClass", "allocateLoadBalancerNodePorts")
 	}
+	return service
 }
 
 // IsAlias reports whether a Service is an ExternalName.

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 )
 
@@ -21,9 +22,15 @@ var serviceAccounts = Kind{
 		*copied = *set.withoutPlatformSecrets(copied)
 		delete(copied.Object, "secrets") // They hold the old identity's tokens.
 	},
-	Local: dropGeneratedPullSecrets, KeepLocal: keepGeneratedPullSecrets,
-	Fields: []string{"imagePullSecrets", "automountServiceAccountToken"},
-	Differs: typedDiffers(func(stored, wanted *corev1.ServiceAccount) string {
+	Local: func(account *view.Object) {
+		dropGeneratedPullSecrets(account)
+		delete(account.Object, "secrets")
+	},
+	KeepLocal: func(updated, stored *view.Object) {
+		keepGeneratedPullSecrets(updated, stored)
+		tree.Set(updated.Object, stored.Object["secrets"], "secrets")
+	},
+	Unfit: typedUnfit(func(stored, wanted *corev1.ServiceAccount) string {
 		return unless(sameAccount(stored, wanted), "has other pull secrets or annotations")
 	}),
 }

@@ -2,7 +2,6 @@ package workload
 
 import (
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 
 	"example.com/handover/internal/move/view"
 )
@@ -11,16 +10,14 @@ var statefulSets = Kind{
 	GroupVersionKind: appsv1.SchemeGroupVersion.WithKind("StatefulSet"), ShortName: "sts",
 	Role: Workload, Pods: statefulSetPods, Needs: statefulSetPods.needs,
 	StaysBehind: KeepsData, Adapt: statefulSetPods.inheritDefaultAccount,
-	Fields:    []string{"spec"},
 	Local:     func(set *view.Object) { dropFromSpec(set, "replicas") },
 	KeepLocal: func(updated, stored *view.Object) { carrySpec(updated, stored, "replicas") },
-	Differs:   statefulSetPods.differs,
+	Fixed:     []string{"spec.selector", "spec.serviceName", "spec.podManagementPolicy"},
 }
 
 var statefulSetPods = &Pods{
 	Template: []string{"spec", "template"}, Scale: replicas, SetScale: setReplicas,
 	Progress: statefulSetProgress,
-	Owns:     func(name string, pod *corev1.Pod) bool { return makerOf(pod) == Ref{"StatefulSet", name} },
 }
 
 // KeepsData holds for a StatefulSet that makes claims for its pods. A copy would start with empty volumes.

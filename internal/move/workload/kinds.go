@@ -1,6 +1,9 @@
+// Package workload holds the table of kinds that a move copies. It finds what moves together, and makes the
+// copies that belong in another namespace. It never writes.
 package workload
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
@@ -40,7 +43,8 @@ type Kind struct {
 	Role  Role
 	// Pods is required of a Workload.
 	Pods *Pods
-	// AppliesTo is required of a Companion.
+	// AppliesTo and Selector are required of a Companion. Selector gives labels that it asks of the pods, among others.
+	Selector  func(object *view.Object) map[string]string
 	AppliesTo func(object *view.Object, workload Ref, podLabels map[string]string) bool
 	// Needs lists what the object names in its namespace.
 	Needs func(object *view.Object) []Use
@@ -50,21 +54,23 @@ type Kind struct {
 	// Adapt changes a plain copy of source to suit another namespace.
 	Adapt func(copied, source *view.Object, set *Set)
 
-	// Fields are the top-level fields that decide what the object does. They are compared, and kept up to date.
-	Fields []string
-	// Local removes from those fields what each side decides for itself, such as its scale.
+	// Local removes what belongs to the cluster or to the move, and so differs between the sides. All else is compared.
 	Local func(object *view.Object)
-	// KeepLocal puts that back into an object whose fields have been brought up to date.
+	// KeepLocal puts that back into an object that has been brought up to date.
 	KeepLocal func(updated, stored *view.Object)
-	// Differs says why stored cannot stand in for wanted, or returns "". Without it, the fields must be equal.
-	Differs func(stored, wanted *view.Object) string
+	// Fixed are the fields, with dots between their parts, that the API server lets nobody change.
+	Fixed []string
+	// Unfit says why someone else's object cannot be adopted in place of wanted, or returns "". Without it, the two
+	// must be alike apart from their labels and annotations.
+	Unfit func(stored, wanted *view.Object) string
 }
 
 // KindNamed returns nil for a kind that a move does not copy.
 func KindNamed(name string) *Kind {
-	all := Kinds()
-	if at := slices.IndexFunc(all, func(kind *Kind) bool { return kind.Kind == name }); at >= 0 {
-		return all[at]
+	for _, kind := range Kinds() {
+		if kind.Kind == name {
+			return kind
+		}
 	}
 	return nil
 }
@@ -91,8 +97,8 @@ func (r Ref) In(namespace string) view.Key {
 	return view.Key{Kind: KindNamed(r.Kind).GroupVersionKind, Namespace: namespace, Name: r.Name}
 }
 
-// typedDiffers adapts a comparison of Go types.
-func typedDiffers[T client.Object](differs func(stored, wanted T) string) func(stored, wanted *view.Object) string {
+// typedUnfit adapts a comparison of Go types.
+func typedUnfit[T client.Object](differs func(stored, wanted T) string) func(stored, wanted *view.Object) string {
 	return func(stored, wanted *view.Object) string { return differs(view.As[T](stored), view.As[T](wanted)) }
 }
 
@@ -102,3 +108,30 @@ func unless(same bool, difference string) string {
 	}
 	return difference
 }
+
+// Ref names an object in a namespace that the context gives.
+type Ref struct {
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+}
+
+func (r Ref) String() string { return r.Kind + "/" + r.Name }
+
+// Compare orders by kind and then by name.
+func (r Ref) Compare(other Ref) int {
+	return cmp.Or(cmp.Compare(r.Kind, other.Kind), cmp.Compare(r.Name, other.Name))
+}
+
+// The kinds that a move copies or looks for.
+const (
+	KindService        = "Service"
+	KindDeployment     = "Deployment"
+	KindIngress        = "Ingress"
+	KindConfigMap      = "ConfigMap"
+	KindSecret         = "Secret"
+	KindServiceAccount = "ServiceAccount"
+	KindAutoscaler     = "HorizontalPodAutoscaler"
+	KindBudget         = "PodDisruptionBudget"
+	KindClaim          = "PersistentVolumeClaim"
+	KindPod            = "Pod"
+)

@@ -7,6 +7,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"example.com/handover/internal/move/tree"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/policy"
 )
 
@@ -25,7 +27,7 @@ const AnnotationHelmPolicy = "helm.sh/resource-policy"
 var ownedByOthers = []string{
 	policy.AnnotationMovingTo, policy.AnnotationMovedFrom, policy.Group + "/move-",
 	"kubectl.kubernetes.io/last-applied-configuration",
-	"deployment.kubernetes.io/",
+	"deployment.kubernetes.io/", "deprecated.daemonset.template.generation", "rollout.argoproj.io/revision", "rollout.argoproj.io/workload-generation",
 	"autoscaling.alpha.kubernetes.io/conditions", "autoscaling.alpha.kubernetes.io/current-metrics",
 	"kubernetes.io/service-account.uid", "kubernetes.io/legacy-token-",
 	"applyset.kubernetes.io/", "config.k8s.io/owning-inventory",
@@ -35,19 +37,21 @@ var ownedByOthers = []string{
 	"objectset.rio.cattle.io/", "field.cattle.io/publicEndpoints",
 	"openshift.io/internal-registry-pull-secret-ref",
 	"service.alpha.openshift.io/serving-cert-signed-by", "service.beta.openshift.io/serving-cert-signed-by",
-	"cloud.google.com/neg-status",
+	"cloud.google.com/neg-status", "metallb.io/ip-allocated-from-pool", "metallb.universe.tf/ip-allocated-from-pool", "kube-vip.io/vipHost",
+	"service.kubernetes.io/backend-service", "service.kubernetes.io/firewall-rule", "service.kubernetes.io/healthcheck",
+	"service.kubernetes.io/tcp-forwarding-rule", "service.kubernetes.io/udp-forwarding-rule", "loadbalancer.openstack.org/load-balancer-address",
 	"ingress.kubernetes.io/backends", "ingress.kubernetes.io/forwarding-rule", "ingress.kubernetes.io/https-forwarding-rule",
 	"ingress.kubernetes.io/target-proxy", "ingress.kubernetes.io/https-target-proxy", "ingress.kubernetes.io/url-map",
 	"ingress.kubernetes.io/ssl-cert", "ingress.kubernetes.io/static-ip",
 }
 
 // CleanMeta returns the metadata that a person wrote, for an object of the same name in namespace.
-func CleanMeta(source *metav1.ObjectMeta, namespace string) metav1.ObjectMeta {
+func CleanMeta(source metav1.Object, namespace string) metav1.ObjectMeta {
 	clean := metav1.ObjectMeta{
-		Name:        source.Name,
+		Name:        source.GetName(),
 		Namespace:   namespace,
-		Labels:      withoutOthers(source.Labels),
-		Annotations: withoutOthers(source.Annotations),
+		Labels:      withoutOthers(source.GetLabels()),
+		Annotations: withoutOthers(source.GetAnnotations()),
 	}
 	if _, helm := clean.Annotations[AnnotationHelmNamespace]; helm {
 		// The same release, installed in that namespace, then adopts the copy.
@@ -97,16 +101,21 @@ func withoutOthers(source map[string]string) map[string]string {
 	return kept
 }
 
-func writtenByArgo(object *metav1.ObjectMeta) bool {
-	return metav1.HasAnnotation(*object, "argocd.argoproj.io/tracking-id") ||
-		slices.ContainsFunc(object.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
-			return strings.HasPrefix(entry.Manager, "argocd")
-		})
+func writtenByArgo(object metav1.Object) bool {
+	return object.GetAnnotations()["argocd.argoproj.io/tracking-id"] != "" || ManagedBy(object, "argocd")
+}
+
+// ManagedBy reports whether a field manager whose name begins so has written the object.
+func ManagedBy(object metav1.Object, prefix string) bool {
+	if plain, ok := object.(*view.Object); ok { // Its own method converts every entry.
+		return slices.ContainsFunc(tree.Items(plain.Object, "metadata", "managedFields"), func(entry tree.Node) bool { return strings.HasPrefix(tree.Text(entry, "manager"), prefix) })
+	}
+	return slices.ContainsFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return strings.HasPrefix(entry.Manager, prefix) })
 }
 
 // SyncedFromGit reports whether Argo CD or Flux has marked the object as its own.
-func SyncedFromGit(object *metav1.ObjectMeta) bool {
+func SyncedFromGit(object metav1.Object) bool {
 	return writtenByArgo(object) || slices.ContainsFunc(
 		[]string{"argocd.argoproj.io/instance", "kustomize.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/name"},
-		func(label string) bool { return metav1.HasLabel(*object, label) })
+		func(label string) bool { return object.GetLabels()[label] != "" })
 }

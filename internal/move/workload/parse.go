@@ -23,7 +23,7 @@ func ParseRef(typed string) (Ref, error) {
 		if known = append(known, singular); !slices.Contains([]string{singular, singular + "s", kind.ShortName}, strings.TrimSuffix(strings.ToLower(kindName), "."+kind.Group)) {
 			continue
 		}
-		if len(validation.IsDNS1123Subdomain(name)) > 0 {
+		if len(validation.IsDNS1123Subdomain(name)) > 0 || kind.Role == Address && len(validation.IsDNS1123Label(name)) > 0 {
 			return Ref{}, fmt.Errorf("%q is not the name of a %s: a name has lower-case letters, digits and hyphens", name, kind.Kind)
 		}
 		return Ref{Kind: kind.Kind, Name: name}, nil

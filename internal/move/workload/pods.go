@@ -7,12 +7,11 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 )
 
@@ -33,8 +32,6 @@ type Pods struct {
 	Bookmark string
 	// Progress returns what the workload's controller last reported.
 	Progress func(workload *view.Object) Progress
-	// Owns reports whether the workload of this name made the pod.
-	Owns func(name string, pod *corev1.Pod) bool
 }
 
 // Progress is how far a workload's pods have got.
@@ -44,8 +41,9 @@ type Progress struct {
 	Jobs int
 	// Observed is set once the controller has seen the latest spec, and RolledOut once every pod runs it.
 	Observed, RolledOut bool
-	// Trouble is the controller's reason for having too few pods.
+	// Trouble is the controller's reason for having too few pods, and Failed is set once it has given up.
 	Trouble string
+	Failed  bool
 }
 
 // ScaleOf is how many pods a workload asks for. One that does not exist asks for none.
@@ -61,7 +59,9 @@ func SetScale(workload *view.Object, n int32) { KindOf(workload).Pods.SetScale(w
 
 func replicas(workload *view.Object) int32 { return count(workload, "replicas") }
 
-func setReplicas(workload *view.Object, n int32) { set(workload, int64(n), "spec", "replicas") }
+func setReplicas(workload *view.Object, n int32) {
+	tree.Set(workload.Object, int64(n), "spec", "replicas")
+}
 
 // RunsAlone reports whether a workload cannot run beside its copy.
 func RunsAlone(workload *view.Object) bool {
@@ -71,32 +71,12 @@ func RunsAlone(workload *view.Object) bool {
 
 // Serves reports whether a workload's pods are a Service's endpoints.
 func Serves(workload *view.Object, service *corev1.Service) bool {
-	pods := KindOf(workload).Pods
-	if pods.Batch || Forwards(service) {
-		return false
-	}
-	podLabels := fieldAt(workload.Object, pods.Template...)
-	podLabels = fieldAt(podLabels, "metadata", "labels")
-	for key, value := range service.Spec.Selector {
-		if podLabels[key] != value {
-			return false
-		}
-	}
-	return true
-}
-
-// fieldAt copies nothing: a large set has each Service compared with each workload.
-func fieldAt(fields map[string]any, path ...string) map[string]any {
-	for _, name := range path {
-		fields, _ = fields[name].(map[string]any)
-	}
-	return fields
+	return !KindOf(workload).Pods.Batch && Selects(service, PodLabels(workload))
 }
 
 // PodLabels returns the labels of a workload's pods.
 func PodLabels(workload *view.Object) map[string]string {
-	found, _, _ := unstructured.NestedStringMap(workload.Object, slices.Concat(KindOf(workload).Pods.Template, []string{"metadata", "labels"})...)
-	return found
+	return tree.Labels(tree.Child(workload.Object, KindOf(workload).Pods.Template...), "metadata", "labels")
 }
 
 // TemplateOf returns a workload's pod template.
@@ -106,31 +86,66 @@ func TemplateOf(workload *view.Object) *corev1.PodTemplateSpec {
 
 func templateAt(workload *view.Object, path []string) *corev1.PodTemplateSpec {
 	template := &corev1.PodTemplateSpec{}
-	fields, _, _ := unstructured.NestedMap(workload.Object, path...)
-	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(fields, template) // One that cannot be read starts no pod.
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(tree.Child(workload.Object, path...), template) // One that cannot be read starts no pod.
 	return template
 }
 
 // PodsOf returns the workload's pods that have not ended.
 func PodsOf(v *view.View, workload *view.Object) []*corev1.Pod {
-	selector, _, _ := unstructured.NestedStringMap(workload.Object, "spec", "selector", "matchLabels")
+	selector := tree.Labels(workload.Object, "spec", "selector", "matchLabels")
 	return slices.DeleteFunc(view.List[*corev1.Pod](v, workload.GetNamespace(), selector), func(pod *corev1.Pod) bool {
-		return hasEnded(pod) || !KindOf(workload).Pods.Owns(workload.GetName(), pod)
+		return HasEnded(pod) || OwnerOf(pod) != RefOf(workload)
 	})
 }
 
-func hasEnded(pod *corev1.Pod) bool {
+// HasEnded holds for a pod that will not run again.
+func HasEnded(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
 // Selects reports whether a Service sends traffic to pods with these labels.
 func Selects(service *corev1.Service, podLabels map[string]string) bool {
-	for key, value := range service.Spec.Selector {
-		if actual, found := podLabels[key]; !found || actual != value {
-			return false
+	return !Forwards(service) && view.HasLabels(podLabels, service.Spec.Selector)
+}
+
+// SelectedPods returns the pods that a Service selects and that have not ended.
+func SelectedPods(v *view.View, service *corev1.Service) []*corev1.Pod {
+	if Forwards(service) {
+		return nil
+	}
+	return slices.DeleteFunc(view.List[*corev1.Pod](v, service.Namespace, service.Spec.Selector), HasEnded)
+}
+
+// ServicesOf returns a namespace's Services that select pods like a workload's.
+func ServicesOf(v *view.View, namespace string, workload *view.Object) (found []*corev1.Service) {
+	index := view.Derived(v, Ref{Kind: KindService}.In(namespace), "selectors", func(all []*view.Object) view.Index {
+		selector := func(service *view.Object) map[string]string { return tree.Labels(service.Object, "spec", "selector") }
+		return view.NewIndex(slices.DeleteFunc(slices.Clone(all), func(service *view.Object) bool { return len(selector(service)) == 0 }), selector)
+	})
+	for _, object := range index.Selecting(PodLabels(workload)) {
+		if service := view.Shared[*corev1.Service](v, object); Serves(workload, service) {
+			found = append(found, service)
 		}
 	}
-	return !Forwards(service)
+	return found
+}
+
+// OwnerOf returns the workload that made a pod, or else its controller, or else the pod itself.
+func OwnerOf(pod *corev1.Pod) Ref {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	if owner == nil {
+		return Ref{KindPod, pod.Name}
+	}
+	// A Deployment or a Rollout names each ReplicaSet after itself and the template's hash, and a CronJob each Job after the minute.
+	for kind, label := range map[string]string{KindDeployment: appsv1.DefaultDeploymentUniqueLabelKey, "Rollout": "rollouts-pod-template-hash"} {
+		if name, hashed := strings.CutSuffix(owner.Name, "-"+pod.Labels[label]); hashed && owner.Kind == "ReplicaSet" {
+			return Ref{kind, name}
+		}
+	}
+	if name, timed := strings.CutSuffix(strings.TrimRight(owner.Name, "0123456789"), "-"); timed && owner.Kind == "Job" {
+		return Ref{"CronJob", name}
+	}
+	return Ref{owner.Kind, owner.Name}
 }
 
 // Matches reports whether a label selector, which matches nothing when nil, matches the labels.
@@ -139,34 +154,8 @@ func Matches(selector *metav1.LabelSelector, set map[string]string) bool {
 	return err == nil && parsed.Matches(labels.Set(set))
 }
 
-// DeploymentOf returns the name of the Deployment that made a Pod, or "".
-// A Deployment names each ReplicaSet after itself and the template's hash.
-func DeploymentOf(pod *corev1.Pod) string {
-	if owner := metav1.GetControllerOf(pod); owner != nil && owner.Kind == "ReplicaSet" {
-		if name, hashed := strings.CutSuffix(owner.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]); hashed {
-			return name
-		}
-	}
-	return ""
-}
-
 func (p *Pods) needs(workload *view.Object) []Use {
 	return PodUses(RefOf(workload), &templateAt(workload, p.Template).Spec)
-}
-
-// differs allows for kubectl rollout restart, which changes the template and not what runs.
-func (p *Pods) differs(stored, wanted *view.Object) string {
-	a, b := templateAt(stored, p.Template), templateAt(wanted, p.Template)
-	for _, template := range []*corev1.PodTemplateSpec{a, b} {
-		delete(template.Annotations, "kubectl.kubernetes.io/restartedAt")
-		delete(template.Spec.NodeSelector, LabelStopped)
-	}
-	for i, container := range a.Spec.Containers {
-		if i < len(b.Spec.Containers) && container.Image != b.Spec.Containers[i].Image {
-			return "runs image " + container.Image + ", not " + b.Spec.Containers[i].Image
-		}
-	}
-	return unless(equality.Semantic.DeepEqual(a, b), "has another pod template")
 }
 
 // inheritDefaultAccount writes into the template what its pods got from the default ServiceAccount, since the
@@ -181,7 +170,7 @@ func (p *Pods) inheritDefaultAccount(copied, _ *view.Object, from *Set) {
 		"imagePullSecrets": len(pod.ImagePullSecrets) == 0, "automountServiceAccountToken": pod.AutomountServiceAccountToken == nil,
 	} {
 		if value, found := account.Object[field]; found && unset {
-			set(copied, value, slices.Concat(p.Template, []string{"spec", field})...)
+			tree.Set(copied.Object, value, slices.Concat(p.Template, []string{"spec", field})...)
 		}
 	}
 }

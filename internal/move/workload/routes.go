@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/utils/ptr"
 
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/shared/controller"
 	"example.com/handover/internal/shared/kube"
 )
@@ -151,4 +152,23 @@ func secures(tls networkingv1.IngressTLS, spec *networkingv1.IngressSpec) bool {
 func wildcardOver(host string) string {
 	_, parent, _ := strings.Cut(host, ".")
 	return "*." + parent
+}
+
+// Routing returns a namespace's Ingresses that lead to any of the Services, sorted by name.
+func Routing(v *view.View, namespace string, services ...string) (found []*networkingv1.Ingress) {
+	byBackend := view.Derived(v, view.KeyFor[*networkingv1.Ingress](namespace, ""), "backends", func(all []*view.Object) map[string][]*networkingv1.Ingress {
+		index := map[string][]*networkingv1.Ingress{}
+		for _, object := range all {
+			ingress := view.Shared[*networkingv1.Ingress](v, object)
+			for _, backend := range kube.Backends(&ingress.Spec) {
+				index[backend] = append(index[backend], ingress)
+			}
+		}
+		return index
+	})
+	for _, service := range services {
+		found = append(found, byBackend[service]...)
+	}
+	slices.SortFunc(found, func(a, b *networkingv1.Ingress) int { return cmp.Compare(a.Name, b.Name) })
+	return slices.Compact(found)
 }

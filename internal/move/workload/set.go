@@ -2,9 +2,11 @@ package workload
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"example.com/handover/internal/move/view"
 )
@@ -26,20 +28,18 @@ type Set struct {
 func Find(v *view.View, namespace string, selecting []*corev1.Service, named ...Ref) *Set {
 	s := &Set{Namespace: namespace, view: v, objects: map[Ref]*view.Object{}}
 	for _, service := range selecting {
-		if stored := v.Get(view.KeyOf(service)); stored != nil {
-			stored = stored.DeepCopy()
-			view.Through(stored, func(stored *corev1.Service) { stored.Spec = service.Spec })
+		if stored := v.Get(Ref{KindService, service.Name}.In(namespace)); stored != nil {
+			if view.Shared[*corev1.Service](v, stored) != service {
+				stored = stored.DeepCopy()
+				view.Through(stored, func(stored *corev1.Service) { stored.Spec = service.Spec })
+			}
 			s.objects[RefOf(stored)] = stored
 		}
 	}
-	companions := InRole(v, namespace, Companion)
 	for _, workload := range Behind(v, namespace, selecting, named...) {
-		ref, podLabels := RefOf(workload), PodLabels(workload)
-		s.objects[ref] = workload
-		for _, companion := range companions {
-			if KindOf(companion).AppliesTo(companion, ref, podLabels) {
-				s.objects[RefOf(companion)] = companion
-			}
+		s.objects[RefOf(workload)] = workload
+		for _, companion := range CompanionsOf(v, namespace, RefOf(workload), PodLabels(workload)) {
+			s.objects[RefOf(companion)] = companion
 		}
 	}
 	uses := needsOf(s.Objects())
@@ -53,34 +53,56 @@ func Find(v *view.View, namespace string, selecting []*corev1.Service, named ...
 }
 
 // Behind is Find for the workloads alone.
-func Behind(v *view.View, namespace string, selecting []*corev1.Service, named ...Ref) (found []*view.Object) {
-	seen := map[Ref]bool{}
+func Behind(v *view.View, namespace string, selecting []*corev1.Service, named ...Ref) []*view.Object {
+	found := map[Ref]*view.Object{}
 	for _, kind := range Kinds() {
 		if kind.Role != Workload || kind.Pods.Batch || len(selecting) == 0 {
 			continue
 		}
-		for _, workload := range kind.list(v, namespace) {
-			if slices.ContainsFunc(selecting, func(service *corev1.Service) bool { return Serves(workload, service) }) {
-				found, seen[RefOf(workload)] = append(found, workload), true
+		index := kind.index(v, namespace, PodLabels)
+		for _, service := range selecting {
+			for _, workload := range index.Having(service.Spec.Selector) {
+				if !Forwards(service) {
+					found[RefOf(workload)] = workload
+				}
 			}
 		}
 	}
 	for _, ref := range named {
-		if seen[ref] || !ref.Plays(Workload) {
-			continue
+		if ref.Plays(Workload) && v.Get(ref.In(namespace)) != nil {
+			found[ref] = v.Get(ref.In(namespace))
 		}
-		if workload := v.Get(ref.In(namespace)); workload != nil {
-			found, seen[ref] = append(found, workload), true
+	}
+	return (&Set{objects: found}).In(Workload)
+}
+
+// labelOwner stands for the workload among its pods' labels, so that one index finds what selects or names it.
+const labelOwner = " owner"
+
+// CompanionsOf returns the autoscalers and disruption budgets that apply to some pods.
+func CompanionsOf(v *view.View, namespace string, owner Ref, podLabels map[string]string) (found []*view.Object) {
+	for _, kind := range Kinds() {
+		if kind.Role == Companion {
+			found = append(found, kind.applyingTo(v, namespace, owner, podLabels)...)
 		}
 	}
 	return found
 }
 
-func (k *Kind) list(v *view.View, namespace string) []*view.Object {
+func (k *Kind) applyingTo(v *view.View, namespace string, owner Ref, podLabels map[string]string) []*view.Object {
+	candidates := k.index(v, namespace, k.Selector).Selecting(labels.Merge(podLabels, labels.Set{labelOwner: owner.String()}))
+	return slices.DeleteFunc(candidates, func(object *view.Object) bool { return !k.AppliesTo(object, owner, podLabels) })
+}
+
+func (k *Kind) index(v *view.View, namespace string, pairsOf func(*view.Object) map[string]string) view.Index {
+	return view.Derived(k.readable(v), Ref{Kind: k.Kind}.In(namespace), "pods", func(all []*view.Object) view.Index { return view.NewIndex(all, pairsOf) })
+}
+
+func (k *Kind) readable(v *view.View) *view.View {
 	if k.AddOn {
-		v = v.IgnoringRefusals()
+		return v.IgnoringRefusals()
 	}
-	return v.List(k.GroupVersionKind, namespace, nil)
+	return v
 }
 
 // Needed returns the configuration that some other objects use, such as an Ingress's certificates.
@@ -94,7 +116,7 @@ func Needed(v *view.View, namespace string, uses []Use) *Set {
 func InRole(v *view.View, namespace string, role Role) (objects []*view.Object) {
 	for _, kind := range Kinds() {
 		if kind.Role == role {
-			objects = append(objects, kind.list(v, namespace)...)
+			objects = append(objects, kind.readable(v).List(kind.GroupVersionKind, namespace, nil)...)
 		}
 	}
 	return objects
@@ -131,19 +153,18 @@ func (s *Set) add(uses []Use) {
 
 // read does not take an object that cannot be read for a missing one.
 func (s *Set) read(use Use) *view.Object {
-	key, aside := use.In(s.Namespace), s.view.Aside()
-	object := aside.Get(key)
-	if object == nil && aside.Err() == nil {
+	object, seen := s.view.Look(use.In(s.Namespace))
+	if object == nil && seen {
 		s.Missing = append(s.Missing, use)
 	}
-	return s.view.Get(key)
+	return object
 }
 
 // distinct keeps one use of each object, a required one if there is any.
 func distinct(all []Use) []Use {
 	rank := map[bool]int{true: 1}
 	sorted := slices.SortedStableFunc(slices.Values(all), func(a, b Use) int {
-		return cmp.Or(cmp.Compare(a.String(), b.String()), rank[a.Optional]-rank[b.Optional])
+		return cmp.Or(a.Compare(b.Ref), rank[a.Optional]-rank[b.Optional])
 	})
 	return slices.CompactFunc(sorted, func(a, b Use) bool { return a.Ref == b.Ref })
 }
@@ -156,20 +177,13 @@ func (s *Set) Objects() []*view.Object { return s.In(Configuration, Address, Wor
 
 // In returns the objects that have one of the roles, in the order of creation.
 func (s *Set) In(roles ...Role) (objects []*view.Object) {
+	refs := slices.SortedFunc(maps.Keys(s.objects), Ref.Compare)
 	for _, kind := range Kinds() {
-		if slices.Contains(roles, kind.Role) {
-			objects = append(objects, s.ofKind(kind.Kind)...)
+		for _, ref := range refs {
+			if ref.Kind == kind.Kind && slices.Contains(roles, kind.Role) {
+				objects = append(objects, s.objects[ref])
+			}
 		}
 	}
-	return objects
-}
-
-func (s *Set) ofKind(kind string) (objects []*view.Object) {
-	for ref, object := range s.objects {
-		if ref.Kind == kind {
-			objects = append(objects, object)
-		}
-	}
-	slices.SortFunc(objects, func(a, b *view.Object) int { return cmp.Compare(a.GetName(), b.GetName()) })
 	return objects
 }

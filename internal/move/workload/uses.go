@@ -8,6 +8,14 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 )
 
+// Use is one object's reference to another.
+type Use struct {
+	Ref
+	By Ref
+	// Optional is set when the user starts without it.
+	Optional bool
+}
+
 // PodUses lists what a pod needs from its namespace. It may repeat an object.
 func PodUses(by Ref, pod *corev1.PodSpec) []Use {
 	u := uses{by: by}

@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/journal"
@@ -42,7 +43,11 @@ func FromCluster(ctx context.Context, c client.Reader, settings policy.Settings)
 	if err := v.tolerate("ExceptionRecord", read(&v1alpha1.ExceptionRecordList{})); err != nil {
 		return nil, err
 	}
-	if err := v.tolerate("ConfigMap", read(&corev1.ConfigMapList{}, client.HasLabels{journal.Label})); err != nil {
+	moves := &unstructured.UnstructuredList{}
+	moves.SetGroupVersionKind(journal.Kind.GroupVersion().WithKind("MoveList"))
+	if err := read(moves); err == nil {
+		v.noted = append(v.noted, v.unrecorded()...)
+	} else if err := v.tolerate(journal.Kind.Kind, err); err != nil {
 		return nil, err
 	}
 	drift, err := standing.Bridges(ctx, c, v.bridged)

@@ -10,9 +10,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/journal"
+	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/api/v1alpha1"
 	"example.com/handover/internal/shared/bridge"
 	"example.com/handover/internal/shared/manifest"
+	"example.com/handover/internal/shared/mark"
 	"example.com/handover/internal/shared/overlap"
 	"example.com/handover/policy"
 )
@@ -24,7 +27,9 @@ type Inventory struct {
 	created  map[overlap.ID]time.Time
 	records  []*v1alpha1.ExceptionRecord
 	bridged  []client.ObjectKey
-	moves    []Move
+	// forwarding are the Services that are marked as moving.
+	forwarding []client.ObjectKey
+	moves      []Move
 	// noted are the findings that need no rule.
 	noted []Finding
 	// places are by Finding.Object, for objects from files.
@@ -50,6 +55,9 @@ func (v *Inventory) add(object client.Object) {
 		v.index.SetNamespace(policy.NewNamespace(object))
 	case *corev1.Service:
 		v.index.SetService(policy.NewService(object))
+		if _, marked := mark.MovingTo(object); marked && workload.Forwards(object) {
+			v.forwarding = append(v.forwarding, client.ObjectKeyFromObject(object))
+		}
 		if bridge.Is(object) {
 			v.bridged = append(v.bridged, client.ObjectKeyFromObject(object))
 		}
@@ -62,8 +70,14 @@ func (v *Inventory) add(object client.Object) {
 	case *v1alpha1.ExceptionRecord:
 		v.records = append(v.records, object)
 	case *corev1.ConfigMap:
-		if journal.Is(object) {
-			v.addJournal(object)
+		if journal.IsReleased(object) {
+			j, err := journal.Import(object)
+			v.addJournal(view.KeyOf(object).Path(), j, err)
+		}
+	case *view.Object:
+		if object.GroupVersionKind() == journal.Kind {
+			j, err := journal.Decode(object)
+			v.addJournal(view.KeyOf(object).Path(), j, err)
 		}
 	case *metav1.PartialObjectMetadata:
 		if object.Namespace == metav1.NamespaceDefault {

@@ -6,16 +6,14 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/standing"
 )
 
-// Move is what a journal says of a move. Whoever may edit ConfigMaps in From may have written it.
+// Move is one attempt at a move.
 type Move struct {
-	// Journal is ConfigMap/namespace/name.
+	// Journal is Move/name, or ConfigMap/namespace/name for a released journal in a file.
 	Journal  string   `json:"journal"`
 	From     string   `json:"from"`
 	To       string   `json:"to"`
@@ -28,6 +26,9 @@ type Move struct {
 	FinishedAt time.Time     `json:"finishedAt,omitzero"`
 	// Accepted are the blockers that were passed with --accept.
 	Accepted []string `json:"accepted"`
+	// Unverified is set for a record that began where the old namespace's tenants could write it. It names nobody.
+	Unverified bool               `json:"unverified,omitempty"`
+	Approvals  []journal.Approval `json:"approvals,omitempty"`
 }
 
 // Moved returns the Services and the workloads, each as Kind/name.
@@ -39,16 +40,16 @@ func (m Move) Moved() []string {
 	return append(all, m.Workloads...)
 }
 
-func (v *Inventory) addJournal(stored *corev1.ConfigMap) {
-	name := "ConfigMap/" + stored.Namespace + "/" + stored.Name
-	j, err := journal.Decode(stored)
+// addJournal takes what was read from the object of that name.
+func (v *Inventory) addJournal(name string, j *journal.Journal, err error) {
 	if err != nil {
 		v.noted = append(v.noted, Finding{Type: standing.TypeNotAudited, Severity: Warning, Object: name, Message: err.Error()})
 		return
 	}
 	move := Move{
 		Journal: name, From: j.From, To: j.To, Services: append([]string{}, j.Services()...), Workloads: []string{},
-		Phase: j.Phase, StartedBy: j.StartedBy, StartedAt: j.StartedAt, Accepted: append([]string{}, j.Accepted...),
+		Phase: j.Phase, StartedBy: j.StartedBy(), StartedAt: j.StartedAt, Accepted: append([]string{}, j.Accepted()...),
+		Unverified: j.Unverified, Approvals: j.Approvals,
 	}
 	for _, replaced := range j.Replaced {
 		if replaced.Plays(workload.Workload) {
@@ -81,4 +82,19 @@ func (v *Inventory) movesSince(since time.Time) []Move {
 		return cmp.Or(a.StartedAt.Compare(b.StartedAt), cmp.Compare(a.Journal, b.Journal))
 	})
 	return moves
+}
+
+// unrecorded finds the Services that forward for a move of which there is no record.
+func (v *Inventory) unrecorded() (findings []Finding) {
+	for _, service := range v.forwarding {
+		if !slices.ContainsFunc(v.moves, func(m Move) bool {
+			return (m.From == service.Namespace || m.To == service.Namespace) && slices.Contains(m.Services, service.Name)
+		}) {
+			findings = append(findings, Finding{
+				Type: standing.TypeNotAudited, Severity: Notice, Object: "Service/" + service.String(),
+				Message: "it has moved, and no Move records that. If a release up to 0.1.0 moved it, run: handover status --import",
+			})
+		}
+	}
+	return findings
 }

@@ -15,6 +15,7 @@ import (
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/shared/bridge"
 )
 
@@ -22,10 +23,10 @@ import (
 type Report struct {
 	Namespace string `json:"namespace"`
 	// Empty is set when nothing is left and nothing went unseen.
-	Empty      bool         `json:"empty"`
-	Left       []Object     `json:"left"`
-	Forwarders []Forwarder  `json:"forwarders"`
-	Unseen     []survey.Gap `json:"unseen"`
+	Empty      bool        `json:"empty"`
+	Left       []Object    `json:"left"`
+	Forwarders []Forwarder `json:"forwarders"`
+	Unseen     []view.Gap  `json:"unseen"`
 }
 
 // Object is something that is left.
@@ -52,9 +53,9 @@ func Find(ctx context.Context, c client.Client, namespace string) (Report, error
 	if err := c.Get(ctx, client.ObjectKey{Name: namespace}, &corev1.Namespace{}); err != nil && !apierrors.IsForbidden(err) {
 		return Report{}, err
 	}
-	view := survey.New(c).View()
-	report := sortOut(namespace, view.Everything(ctx, namespace))
-	report.Unseen = append([]survey.Gap{}, view.Gaps()...)
+	v := view.New(ctx, c)
+	report := sortOut(namespace, survey.Everything(v, namespace))
+	report.Unseen = append([]view.Gap{}, v.Gaps()...)
 	report.Empty = len(report.Left)+len(report.Unseen) == 0
 	return report, nil
 }
@@ -101,7 +102,7 @@ func noteOn(object *unstructured.Unstructured) string {
 	switch {
 	case object.GetDeletionTimestamp() != nil:
 		return "being deleted"
-	case journal.Is(object):
+	case journal.IsReleased(object):
 		return "the journal of a move"
 	case object.GetLabels()["owner"] == "helm":
 		return "Helm's record of release " + object.GetLabels()["name"]

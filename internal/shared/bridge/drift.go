@@ -67,7 +67,7 @@ func Inspect(ctx context.Context, c client.Reader, sources ...client.ObjectKey) 
 				continue
 			}
 			var err error
-			if reports[i], err = inspect(ctx, c, source); err != nil {
+			if reports[i], err = Glance(ctx, c, source); err != nil {
 				return nil, fmt.Errorf("reading the bridge of Service %s: %w", source, err)
 			}
 		}
@@ -91,7 +91,8 @@ func (r *Report) addf(kind DriftKind, remedy, format string, args ...any) {
 	r.Drift = append(r.Drift, Drift{kind, "Service " + r.Source.String() + " " + fmt.Sprintf(format, args...) + ".", remedy})
 }
 
-func inspect(ctx context.Context, c client.Reader, key client.ObjectKey) (Report, error) {
+// Glance is one look at one bridge, whose mirror may only be a moment behind.
+func Glance(ctx context.Context, c client.Reader, key client.ObjectKey) (Report, error) {
 	report, source := Report{Source: key}, &corev1.Service{}
 	if err := c.Get(ctx, key, source); apierrors.IsNotFound(err) {
 		report.addf(Broken, "Create it again.", "does not exist")

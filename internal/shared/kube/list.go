@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +14,8 @@ import (
 
 const pageSize = 500
 
-// Each visits every object of a kind, holding one page at a time. The empty list names the kind:
+// Each visits every object of a kind, holding one page at a time. The empty list names the kind, and gets the
+// version from which a watch can take up:
 //
 //	kube.Each(ctx, c, &corev1.PodList{}, func(pod *corev1.Pod) error { ... }, client.InNamespace(ns))
 func Each[T client.Object](ctx context.Context, c client.Reader, empty client.ObjectList, visit func(T) error, options ...client.ListOption) error {
@@ -26,6 +28,7 @@ func Each[T client.Object](ctx context.Context, c client.Reader, empty client.Ob
 		if err != nil {
 			return err
 		}
+		empty.SetResourceVersion(cmp.Or(empty.GetResourceVersion(), page.GetResourceVersion()))
 		err = meta.EachListItem(page, func(item runtime.Object) error {
 			object, ok := item.(T)
 			if !ok {

@@ -7,12 +7,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 )
-
-// Spec is a route's whole spec.
-type Spec = node
 
 // Extension is an ExtensionRef filter, which is looked for in the route's own namespace.
 type Extension struct {
@@ -25,8 +23,8 @@ func Extensions(route *view.Object, services ...string) (extensions []Extension)
 	mine, _ := backends{route.GetNamespace(), services}.split(route)
 	for _, rule := range mine {
 		for _, filter := range filtersOf(rule) {
-			if ref := child(filter, "extensionRef"); ref != nil {
-				extensions = append(extensions, Extension{schema.GroupKind{Group: textOf(ref, "group"), Kind: textOf(ref, "kind")}, textOf(ref, "name")})
+			if ref := tree.Child(filter, "extensionRef"); ref != nil {
+				extensions = append(extensions, Extension{schema.GroupKind{Group: tree.Text(ref, "group"), Kind: tree.Text(ref, "kind")}, tree.Text(ref, "name")})
 			}
 		}
 	}
@@ -36,14 +34,14 @@ func Extensions(route *view.Object, services ...string) (extensions []Extension)
 // Attaches reports whether a policy of any kind names an object, or selects it as Envoy Gateway's can.
 func Attaches(policy, object *view.Object) bool {
 	spec := specOf(policy)
-	if slices.ContainsFunc(append(children(spec, "targetRefs"), child(spec, "targetRef")), func(ref node) bool {
-		return textOf(ref, "kind") == object.GetKind() && textOf(ref, "name") == object.GetName()
+	if slices.ContainsFunc(append(tree.Items(spec, "targetRefs"), tree.Child(spec, "targetRef")), func(ref node) bool {
+		return tree.Text(ref, "kind") == object.GetKind() && tree.Text(ref, "name") == object.GetName()
 	}) {
 		return true
 	}
-	return slices.ContainsFunc(children(spec, "targetSelectors"), func(written node) bool {
+	return slices.ContainsFunc(tree.Items(spec, "targetSelectors"), func(written node) bool {
 		selector := &metav1.LabelSelector{}
 		err := runtime.DefaultUnstructuredConverter.FromUnstructured(written, selector)
-		return textOf(written, "kind") == object.GetKind() && (err != nil || workload.Matches(selector, object.GetLabels()))
+		return tree.Text(written, "kind") == object.GetKind() && (err != nil || workload.Matches(selector, object.GetLabels()))
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/policy"
 )
@@ -13,33 +14,17 @@ import (
 // AcceptStaying is what --accept takes to leave the routes where they are.
 const AcceptStaying = "gateway-route"
 
-// Router is the router of all five kinds of route.
-type Router struct {
-	// HoldException returns the edit that gets an exception for Claims, and for what other routers need.
-	HoldException func(*stage.State, stage.Direction) stage.Edit
-}
+// HoldException returns the edit that gets an exception for Claims, and for what Ingresses need.
+type HoldException func(*stage.State, stage.Direction) stage.Edit
 
 // Holders includes a route on the other side of the move that has one of the Services as a backend.
-func (Router) Holders(s *stage.State, namespace string, services ...string) (holders []view.Key) {
+func Holders(s *stage.State, namespace string, services ...string) (holders []view.Key) {
 	for _, route := range slices.Concat(routesIn(s, s.Journal.From), routesIn(s, s.Journal.To)) {
 		if (backends{namespace, services}).serve(route) {
 			holders = append(holders, view.KeyOf(route))
 		}
 	}
 	return holders
-}
-
-// Stages leaves out the weights, which are shared with other routers. They come before route-overlap.
-func (r Router) Stages() []stage.Stage {
-	return []stage.Stage{
-		{Step: stage.Deploy, Name: stage.Deploy, Do: recordRoutes},
-		{Step: stage.Overlap, Name: "route-grant", Order: -20, Do: grantReferences, Undo: stage.Then(withdrawGrants, endExceptions), Lapsed: stage.Unfinished(grantReferences)},
-		{Step: stage.Overlap, Name: "route-backend", Order: -10, Do: addBackends, Undo: removeBackends, Lapsed: stage.Unfinished(addBackends)},
-		{Step: stage.SwitchIngress, Name: "route-overlap", Order: -15, Do: r.copyRoutes, Undo: removeCopies},
-		{Step: stage.SwitchIngress, Name: stage.SwitchIngress, Do: giveUpRules, Undo: r.restoreRules, Lapsed: switched},
-		{Step: stage.SwitchIngress, Name: "route-grant-end", Order: 20, Do: withdrawGrants, Undo: grantForReturn},
-		{Step: stage.SwitchIngress, Name: "end-exception", Order: 100, Do: endException},
-	}
 }
 
 // Claims returns the hosts and paths that the namespace which takes the traffic will hold beside the other.
@@ -86,7 +71,7 @@ func AfterMove(route *view.Object, to string, services ...string) (copied, left 
 	_, rest := moving.split(route)
 	remains := withRules(route.DeepCopy(), rest)
 	if len(rest) == 0 {
-		setChildren(specOf(remains), "parentRefs", nil)
+		tree.Set(specOf(remains), nil, "parentRefs")
 	}
 	return AsRulesRead(taken), AsRulesRead(remains)
 }
@@ -98,4 +83,14 @@ func Stays(route *view.Object, namespace string, services ...string) bool {
 		_, left = moving.split(route)
 	}
 	return slices.ContainsFunc(referencesOf(left...), func(ref node) bool { return moving.has(ref, route.GetNamespace()) })
+}
+
+// ServicesIn returns the Services of a namespace at which a route sends, mirrors or authenticates requests.
+func ServicesIn(route *view.Object, namespace string) (names []string) {
+	for _, ref := range referencesOf(rulesOf(route)...) {
+		if t := targetOf(ref, route.GetNamespace()); t.isService() && t.namespace == namespace {
+			names = append(names, t.name)
+		}
+	}
+	return names
 }

@@ -9,7 +9,9 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"example.com/handover/internal/move/copies"
+	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/shared/gatewayapi"
 )
@@ -35,18 +37,18 @@ func crossings(route *view.Object) (all []reference) {
 
 func (r reference) allowedBy(grant *view.Object) bool {
 	return grant.GetNamespace() == r.to.namespace &&
-		slices.ContainsFunc(children(specOf(grant), "from"), func(from node) bool {
-			return textOf(from, "group") == gatewayapi.Group && textOf(from, "kind") == r.kind && textOf(from, "namespace") == r.namespace
+		slices.ContainsFunc(tree.Items(specOf(grant), "from"), func(from node) bool {
+			return tree.Text(from, "group") == gatewayapi.Group && tree.Text(from, "kind") == r.kind && tree.Text(from, "namespace") == r.namespace
 		}) &&
-		slices.ContainsFunc(children(specOf(grant), "to"), func(to node) bool {
-			return textOf(to, "group") == r.to.group && textOf(to, "kind") == r.to.kind && (to["name"] == nil || textOf(to, "name") == r.to.name)
+		slices.ContainsFunc(tree.Items(specOf(grant), "to"), func(to node) bool {
+			return tree.Text(to, "group") == r.to.group && tree.Text(to, "kind") == r.to.kind && (to["name"] == nil || tree.Text(to, "name") == r.to.name)
 		})
 }
 
 // isAllowed does not count on another move's grant, which ends with that move.
 func (r reference) isAllowed(s *stage.State) bool {
 	return slices.ContainsFunc(s.View.List(grantKind, r.to.namespace, nil), func(grant *view.Object) bool {
-		return r.allowedBy(grant) && (s.Owns(grant) || grant.GetAnnotations()[stage.AnnotationCreatedBy] == "")
+		return r.allowedBy(grant) && (s.Owns(grant) || grant.GetAnnotations()[journal.AnnotationCreatedBy] == "")
 	})
 }
 
@@ -57,7 +59,7 @@ func (r reference) grant(s *stage.State) *view.Object {
 		label = r.to.name
 	}
 	grant := view.Unstructured(&gatewayv1.ReferenceGrant{
-		ObjectMeta: metav1.ObjectMeta{Namespace: r.to.namespace, Name: fmt.Sprintf("handover-%s-%s", label, copies.Digest(fmt.Sprint(r.kind, r.to.group, r.to), s.ID()))},
+		ObjectMeta: metav1.ObjectMeta{Namespace: r.to.namespace, Name: fmt.Sprintf("handover-%s-%s", label, copies.Digest(fmt.Sprint(r.kind, r.to.group, r.to), s.Journal.ID()))},
 		Spec: gatewayv1.ReferenceGrantSpec{
 			From: []gatewayv1.ReferenceGrantFrom{{Group: gatewayv1.GroupName, Kind: gatewayv1.Kind(r.kind), Namespace: gatewayv1.Namespace(r.namespace)}},
 			To:   []gatewayv1.ReferenceGrantTo{{Group: gatewayv1.Group(r.to.group), Kind: gatewayv1.Kind(r.to.kind), Name: new(gatewayv1.ObjectName(r.to.name))}},
@@ -83,7 +85,8 @@ func allow(s *stage.State, w *stage.Work, route *view.Object, refuse func(format
 
 func anyTarget(target) bool { return true }
 
-func grantReferences(s *stage.State) (w stage.Work) {
+// GrantReferences lets the old routes use the new Services, and refuses a route that could not move.
+func GrantReferences(s *stage.State) (w stage.Work) {
 	all := placements(s)
 	for _, p := range all {
 		p.record(&w)
@@ -97,8 +100,8 @@ func grantReferences(s *stage.State) (w stage.Work) {
 	return w
 }
 
-// withdrawGrants deletes the move's grants, apart from those that a route still needs.
-func withdrawGrants(s *stage.State) (w stage.Work) {
+// WithdrawGrants deletes the move's grants, apart from those that a route still needs.
+func WithdrawGrants(s *stage.State) (w stage.Work) {
 	j := s.Journal
 	if len(j.Routes) == 0 {
 		return w

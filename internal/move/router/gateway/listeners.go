@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/shared/gatewayapi"
 	"example.com/handover/policy"
@@ -30,7 +31,8 @@ func AsRulesRead(object *view.Object) *policy.GatewayObject {
 // stored returns nil for a parent that does not exist, or whose kind is not Gateway API's own.
 func (p parent) stored(v *view.View) *view.Object {
 	if kind, known := kindNamed(p.kind); known && p.group == gatewayapi.Group {
-		return named(list(v, kind, p.namespace), p.name)
+		stored, _ := v.Listed(view.Key{Kind: served(v, kind), Namespace: p.namespace, Name: p.name})
+		return stored
 	}
 	return nil
 }
@@ -53,7 +55,7 @@ func claimsOf(v *view.View, route *view.Object) []policy.Route {
 func attaches(v *view.View, route *view.Object, ref node, listener string) bool {
 	route, ref = route.DeepCopy(), runtime.DeepCopyJSON(ref)
 	ref["sectionName"] = listener
-	setChildren(specOf(route), "parentRefs", []node{ref})
+	tree.SetList(specOf(route), []node{ref}, "parentRefs")
 	return len(claimsOf(v, route)) > 0
 }
 
@@ -61,8 +63,8 @@ func attaches(v *view.View, route *view.Object, ref node, listener string) bool 
 func checkListeners(v *view.View, p placement, refuse func(format string, args ...any)) {
 	for i, ref := range parentsOf(p.plain) {
 		on := parentOf(ref, p.plain.GetNamespace())
-		for _, listener := range children(specOf(on.stored(v)), "listeners") {
-			name := textOf(listener, "name")
+		for _, listener := range tree.Items(specOf(on.stored(v)), "listeners") {
+			name := tree.Text(listener, "name")
 			if (on.section == "" || on.section == name) && attaches(v, p.plain, ref, name) && !attaches(v, p.wanted, parentsOf(p.wanted)[i], name) {
 				refuse("The listener %s of %s serves %s, and admits no route from namespace %s. Change its allowedRoutes, or give the namespace the labels that they select.",
 					name, on, view.Name(p.old), p.wanted.GetNamespace())

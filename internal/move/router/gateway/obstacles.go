@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 )
 
@@ -26,7 +27,7 @@ func checkRoute(s *stage.State, p placement, all []placement, refuse func(format
 				refuse("%s reports of %s that %s, so it could not show that the move's changes work. Mend the route first.", r.parent, name, fault)
 			}
 		}
-	} else if by != s.ID() {
+	} else if by != s.Journal.ID() {
 		refuse("The move of %s is changing the weights of %s. Finish that one first, or roll it back.", by, name)
 	}
 	if manager := managerOf(s, p.old); manager != "" {
@@ -53,12 +54,12 @@ func managerOf(s *stage.State, route *view.Object) string {
 		return owner.Kind + " " + route.GetNamespace() + "/" + owner.Name
 	}
 	for _, rollout := range s.View.IgnoringRefusals().List(rolloutKind, route.GetNamespace(), nil) {
-		canary := child(child(specOf(rollout), "strategy"), "canary")
+		canary := tree.Child(specOf(rollout), "strategy", "canary")
 		services := backends{route.GetNamespace(), []string{
-			textOf(canary, "stableService"), textOf(canary, "canaryService"),
-			textOf(child(canary, "pingPong"), "pingService"), textOf(child(canary, "pingPong"), "pongService"),
+			tree.Text(canary, "stableService"), tree.Text(canary, "canaryService"),
+			tree.Text(canary, "pingPong", "pingService"), tree.Text(canary, "pingPong", "pongService"),
 		}}
-		if child(child(canary, "trafficRouting"), "plugins")["argoproj-labs/gatewayAPI"] != nil && services.serve(route) {
+		if tree.Child(canary, "trafficRouting", "plugins")["argoproj-labs/gatewayAPI"] != nil && services.serve(route) {
 			return view.Name(rollout)
 		}
 	}

@@ -4,10 +4,12 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/gatewayapi"
@@ -17,14 +19,9 @@ import (
 func oldSide(s *stage.State) backends { return backends{s.Journal.From, s.Journal.Services()} }
 func newSide(s *stage.State) backends { return backends{s.Journal.To, s.Journal.Services()} }
 
-// list reads a kind in the newest version that is served.
-func list(v *view.View, kind gatewayapi.Kind, namespace string) []*view.Object {
-	for _, version := range kind.Versions {
-		if objects := v.List(kind.In(version), namespace, nil); len(objects) > 0 {
-			return objects
-		}
-	}
-	return nil
+// served is a kind in the newest version that the cluster has.
+func served(v *view.View, kind gatewayapi.Kind) schema.GroupVersionKind {
+	return v.Served(kind.In("").GroupKind(), kind.Versions...)
 }
 
 // routesIn passes over a kind that the user may not list, unless the move has such a route. Preflight reports it.
@@ -34,26 +31,24 @@ func routesIn(s *stage.State, namespace string) (routes []*view.Object) {
 		if !slices.ContainsFunc(s.Journal.Routes, func(entry journal.Route) bool { return entry.Kind == kind.Name }) {
 			v = v.IgnoringRefusals()
 		}
-		routes = append(routes, list(v, kind, namespace)...)
+		routes = append(routes, v.List(served(v, kind), namespace, nil)...)
 	}
 	return routes
-}
-
-func named(objects []*view.Object, name string) *view.Object {
-	if at := slices.IndexFunc(objects, func(object *view.Object) bool { return object.GetName() == name }); at >= 0 {
-		return objects[at]
-	}
-	return nil
 }
 
 // routesOfKind is for a kind of which the move has a route.
 func routesOfKind(s *stage.State, kindName, namespace string) []*view.Object {
 	kind, _ := gatewayapi.Route(kindName)
-	return list(s.View, kind, namespace)
+	return s.View.List(served(s.View, kind), namespace, nil)
 }
 
-func find(s *stage.State, kind, namespace, name string) *view.Object {
-	return named(routesOfKind(s, kind, namespace), name)
+func find(s *stage.State, kindName, namespace, name string) *view.Object {
+	kind, known := gatewayapi.Route(kindName)
+	if !known {
+		return nil
+	}
+	route, _ := s.View.Listed(view.Key{Kind: served(s.View, kind), Namespace: namespace, Name: name})
+	return route
 }
 
 // placement is an old route and what takes its rules.
@@ -93,7 +88,7 @@ func takesNewRoutes(s *stage.State) bool {
 
 // AreStaying reports whether the user has chosen, in this run or an earlier one, to leave the routes behind.
 func AreStaying(s *stage.State) bool {
-	return slices.Contains(s.Accept, AcceptStaying) || slices.Contains(s.Journal.Accepted, AcceptStaying)
+	return slices.Contains(s.Accept, AcceptStaying) || s.Journal.Accepts(AcceptStaying)
 }
 
 func placementOf(s *stage.State, entry journal.Route, old *view.Object) placement {
@@ -102,7 +97,7 @@ func placementOf(s *stage.State, entry journal.Route, old *view.Object) placemen
 	workload.Annotate(p.wanted, policy.AnnotationMovedFrom, old.GetNamespace()+"/"+old.GetName())
 
 	present := routesOfKind(s, entry.Kind, s.Journal.To)
-	if p.stored = named(present, entry.NewName); p.stored == nil || !s.Owns(p.stored) {
+	if p.stored = find(s, entry.Kind, s.Journal.To, entry.NewName); p.stored == nil || !s.Owns(p.stored) && !hasBase(s, entry) {
 		if at := slices.IndexFunc(present, func(other *view.Object) bool { return !s.Owns(other) && holdsAll(other, p.wanted) }); at >= 0 {
 			p.stored, p.entry.NewName = present[at], present[at].GetName()
 		}
@@ -124,7 +119,7 @@ func nameOfCopy(route *view.Object, moving backends) string {
 	mine, rest := moving.split(route)
 	for _, ref := range referencesOf(mine...) {
 		if len(rest) > 0 && moving.has(ref, route.GetNamespace()) {
-			return workload.Shorten(route.GetName()+"-"+textOf(ref, "name"), validation.DNS1123SubdomainMaxLength)
+			return workload.Shorten(route.GetName()+"-"+tree.Text(ref, "name"), validation.DNS1123SubdomainMaxLength)
 		}
 	}
 	return route.GetName()
@@ -138,13 +133,6 @@ func sameSettings(a, b *view.Object) bool {
 	return maps.Equal(workload.Settings(a), workload.Settings(b))
 }
 
-func setSettings(route, like *view.Object) {
-	workload.Unannotate(route, slices.Collect(maps.Keys(workload.Settings(route)))...)
-	for key, value := range workload.Settings(like) {
-		workload.Annotate(route, key, value)
-	}
-}
-
 func (p placement) record(w *stage.Work) {
 	w.Record(func(j *journal.Journal) {
 		if at := slices.IndexFunc(j.Routes, p.entry.Same); at >= 0 {
@@ -155,10 +143,10 @@ func (p placement) record(w *stage.Work) {
 	})
 }
 
-// recordRoutes also notes that the routes are to stay, so that a later run need not be told again.
-func recordRoutes(s *stage.State) (w stage.Work) {
-	if slices.Contains(s.Accept, AcceptStaying) && !slices.Contains(s.Journal.Accepted, AcceptStaying) {
-		w.Record(func(j *journal.Journal) { j.Accepted = append(j.Accepted, AcceptStaying) })
+// RecordRoutes also notes that the routes are to stay, so that a later run need not be told again.
+func RecordRoutes(s *stage.State) (w stage.Work) {
+	if slices.Contains(s.Accept, AcceptStaying) {
+		w.Accepted = []string{AcceptStaying}
 	}
 	for _, p := range placements(s) {
 		p.record(&w)
@@ -166,10 +154,11 @@ func recordRoutes(s *stage.State) (w stage.Work) {
 	return w
 }
 
-// write is the edit that gives a stored route the spec and the annotations of another.
+// write is the edit that gives a stored route the spec, labels and annotations of another.
 func write(route *view.Object) stage.Edit {
 	return stage.ChangeAt(view.KeyOf(route), func(stored *view.Object) {
 		stored.Object["spec"] = route.DeepCopy().Object["spec"]
 		stored.SetAnnotations(route.GetAnnotations())
+		stored.SetLabels(route.GetLabels())
 	})
 }

@@ -1,49 +1,55 @@
 package gateway
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 
-	"example.com/handover/internal/move/copies"
-	"example.com/handover/internal/move/grant"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/gatewayapi"
 	"example.com/handover/internal/shared/mark"
 	"example.com/handover/policy"
 )
 
-// homecoming is an old route that gets rules back.
-type homecoming struct {
+// returningRoute is an old route that gets rules back.
+type returningRoute struct {
 	// stored is the old route, if it still exists, and restored is what it is to be.
 	stored, restored *view.Object
 	// serving is the new route, if that has the traffic and the cluster shows that it came from this move.
 	serving *view.Object
 }
 
-// homecomings gives the old namespace the rules that the new one has for the move's Services now. The journal's
+// returningRoutes gives the old namespace the rules that the new one has for the move's Services now. The journal's
 // original serves only where the new namespace cannot tell.
-func homecomings(s *stage.State, w *stage.Work) (all []homecoming) {
+func returningRoutes(s *stage.State, w *stage.Work) (all []returningRoute) {
 	j := s.Journal
 	for _, entry := range j.Routes {
-		h := homecoming{stored: find(s, entry.Kind, j.From, entry.Name)}
+		h := returningRoute{stored: find(s, entry.Kind, j.From, entry.Name)}
 		var old *view.Object
 		if h.stored != nil && h.stored.GetDeletionTimestamp() == nil {
 			old = unweighted(s, h.stored)
 		}
-		current, original := find(s, entry.Kind, j.To, entry.NewName), originalOf(s, entry)
+		current, original, pair := find(s, entry.Kind, j.To, entry.NewName), originalOf(s, entry), pairOf(s, entry)
+		c := pair.Compare(j)
 		if cameFromOld(s, current) {
 			h.serving = current
 		}
 		switch {
-		case h.serving != nil && (original != nil || !oldSide(s).serve(old) || s.Owns(current) && !isIntact(s, current)):
-			h.restored = joined(s, w, old, returning(s, entry, current, original), original)
+		case h.serving != nil && (original != nil || c.CopyChanged && (!oldSide(s).serve(old) || s.Owns(current) && c.HasBase)):
+			pair.RequireReturnable(s, w, original != nil, oldSide(s).serve(old))
+			h.restored = joined(s, w, old, returningRules(s, entry, current, original, c.CopyChanged), original)
+			if c.CopyChanged && !maps.Equal(workload.Content(h.restored).GetLabels(), pair.Stored.GetLabels()) {
+				pair.RefuseReturn(s, w, c)
+			}
 		case original == nil || oldSide(s).serve(old):
 		case current != nil && !newSide(s).serve(current):
 			w.Notef("%s stays as it is, since it now leads to other Services. No rule returns from it.", view.Name(current))
 		default:
 			mine, _ := oldSide(s).split(original)
+			pair.RequireReturnable(s, w, true, false)
 			h.restored = joined(s, w, old, withRules(original, mine), original)
 		}
 		if h.restored == nil || old != nil && reflect.DeepEqual(specOf(old), specOf(h.restored)) {
@@ -57,7 +63,7 @@ func homecomings(s *stage.State, w *stage.Work) (all []homecoming) {
 	return all
 }
 
-// originalOf takes no kind, namespace or name from the saved route, since the old namespace's tenants can write it.
+// originalOf takes no kind, namespace or name from the saved route, since an imported journal may hold anything.
 func originalOf(s *stage.State, entry journal.Route) *view.Object {
 	kind, known := gatewayapi.Route(entry.Kind)
 	if !known || specOf(entry.Original) == nil {
@@ -86,8 +92,8 @@ func cameFromOld(s *stage.State, route *view.Object) bool {
 	}))
 }
 
-// returning is the old route as it would be with the returning rules alone. What nobody has changed is spelt as it was.
-func returning(s *stage.State, entry journal.Route, current, original *view.Object) *view.Object {
+// returningRules is the old route as it would be with the returning rules alone. What nobody has changed is spelt as it was.
+func returningRules(s *stage.State, entry journal.Route, current, original *view.Object, changed bool) *view.Object {
 	back := carried(current, newSide(s), s.Journal.From)
 	back.SetName(entry.Name)
 	if original == nil {
@@ -100,8 +106,8 @@ func returning(s *stage.State, entry journal.Route, current, original *view.Obje
 	if !sameFrame(original, current) || !reflect.DeepEqual(oldSide(s).carry(mine, s.Journal.To), plainly(now, s.Journal.To)) {
 		kept.Object["spec"] = specOf(back)
 	}
-	if copies.FingerprintOn(current).Settings != fingerprintOf(s, current).Settings {
-		setSettings(kept, current)
+	if changed {
+		workload.TakeMetadata(kept, workload.Content(kept), workload.Content(current))
 	}
 	return kept
 }
@@ -128,9 +134,9 @@ func joined(s *stage.State, w *stage.Work, old, back, original *view.Object) *vi
 	return withRules(old, rules)
 }
 
-// grantForReturn comes a stage before the rules, since a route that a gateway sees before its grant answers 500.
-func grantForReturn(s *stage.State) (w stage.Work) {
-	for _, h := range homecomings(s, &stage.Work{}) {
+// GrantForReturn comes a stage before the rules, since a route that a gateway sees before its grant answers 500.
+func GrantForReturn(s *stage.State) (w stage.Work) {
+	for _, h := range returningRoutes(s, &stage.Work{}) {
 		if h.serving == nil {
 			continue
 		}
@@ -143,9 +149,10 @@ func grantForReturn(s *stage.State) (w stage.Work) {
 	return w
 }
 
-func (r Router) restoreRules(s *stage.State) (w stage.Work) {
+// RestoreRules gives the old namespace the rules that the new one has for the move's Services now.
+func (hold HoldException) RestoreRules(s *stage.State) (w stage.Work) {
 	var edits []stage.Edit
-	for _, h := range homecomings(s, &w) {
+	for _, h := range returningRoutes(s, &w) {
 		key := view.KeyOf(h.restored)
 		switch {
 		case h.stored == nil:
@@ -160,14 +167,14 @@ func (r Router) restoreRules(s *stage.State) (w stage.Work) {
 		w.Done.Await(inForce(key, h.serving, stage.Backward))
 	}
 	if len(edits) > 0 && len(Claims(s, stage.Backward)) > 0 {
-		w.Edit(r.HoldException(s, stage.Backward))
+		w.Edit(hold(s, stage.Backward))
 	}
 	w.Edit(edits...)
 	return w
 }
 
-// removeCopies takes the move's rules from the new namespace, once the old one serves them.
-func removeCopies(s *stage.State) (w stage.Work) {
+// RemoveCopies takes the move's rules from the new namespace, once the old one serves them.
+func RemoveCopies(s *stage.State) (w stage.Work) {
 	j := s.Journal
 	for _, entry := range j.Routes {
 		current := find(s, entry.Kind, j.To, entry.NewName)
@@ -179,16 +186,11 @@ func removeCopies(s *stage.State) (w stage.Work) {
 			w.Notef("%s stays, since the move did not create it. It may keep the traffic of %s until you delete it.", view.Name(current), old)
 			continue
 		}
-		w.Ready.Await(inForce(old, current, stage.Backward))
+		if entry.Original != nil || j.Exported || oldSide(s).serve(find(s, entry.Kind, j.From, entry.Name)) { // Else its owner has deleted it.
+			w.Ready.Await(inForce(old, current, stage.Backward))
+		}
 		w.Ready.Settle = w.Ready.Settle || entry.Original != nil || j.Exported
 		w.Edit(removeRules(current, newSide(s)))
-	}
-	return w
-}
-
-func endExceptions(s *stage.State) (w stage.Work) {
-	if j := s.Journal; len(j.Routes) > 0 {
-		w.Edit(grant.Release(j.To).Saying("end the exceptions, if granted here"), grant.Release(j.From))
 	}
 	return w
 }

@@ -8,63 +8,36 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/shared/gatewayapi"
 )
 
 // node is a rule, a reference or another object inside a route. No Go type would do: the kinds and their channels
 // differ, and a rule must move with every field that it has.
-type node = map[string]any
-
-func child(parent node, field string) node {
-	found, _ := parent[field].(node)
-	return found
-}
-
-func children(parent node, field string) (nodes []node) {
-	items, _ := parent[field].([]any)
-	for _, item := range items {
-		if found, ok := item.(node); ok {
-			nodes = append(nodes, found)
-		}
-	}
-	return nodes
-}
-
-func setChildren(parent node, field string, nodes []node) {
-	items := make([]any, len(nodes))
-	for i, item := range nodes {
-		items[i] = runtime.DeepCopyJSON(item)
-	}
-	parent[field] = items
-}
-
-func textOf(parent node, field string) string {
-	found, _ := parent[field].(string)
-	return found
-}
+type node = tree.Node
 
 func specOf(route *view.Object) node {
 	if route == nil {
 		return nil
 	}
-	return child(route.Object, "spec")
+	return tree.Child(route.Object, "spec")
 }
 
-func rulesOf(route *view.Object) []node   { return children(specOf(route), "rules") }
-func parentsOf(route *view.Object) []node { return children(specOf(route), "parentRefs") }
-func backendsOf(rule node) []node         { return children(rule, "backendRefs") }
+func rulesOf(route *view.Object) []node   { return tree.Items(specOf(route), "rules") }
+func parentsOf(route *view.Object) []node { return tree.Items(specOf(route), "parentRefs") }
+func backendsOf(rule node) []node         { return tree.Items(rule, "backendRefs") }
 
 func withRules(route *view.Object, rules []node) *view.Object {
 	route = route.DeepCopy()
-	setChildren(specOf(route), "rules", rules)
+	tree.SetList(specOf(route), rules, "rules")
 	return route
 }
 
 func filtersOf(rule node) []node {
-	filters := children(rule, "filters")
+	filters := tree.Items(rule, "filters")
 	for _, backend := range backendsOf(rule) {
-		filters = append(filters, children(backend, "filters")...)
+		filters = append(filters, tree.Items(backend, "filters")...)
 	}
 	return filters
 }
@@ -74,7 +47,7 @@ func referencesOf(rules ...node) (refs []node) {
 	for _, rule := range rules {
 		refs = append(refs, backendsOf(rule)...)
 		for _, filter := range filtersOf(rule) {
-			refs = append(refs, child(child(filter, "requestMirror"), "backendRef"), child(child(filter, "externalAuth"), "backendRef"))
+			refs = append(refs, tree.Child(filter, "requestMirror", "backendRef"), tree.Child(filter, "externalAuth", "backendRef"))
 		}
 	}
 	return slices.DeleteFunc(refs, func(ref node) bool { return ref == nil })
@@ -85,7 +58,7 @@ type target struct{ group, kind, namespace, name string }
 
 // targetOf resolves a reference that a route in the namespace holder makes.
 func targetOf(ref node, holder string) target {
-	return target{textOf(ref, "group"), cmp.Or(textOf(ref, "kind"), "Service"), cmp.Or(textOf(ref, "namespace"), holder), textOf(ref, "name")}
+	return target{tree.Text(ref, "group"), cmp.Or(tree.Text(ref, "kind"), "Service"), cmp.Or(tree.Text(ref, "namespace"), holder), tree.Text(ref, "name")}
 }
 
 func (t target) isService() bool { return t.group == "" && t.kind == "Service" }
@@ -99,9 +72,9 @@ type parent struct {
 }
 
 func parentOf(ref node, holder string) parent {
-	p := parent{target: targetOf(ref, holder), section: textOf(ref, "sectionName")}
+	p := parent{target: targetOf(ref, holder), section: tree.Text(ref, "sectionName")}
 	p.port, _ = ref["port"].(int64)
-	if p.kind = cmp.Or(textOf(ref, "kind"), "Gateway"); ref["group"] == nil {
+	if p.kind = cmp.Or(tree.Text(ref, "kind"), "Gateway"); ref["group"] == nil {
 		p.group = gatewayapi.Group
 	}
 	return p
@@ -165,7 +138,7 @@ func (b backends) carry(rules []node, to string) (carried []node) {
 
 // respell keeps a reference's meaning when its holder changes namespace. It leaves out a namespace that is the holder's.
 func respell(ref node, from, to string) {
-	if ref["namespace"] = cmp.Or(textOf(ref, "namespace"), from); ref["namespace"] == to {
+	if ref["namespace"] = cmp.Or(tree.Text(ref, "namespace"), from); ref["namespace"] == to {
 		delete(ref, "namespace")
 	}
 }
@@ -179,7 +152,7 @@ func plainly(rules []node, namespace string) []node {
 func frameOf(route *view.Object, to string) node {
 	frame := runtime.DeepCopyJSON(specOf(route))
 	delete(frame, "rules")
-	for _, ref := range children(frame, "parentRefs") {
+	for _, ref := range tree.Items(frame, "parentRefs") {
 		respell(ref, route.GetNamespace(), to)
 	}
 	return frame

@@ -8,6 +8,7 @@ import (
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 )
 
@@ -28,8 +29,8 @@ func reportsOn(route *view.Object) (reports []report) {
 	if route == nil {
 		return nil
 	}
-	for _, status := range children(child(route.Object, "status"), "parents") {
-		r := report{parentOf(child(status, "parentRef"), route.GetNamespace()), textOf(status, "controllerName"), children(status, "conditions")}
+	for _, status := range tree.Items(route.Object, "status", "parents") {
+		r := report{parentOf(tree.Child(status, "parentRef"), route.GetNamespace()), tree.Text(status, "controllerName"), tree.Items(status, "conditions")}
 		if slices.ContainsFunc(parentsOf(route), func(ref node) bool { return parentOf(ref, route.GetNamespace()) == r.parent }) {
 			reports = append(reports, r)
 		}
@@ -41,10 +42,10 @@ func reportsOn(route *view.Object) (reports []report) {
 // may be the reason for it.
 func (r report) fault(d stage.Direction) string {
 	for _, condition := range r.conditions {
-		kind, reason := textOf(condition, "type"), textOf(condition, "reason")
+		kind, reason := tree.Text(condition, "type"), tree.Text(condition, "reason")
 		matters := kind == accepted || kind == resolvedRefs && (d == stage.Onward || reason == string(gatewayv1.RouteReasonRefNotPermitted))
-		if matters && textOf(condition, "status") != "True" {
-			return fmt.Sprintf("%s is %s (%s)", kind, textOf(condition, "status"), reason)
+		if matters && tree.Text(condition, "status") != "True" {
+			return fmt.Sprintf("%s is %s (%s)", kind, tree.Text(condition, "status"), reason)
 		}
 	}
 	return ""
@@ -53,7 +54,7 @@ func (r report) fault(d stage.Direction) string {
 func (r report) isCurrent(generation int64) bool {
 	seen := false
 	for _, condition := range r.conditions {
-		kind := textOf(condition, "type")
+		kind := tree.Text(condition, "type")
 		if observed, _ := condition["observedGeneration"].(int64); observed < generation && (kind == accepted || kind == resolvedRefs) {
 			return false
 		}
@@ -95,7 +96,8 @@ func hasWeight(entry journal.Route, percent int) stage.Fact {
 	}
 }
 
-func switched(s *stage.State) string {
+// Switched holds when no old route has rules left to give up.
+func Switched(s *stage.State) string {
 	if left := placements(s); len(left) > 0 {
 		return view.Name(left[0].old) + " to give up the Service's rules"
 	}

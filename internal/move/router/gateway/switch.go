@@ -4,20 +4,21 @@ import (
 	"slices"
 
 	"example.com/handover/internal/move/copies"
-	"example.com/handover/internal/move/grant"
+	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/gatewayapi"
 )
 
-// copyRoutes gives the new namespace the rules that move, under an exception.
-func (r Router) copyRoutes(s *stage.State) (w stage.Work) {
+// CopyRoutes gives the new namespace the rules that move, under an exception.
+func (hold HoldException) CopyRoutes(s *stage.State) (w stage.Work) {
 	all := placements(s)
 	if len(all) == 0 {
 		return w
 	}
 	if len(Claims(s, stage.Onward)) > 0 {
-		w.Edit(r.HoldException(s, stage.Onward))
+		w.Edit(hold(s, stage.Onward))
 	}
 	for _, p := range all {
 		p.record(&w)
@@ -26,9 +27,10 @@ func (r Router) copyRoutes(s *stage.State) (w stage.Work) {
 			createCopy(s, &w, p)
 		case p.stored.GetDeletionTimestamp() != nil:
 			w.Obstruct("%s is being deleted. Run this again once it has gone.", view.Name(p.stored))
-		case s.Owns(p.stored):
+		case s.Owns(p.stored) || hasBase(s, p.entry):
 			followSource(s, &w, p)
 		case holdsAll(p.stored, p.wanted) && sameSettings(p.stored, p.wanted):
+			pairOf(s, p.entry).Adopt(s, &w)
 			w.Edit(stage.Edit{}.Saying("adopt %s as it is", view.Name(p.stored)).Undoing("it stays"))
 		default:
 			w.Obstruct("%s already exists, and differs from %s in its parents, hostnames, rules or annotations. It is never overwritten: make the two agree, or delete it.",
@@ -41,52 +43,91 @@ func (r Router) copyRoutes(s *stage.State) (w stage.Work) {
 	return w
 }
 
-func fingerprintOf(s *stage.State, copied *view.Object) copies.Fingerprint {
-	mine, _ := newSide(s).split(copied)
-	return copies.Fingerprint{
-		Content:  copies.Digest(append([]node{frameOf(copied, copied.GetNamespace())}, mine...), ""),
-		Settings: copies.SettingsDigest(workload.Settings(copied)),
+// compared returns the part of a route that some Services serve, as the new namespace would spell it, or nil.
+func compared(s *stage.State, route *view.Object, serving backends) *view.Object {
+	if !serving.serve(route) {
+		return nil
 	}
+	return carried(route, serving, s.Journal.To)
 }
 
-// isIntact reports whether the move's part of a copy is as the move wrote it.
-func isIntact(s *stage.State, copied *view.Object) bool {
-	return copies.FingerprintOn(copied) == fingerprintOf(s, copied)
+func hasBase(s *stage.State, entry journal.Route) bool {
+	_, known := s.Journal.Bases[entry.Kind+"/"+entry.Name]
+	return known
+}
+
+// pairOf counts the rules that the move has taken from the old route as still in it.
+func pairOf(s *stage.State, entry journal.Route) copies.Pair {
+	j, kind := s.Journal, gatewayapi.Kind{Name: entry.Kind}.In("v1")
+	p := copies.Pair{
+		ID: entry.Kind + "/" + entry.Name, From: view.Key{Kind: kind, Namespace: j.From, Name: entry.Name}, To: view.Key{Kind: kind, Namespace: j.To, Name: entry.NewName},
+		Wanted: compared(s, originalOf(s, entry), oldSide(s)), Stored: compared(s, find(s, entry.Kind, j.To, entry.NewName), newSide(s)),
+	}
+	if old := find(s, entry.Kind, j.From, entry.Name); oldSide(s).serve(old) {
+		givenUp := p.Wanted
+		if p.Wanted = compared(s, unweighted(s, old), oldSide(s)); givenUp != nil {
+			p.Wanted = withRules(p.Wanted, slices.Concat(rulesOf(p.Wanted), lacking(p.Wanted, givenUp)))
+		}
+	}
+	return p
+}
+
+func writeCopy(s *stage.State, w *stage.Work, p copies.Pair, edit stage.Edit) {
+	p.Write(w, edit, func(stored *view.Object) *view.Object { return compared(s, stored, newSide(s)) })
 }
 
 func createCopy(s *stage.State, w *stage.Work, p placement) {
-	wanted := p.wanted.DeepCopy()
+	pair := pairOf(s, p.entry)
+	wanted := withRules(p.wanted, rulesOf(pair.Wanted))
 	s.Claim(wanted)
-	fingerprintOf(s, wanted).WriteTo(wanted)
-	w.Edit(stage.Create(wanted).Saying("create %s", view.Name(wanted)).Undoing("take the rules from it, and delete it if it has no others").Disowned())
+	writeCopy(s, w, pair, stage.Create(wanted).Saying("create %s", pair.To).Undoing("take the rules from it, and delete it if it has no others"))
 }
 
-// followSource keeps the move's own copy like the old route, and leaves alone what others have added to it.
+// followSource keeps the copy like the old route, and leaves alone the rules that others have added to it.
 func followSource(s *stage.State, w *stage.Work, p placement) {
-	mine, rest := newSide(s).split(p.stored)
-	alike, missing := sameFrame(p.stored, p.wanted) && sameSettings(p.stored, p.wanted), lacking(p.stored, p.wanted)
-	joined := slices.Concat(rulesOf(p.stored), missing)
-	var updated *view.Object
-	switch {
-	case p.entry.Original == nil && isIntact(s, p.stored) && len(rest) == 0:
-		updated = p.stored.DeepCopy()
-		updated.Object["spec"] = specOf(p.wanted)
-		setSettings(updated, p.wanted)
-	case alike && len(missing) == 0:
-		return
-	// After the switch, the copy holds rules that the source has given up. After a rollback, it may hold only others'.
-	case alike && (p.entry.Original != nil || len(mine) == 0) && len(joined) <= mostRules && tie(missing, plainly(rulesOf(p.stored), s.Journal.To), len(joined)) == "":
-		updated = withRules(p.stored, joined)
-	default:
-		w.Obstruct("%s cannot follow %s, since both have been changed. Make the two agree.", view.Name(p.stored), view.Name(p.old))
+	pair := pairOf(s, p.entry)
+	// After a rollback, the copy may hold only others' rules.
+	if pair.Stored != nil && !pair.Follows(s, w, p.entry.Original != nil) {
 		return
 	}
-	fingerprintOf(s, updated).WriteTo(updated)
-	w.Edit(write(updated).Saying("update %s, since %s has changed", view.Name(updated), view.Name(p.old)).Disowned())
+	_, rest := newSide(s).split(p.stored)
+	rules := slices.Concat(rulesOf(pair.Wanted), rest)
+	if len(rest) > 0 && (!sameFrame(p.stored, p.wanted) || !sameSettings(p.stored, p.wanted) || len(rules) > mostRules ||
+		tie(rulesOf(pair.Wanted), plainly(rest, s.Journal.To), len(rules)) != "") {
+		w.Obstruct("%s cannot follow %s, since it has others' rules too. Make the two agree.", pair.To, pair.From)
+		return
+	}
+	updated := p.stored.DeepCopy()
+	workload.Update(updated, withRules(pair.Wanted, rules))
+	writeCopy(s, w, pair, write(updated).Saying("update %s, since %s has changed", pair.To, pair.From))
 }
 
-// giveUpRules takes the move's rules from the old routes. Each write holds only for the version that was compared.
-func giveUpRules(s *stage.State) (w stage.Work) {
+// FollowDeletions takes the rules from each copy whose original has lost them to someone else than the move.
+func FollowDeletions(s *stage.State) (w stage.Work) {
+	for _, entry := range s.Journal.Routes {
+		pair, stored := pairOf(s, entry), find(s, entry.Kind, s.Journal.To, entry.NewName)
+		switch {
+		case pair.Wanted != nil || pair.Stored == nil || !pair.Follows(s, &w, false):
+		case s.Owns(stored):
+			writeCopy(s, &w, pair, removeRules(stored, newSide(s)))
+		default:
+			pair.Refuse(s, &w, "%s has lost its rules, and the move did not create %s. Remove them there too.", pair.From, pair.To)
+		}
+	}
+	return w
+}
+
+// RemoveReturned takes from the old routes the rules that have come back since the end.
+func RemoveReturned(s *stage.State) (w stage.Work) {
+	for _, p := range placements(s) {
+		pairOf(s, p.entry).RequireNothingNew(s, &w)
+		w.Edit(removeRules(p.plain, oldSide(s)))
+	}
+	return w
+}
+
+// GiveUpRules takes the move's rules from the old routes. Each write holds only for the version that was compared.
+func GiveUpRules(s *stage.State) (w stage.Work) {
 	for _, p := range placements(s) {
 		if !holdsAll(p.stored, p.wanted) {
 			w.Obstruct("%s does not hold all the rules of %s as they are now.", view.Name(p.wanted), view.Name(p.old))
@@ -97,7 +138,7 @@ func giveUpRules(s *stage.State) (w stage.Work) {
 		w.Edit(removeRules(p.plain, oldSide(s)).Undoing("put them back, leading to the new pods, under an exception on namespace %s", s.Journal.From))
 	}
 	if w.Switches || len(s.Journal.Routes) > 0 {
-		w.Done = stage.Checks{Facts: []stage.Fact{switched}, Settle: true, Gates: &stage.Gates{ProbesOf: stage.SwitchIngress}}
+		w.Done = stage.Checks{Facts: []stage.Fact{Switched}, Settle: true, Gates: &stage.Gates{ProbesOf: stage.SwitchIngress}}
 	}
 	return w
 }
@@ -121,11 +162,4 @@ func restorable(route *view.Object) *view.Object {
 	kept.SetAnnotations(route.GetAnnotations())
 	kept.SetOwnerReferences(route.GetOwnerReferences())
 	return kept
-}
-
-func endException(s *stage.State) (w stage.Work) {
-	if len(s.Journal.Routes) > 0 && !s.Journal.Exported {
-		w.Edit(grant.Release(s.Journal.To).Saying("end the exception, if granted here"))
-	}
-	return w
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 )
 
@@ -26,19 +27,19 @@ type match struct {
 
 // matchesOf gives a rule without matches, as all of a TCPRoute's are, the one that takes everything.
 func matchesOf(rule node) (matches []match) {
-	written := children(rule, "matches")
+	written := tree.Items(rule, "matches")
 	if len(written) == 0 {
 		written = []node{nil}
 	}
 	for _, one := range written {
-		m := match{path: cmp.Or(textOf(child(one, "path"), "value"), "/"), how: cmp.Or(textOf(child(one, "path"), "type"), prefix), values: map[string]string{}}
-		if call := child(one, "method"); call != nil {
+		m := match{path: cmp.Or(tree.Text(one, "path", "value"), "/"), how: cmp.Or(tree.Text(one, "path", "type"), prefix), values: map[string]string{}}
+		if call := tree.Child(one, "method"); call != nil {
 			m.path, m.how = grpcPath(call)
-		} else if method := textOf(one, "method"); method != "" {
+		} else if method := tree.Text(one, "method"); method != "" {
 			m.methods, m.values["method"] = 1, method
 		}
-		m.headers = m.require(children(one, "headers"), func(name string) string { return "header " + strings.ToLower(name) })
-		m.queries = m.require(children(one, "queryParams"), func(name string) string { return "query " + name })
+		m.headers = m.require(tree.Items(one, "headers"), func(name string) string { return "header " + strings.ToLower(name) })
+		m.queries = m.require(tree.Items(one, "queryParams"), func(name string) string { return "query " + name })
 		matches = append(matches, m)
 	}
 	return matches
@@ -46,19 +47,19 @@ func matchesOf(rule node) (matches []match) {
 
 func (m match) require(conditions []node, key func(name string) string) int {
 	for _, condition := range slices.Backward(conditions) { // Of two on one name, only the first counts.
-		if name := key(textOf(condition, "name")); textOf(condition, "type") == pattern {
+		if name := key(tree.Text(condition, "name")); tree.Text(condition, "type") == pattern {
 			delete(m.values, name)
 		} else {
-			m.values[name] = textOf(condition, "value")
+			m.values[name] = tree.Text(condition, "value")
 		}
 	}
 	return len(conditions)
 }
 
 func grpcPath(call node) (path, how string) {
-	service, method := textOf(call, "service"), textOf(call, "method")
+	service, method := tree.Text(call, "service"), tree.Text(call, "method")
 	switch {
-	case service == "" || textOf(call, "type") == pattern:
+	case service == "" || tree.Text(call, "type") == pattern:
 		return "/" + cmp.Or(service, ".+") + "/" + cmp.Or(method, ".+"), pattern
 	case method == "":
 		return "/" + service, prefix

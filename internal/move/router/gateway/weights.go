@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/policy"
@@ -48,7 +49,7 @@ func sumOf(refs []node) (sum int64) {
 
 // weighted sends a percentage of the moving Services' requests to their copies. Other backends keep their shares.
 func weighted(s *stage.State, plain *view.Object, newName string, percent int) *view.Object {
-	route, how := plain.DeepCopy(), weighing{Move: s.ID(), Percent: percent}
+	route, how := plain.DeepCopy(), weighing{Move: s.Journal.ID(), Percent: percent}
 	for _, rule := range rulesOf(route) {
 		if !oldSide(s).serveRule(rule, s.Journal.From) {
 			continue
@@ -61,7 +62,7 @@ func weighted(s *stage.State, plain *view.Object, newName string, percent int) *
 			}
 			how.Scaled = append(how.Scaled, sumOf(refs))
 		}
-		setChildren(rule, "backendRefs", withTwins(s, refs, percent))
+		tree.SetList(rule, withTwins(s, refs, percent), "backendRefs")
 	}
 	encoded, _ := json.Marshal(how) // It has only text and numbers.
 	workload.Annotate(route, annotationWeights, string(encoded))
@@ -72,7 +73,7 @@ func weighted(s *stage.State, plain *view.Object, newName string, percent int) *
 // unweighted undoes weighted. It works from the route alone, so what others have changed meanwhile is kept.
 func unweighted(s *stage.State, stored *view.Object) *view.Object {
 	route, how := stored.DeepCopy(), weighingOf(stored)
-	if how.Move != s.ID() {
+	if how.Move != s.Journal.ID() {
 		return route
 	}
 	workload.Unannotate(route, annotationWeights, policy.AnnotationMovingTo)
@@ -86,7 +87,7 @@ func unweighted(s *stage.State, stored *view.Object) *view.Object {
 				ref["weight"] = weightOf(ref) / 100
 			}
 		}
-		setChildren(rule, "backendRefs", refs)
+		tree.SetList(rule, refs, "backendRefs")
 	}
 	return route
 }
@@ -106,7 +107,7 @@ func withTwins(s *stage.State, refs []node, percent int) (all []node) {
 func withoutTwins(s *stage.State, refs []node) (merged []node) {
 	from := s.Journal.From
 	for i, ref := range refs {
-		if i > 0 && oldSide(s).has(refs[i-1], from) && newSide(s).has(ref, from) && textOf(ref, "name") == textOf(refs[i-1], "name") && ref["port"] == refs[i-1]["port"] {
+		if i > 0 && oldSide(s).has(refs[i-1], from) && newSide(s).has(ref, from) && tree.Text(ref, "name") == tree.Text(refs[i-1], "name") && ref["port"] == refs[i-1]["port"] {
 			refs[i-1]["weight"] = weightOf(refs[i-1]) + weightOf(ref)
 		} else {
 			merged = append(merged, ref)
@@ -116,7 +117,7 @@ func withoutTwins(s *stage.State, refs []node) (merged []node) {
 }
 
 func (p placement) percent(s *stage.State) int {
-	if how := weighingOf(p.old); how.Move == s.ID() {
+	if how := weighingOf(p.old); how.Move == s.Journal.ID() {
 		return min(max(how.Percent, 0), 100)
 	}
 	return 0
@@ -126,8 +127,8 @@ func (p placement) at(s *stage.State, percent int) stage.Edit {
 	return write(weighted(s, p.plain, p.entry.NewName, percent)).Disowned()
 }
 
-// addBackends keeps the weight that has been reached, if a pipeline has written the rules again.
-func addBackends(s *stage.State) (w stage.Work) {
+// AddBackends keeps the weight that has been reached, if a pipeline has written the rules again.
+func AddBackends(s *stage.State) (w stage.Work) {
 	for _, p := range placements(s) {
 		w.Edit(p.at(s, p.percent(s)).Saying("add the new Services to %s as backends, with %d%% of the traffic", view.Name(p.old), p.percent(s)).Undoing("remove them"))
 		w.Done.Await(hasWeight(p.entry, 0), inForce(view.KeyOf(p.old), nil, stage.Onward))
@@ -148,7 +149,7 @@ func Shift(s *stage.State, percent int) (w stage.Work) {
 
 // weightedRoutes are found by their annotation, whatever the journal says.
 func weightedRoutes(s *stage.State) []*view.Object {
-	return slices.DeleteFunc(routesIn(s, s.Journal.From), func(route *view.Object) bool { return weighingOf(route).Move != s.ID() })
+	return slices.DeleteFunc(routesIn(s, s.Journal.From), func(route *view.Object) bool { return weighingOf(route).Move != s.Journal.ID() })
 }
 
 // TakeBack sends all the traffic to the old Services again, in one write for each route.
@@ -166,7 +167,8 @@ func TakeBack(s *stage.State) (w stage.Work) {
 	return w
 }
 
-func removeBackends(s *stage.State) (w stage.Work) {
+// RemoveBackends undoes AddBackends.
+func RemoveBackends(s *stage.State) (w stage.Work) {
 	for _, route := range weightedRoutes(s) {
 		w.Edit(write(unweighted(s, route)).Saying("remove the new Services from %s", view.Name(route)).Disowned())
 		w.Done.Await(inForce(view.KeyOf(route), nil, stage.Backward))

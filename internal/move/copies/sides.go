@@ -4,7 +4,6 @@ package copies
 
 import (
 	"slices"
-	"time"
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
@@ -15,32 +14,8 @@ import (
 // Routes returns the objects in a namespace that send outside traffic to any of the Services.
 type Routes func(s *stage.State, namespace string, services ...string) []view.Key
 
-// Stages returns the stages that start the new side and stop the old one.
-func Stages(routes Routes) []stage.Stage {
-	deploy := stage.Then(placeWorkload, startNew)
-	return []stage.Stage{
-		{Step: stage.Deploy, Name: stage.Deploy, Do: deploy, Undo: routes.withdraw, Lapsed: stage.All(stage.Unfinished(deploy), newIsReady)},
-		{Step: stage.Deploy, Name: stage.DeployServices, Order: 100, Do: pointServices, Lapsed: stage.Unfinished(pointServices)},
-		{Step: stage.Deploy, Name: "deploy-workers", Order: 150, Do: startWorkers, Lapsed: stage.Unfinished(startWorkers)},
-		{Step: stage.Observe, Name: stage.Observe, Do: observe},
-		{
-			Step: stage.ScaleDown, Name: stage.ScaleDown, Do: stopOld, Undo: routes.restartOld,
-			Lapsed: oldIsStopped, Drift: "The old workload has come back",
-		},
-		{Step: stage.ScaleDown, Name: "start-singletons", Order: 5, Do: startSingletons, Undo: stopSingletons},
-		{Step: stage.ScaleDown, Name: "release-autoscalers", Order: 10, Do: finish},
-	}
-}
-
-// observe starts once no new connection can reach the old pods, whose answers would prove nothing.
-func observe(s *stage.State) stage.Work {
-	return stage.Work{Done: stage.Checks{
-		Drain: true, Gates: &stage.Gates{ProbesOf: stage.Observe, MetricsOf: stage.Observe, Soak: time.Duration(s.Soak)},
-	}}
-}
-
-// finish compares the sides a last time, for a release that landed while the old pods were ending.
-func finish(s *stage.State) stage.Work {
+// Finish compares the sides a last time, for a release that landed while the old pods were ending.
+func Finish(s *stage.State) stage.Work {
 	w := releaseAutoscalers(s)
 	w.Switches = true
 	return w
@@ -81,12 +56,12 @@ func OldSide(s *stage.State) *workload.Set {
 
 func oldSideIn(s *stage.State, v *view.View) *workload.Set {
 	j := s.Journal
-	return workload.Find(v, j.From, s.Selecting(stage.Onward), slices.Concat(replaced(j, workload.Workload), j.Named())...)
+	return workload.Find(v, j.From, s.Selecting(stage.Onward), slices.Concat(replaced(j, workload.Workload), j.Named)...)
 }
 
-// newHasWork reports whether the old side has begun to give up its work.
-func newHasWork(s *stage.State) bool {
-	if j := s.Journal; len(j.Members()) == 0 {
+// NewHasWork reports whether the old side has begun to give up its work.
+func NewHasWork(s *stage.State) bool {
+	if j := s.Journal; len(j.Members) == 0 {
 		return j.Current() == stage.ScaleDown
 	}
 	return s.OldForwards()
@@ -95,7 +70,7 @@ func newHasWork(s *stage.State) bool {
 // Readable is the view from which sources are read. One that cannot be read stops the move, which would leave
 // it out, unless the user accepted that at the start.
 func Readable(s *stage.State) *view.View {
-	if slices.Contains(s.Journal.Accepted, "unseen:workload") {
+	if s.Journal.Accepts("unseen:workload") {
 		return s.View.IgnoringRefusals()
 	}
 	return s.View

@@ -1,0 +1,1 @@
+../../../internal/move/journal/crd.yaml

@@ -1,0 +1,102 @@
+package journal
+
+import (
+	"encoding/json"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/prometheus/common/model"
+
+	"example.com/handover/internal/move/gate"
+)
+
+// Approval is what someone agreed to when they ran a verb. The API server lets approvals only be added, each in its
+// writer's own name.
+type Approval struct {
+	// Number is its place in the list.
+	Number int `json:"number"`
+	// By is empty in a move by commits, whose approvers Git knows.
+	By   string    `json:"by,omitempty"`
+	At   time.Time `json:"at,omitzero"`
+	Verb string    `json:"verb"`
+	// Plan is a digest of the changes that were confirmed.
+	Plan string `json:"plan,omitempty"`
+	// Accepted are the keys of the blockers that were passed knowingly.
+	Accepted []string `json:"accepted,omitempty"`
+	Carry    []string `json:"carry,omitempty"`
+	Gates    Gates    `json:"gates,omitzero"`
+	Reason   string   `json:"reason,omitempty"`
+}
+
+// Gates counts a run's gates, and holds those that need no credential. A command may, and is never kept.
+type Gates struct {
+	Count      int            `json:"count"`
+	Soak       model.Duration `json:"soak,omitempty"`
+	Probes     []gate.Probe   `json:"probes,omitempty"`
+	Prometheus string         `json:"prometheus,omitempty"`
+	Queries    []gate.Query   `json:"queries,omitempty"`
+}
+
+// Claims are the parts of a released journal that nobody vouches for. They decide nothing, except that a move
+// does not go on with fewer gates.
+type Claims struct {
+	StartedBy   string          `json:"startedBy,omitempty"`
+	Accepted    []string        `json:"accepted,omitempty"`
+	Gates       int             `json:"gates,omitempty"`
+	HelmRelease string          `json:"helmRelease,omitempty"`
+	Held        json.RawMessage `json:"held,omitempty"`
+}
+
+// Approve adds an approval, unless it only repeats the last.
+func (j *Journal) Approve(next Approval) {
+	if next.Number = len(j.Approvals); next.Number > 0 {
+		last := j.Approvals[next.Number-1]
+		known := !slices.ContainsFunc(next.Accepted, func(key string) bool { return !j.AcceptedIn(next.Verb, key) })
+		if last.Number, last.At, last.Plan, last.Accepted = next.Number, next.At, next.Plan, next.Accepted; known && reflect.DeepEqual(last, next) {
+			return
+		}
+	}
+	j.Approvals = append(j.Approvals, next)
+}
+
+// StartedBy is whom the API server took the first approver for. It is empty if that is not known.
+func (j *Journal) StartedBy() string {
+	if j.Unverified || len(j.Approvals) == 0 {
+		return ""
+	}
+	return j.Approvals[0].By
+}
+
+// Accepted returns each key that has been accepted.
+func (j *Journal) Accepted() (keys []string) {
+	for _, approval := range j.Approvals {
+		keys = append(keys, approval.Accepted...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(keys)))
+}
+
+// Accepts reports whether a key has ever been accepted.
+func (j *Journal) Accepts(key string) bool {
+	return slices.ContainsFunc(j.Approvals, func(approval Approval) bool { return slices.Contains(approval.Accepted, key) })
+}
+
+// AcceptedIn is Accepts for the latest runs, as far back as they were of one verb.
+func (j *Journal) AcceptedIn(verb, key string) bool {
+	for _, approval := range slices.Backward(j.Approvals) {
+		if approval.Verb != verb || slices.Contains(approval.Accepted, key) {
+			return approval.Verb == verb
+		}
+	}
+	return false
+}
+
+// LastMove returns the latest approval of a move, which holds for a run that takes it up.
+func (j *Journal) LastMove() Approval {
+	for _, approval := range slices.Backward(j.Approvals) {
+		if approval.Verb == "move" {
+			return approval
+		}
+	}
+	return Approval{Gates: Gates{Count: j.Claims.Gates}}
+}

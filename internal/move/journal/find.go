@@ -1,0 +1,79 @@
+package journal
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"example.com/handover/internal/move/view"
+)
+
+// ErrNone is returned for a move that has no journal.
+var ErrNone = errors.New("no move is recorded")
+
+// List returns the latest attempt at each move out of a namespace, or out of any, the oldest first. A released journal
+// counts until it has been imported. The journals are shared. One that cannot be read is returned in unreadable.
+func List(v *view.View, from string) (journals []*Journal, unreadable []error) {
+	type reading struct {
+		*Journal
+		err error
+	}
+	selector := labelFrom
+	if from != "" {
+		selector += "=" + from
+	}
+	latest := map[string]*Journal{}
+	for _, object := range v.Selected(view.Key{Kind: Kind}, selector) {
+		read := view.Decoded(v, object, func(object *view.Object) (read reading) {
+			read.Journal, read.err = Decode(object)
+			return read
+		})
+		if read.err != nil {
+			unreadable = append(unreadable, read.err)
+		} else if known := latest[read.ID()]; known == nil || known.Attempt < read.Attempt {
+			latest[read.ID()] = read.Journal
+		}
+	}
+	for _, configMap := range v.IgnoringRefusals().Selected(view.KeyFor[*corev1.ConfigMap](from, ""), Label) {
+		j, err := Import(view.Shared[*corev1.ConfigMap](v, configMap))
+		if err != nil {
+			unreadable = append(unreadable, err)
+		} else if known := latest[j.ID()]; known == nil || known.Unverified && known.Exported && j.Exported && known.To == j.To { // Its later commits still write it.
+			latest[j.ID()] = j
+		}
+	}
+	return slices.SortedFunc(maps.Values(latest), func(a, b *Journal) int {
+		return cmp.Or(a.StartedAt.Compare(b.StartedAt), cmp.Compare(a.ID(), b.ID()))
+	}), unreadable
+}
+
+// Find returns the journal of a selection. Of several it takes the latest, and one that is open before any other.
+// With asMember, a lone Service also stands for a set that it is part of.
+func Find(v *view.View, from string, selection Selection, asMember bool) (found *Journal, err error) {
+	all, _ := List(v, from)
+	for _, j := range all {
+		matches := j.Selection.Name() == selection.Name() || asMember && j.Member(selection.Service()) != nil
+		if matches && (found == nil || j.Open() || !found.Open()) {
+			found = j
+		}
+	}
+	switch {
+	case v.Err() != nil:
+		return nil, v.Err()
+	case found != nil:
+		return found.Clone(), nil
+	case selection.Service() != "":
+		return nil, fmt.Errorf("%w for Service %s/%s", ErrNone, from, selection.Service())
+	}
+	return nil, fmt.Errorf("%w for this selection in %s", ErrNone, from)
+}
+
+// Others returns the other moves out of a namespace, as far as they can be read and are borne out.
+func (j *Journal) Others(v *view.View, from string) []*Journal {
+	all, _ := List(v.IgnoringRefusals(), from)
+	return slices.DeleteFunc(all, func(other *Journal) bool { return other.ID() == j.ID() || !other.IsBorneOut(v) })
+}

@@ -1,0 +1,136 @@
+package migrate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/handover/internal/move/carry"
+	"example.com/handover/internal/move/copies"
+	"example.com/handover/internal/move/forward"
+	"example.com/handover/internal/move/helmrelease"
+	"example.com/handover/internal/move/router"
+	"example.com/handover/internal/move/router/gateway"
+	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/workload"
+)
+
+// sequence is a move from start to end. A rollback undoes it from the end. A stage with nothing to do is passed over,
+// so the list is the same for every move, apart from the percentages at which outside traffic is weighted.
+func sequence(weights ...int) []stage.Stage {
+	const onward, back = stage.Onward, stage.Backward
+	then, routes, hold := stage.Then, copies.Routes(router.Holders), gateway.HoldException(router.HoldForRoutes)
+	return slices.Concat(
+		in(stage.Deploy,
+			stage.Stage{Name: "carry", Do: carry.Over, Undo: carry.TakeBack, Repeats: true},
+			stage.Stage{
+				Do: then(copies.PlaceWorkloads, copies.Follow(workload.Configuration, workload.Workload, workload.Companion), copies.StartNew,
+					forward.MarkOnward, forward.RequirePinNames, router.MarkIngresses, gateway.RecordRoutes),
+				Undo:    then(routes.Withdraw, router.UnmarkIngresses),
+				Repeats: true, Lapsed: copies.NewIsReady,
+			},
+			// A rollback makes the new Services forward to the old pods, and deploying undoes that.
+			stage.Stage{Name: "deploy-without-forward", Do: forward.TakeBack(back), Undo: forward.Send(back)},
+			stage.Stage{Name: "deploy-without-mirror", Do: forward.EndMirror(back), Undo: forward.Mirror(back)},
+			stage.Stage{
+				Name: "deploy-services",
+				Do: then(copies.ReplaceAliases, copies.Follow(workload.Address), copies.FollowEnds(workload.Address), copies.FollowEnds(workload.Workload),
+					copies.FollowEnds(workload.Companion, workload.Configuration), forward.EndRollback, forward.MarkOnward, copies.AwaitServices),
+				Undo: then(forward.UnmarkOnward, lookForCallers), Repeats: true,
+			},
+			stage.Stage{Name: "deploy-balancers", Do: forward.AwaitBalancers},
+			stage.Stage{Name: "deploy-workers", Do: copies.StartWorkers, Repeats: true},
+		),
+		in(stage.Overlap,
+			stage.Stage{Name: "route-grant", Do: then(gateway.FollowDeletions, gateway.GrantReferences), Undo: then(gateway.WithdrawGrants, router.EndExceptions), Repeats: true},
+			stage.Stage{Name: "route-backend", Do: gateway.AddBackends, Undo: gateway.RemoveBackends, Repeats: true},
+			stage.Stage{Do: then(router.Overlap, router.ProbeCanaries), Undo: router.EndOverlap, Repeats: true},
+		),
+		in(stage.SwitchIngress, stage.Stage{Name: "renew-exception", Do: router.RenewException}),
+		in(stage.SwitchIngress, weighing(weights)...),
+		in(stage.SwitchIngress,
+			stage.Stage{Name: "route-overlap", Do: hold.CopyRoutes, Undo: gateway.RemoveCopies},
+			stage.Stage{Name: "canary-off", Do: router.DisableCanaries},
+			stage.Stage{Name: "end-standby", Do: router.EndStandbys(onward)},
+			stage.Stage{
+				Do: then(router.GiveUpRoutes, gateway.GiveUpRules), Undo: then(router.RestoreRoutes, hold.RestoreRules),
+				Lapsed: router.Switched, Drift: "An old route has come back", Repair: router.RemoveReturned,
+			},
+			stage.Stage{Name: "canary-end", Do: router.RemoveCanaryAnnotations, Undo: router.RestoreCanaryAnnotations},
+			stage.Stage{Name: "route-grant-end", Do: gateway.WithdrawGrants, Undo: gateway.GrantForReturn},
+			stage.Stage{Name: "end-exception", Do: router.EndException},
+		),
+		in(stage.Forward,
+			stage.Stage{Name: "restore-service", Do: forward.RestoreOld},
+			stage.Stage{
+				Name: "hand-over-release", Do: helmrelease.HandOver, Undo: helmrelease.TakeBack,
+				Lapsed: func(s *stage.State) string { return s.Pending(helmrelease.HandOver(s)) }, Drift: "The old release has been upgraded again", Repair: helmrelease.HandOver,
+			},
+			stage.Stage{Name: forward.StageMirror, Do: forward.Mirror(onward), Undo: forward.EndMirror(onward)},
+			stage.Stage{
+				Do: forward.Send(onward), Undo: forward.TakeBack(onward),
+				Lapsed: forward.OldLeadsToNew, RepeatThrough: stage.Observe, Drift: "The old Service no longer leads to ready new pods",
+			},
+		),
+		in(stage.Observe, stage.Stage{Do: observe}),
+		// What cannot run beside its copy stops in the first of these, and starts in the second.
+		in(stage.ScaleDown,
+			stage.Stage{
+				Do: then(copies.StopOld, forward.MarkPins), Undo: then(carry.Compare, routes.RestartOld),
+				Lapsed: copies.OldIsStopped, Drift: "The old workload has come back", Repair: copies.StopOld,
+			},
+			stage.Stage{Name: "start-singletons", Do: copies.StartSingletons, Undo: copies.StopSingletons},
+			stage.Stage{Name: "release-autoscalers", Do: copies.Finish},
+		),
+	)
+}
+
+// in puts stages in a step. The one without a name is its main stage.
+func in(step string, stages ...stage.Stage) []stage.Stage {
+	for i := range stages {
+		stages[i].Step, stages[i].Name = step, cmp.Or(stages[i].Name, step)
+	}
+	return stages
+}
+
+func weighing(weights []int) (stages []stage.Stage) {
+	for _, percent := range slices.Compact(slices.Sorted(slices.Values(append(slices.Clip(weights), 100)))) {
+		if percent > 0 {
+			stages = append(stages, stage.Stage{
+				Name: router.WeightStage(percent),
+				Do:   func(s *stage.State) stage.Work { return router.ShiftTraffic(s, percent) },
+				Undo: func(s *stage.State) stage.Work { return router.TakeTrafficBack(s, percent) },
+			})
+		}
+	}
+	return stages
+}
+
+// observe starts once no new connection can reach the old pods, whose answers would prove nothing.
+func observe(s *stage.State) stage.Work {
+	return stage.Work{Done: stage.Checks{
+		Drain: true, Gates: &stage.Gates{ProbesOf: stage.Observe, MetricsOf: stage.Observe, Soak: time.Duration(s.Soak)},
+	}}
+}
+
+// stagesIn returns a step's stages in the order in which they are done, or undone.
+func stagesIn(step string, weights []int, undo bool) []stage.Stage {
+	stages := slices.DeleteFunc(sequence(weights...), func(st stage.Stage) bool { return st.Step != step })
+	if undo {
+		slices.Reverse(stages)
+	}
+	return stages
+}
+
+// StepNames lists the steps in order.
+func StepNames() []string { return stage.Steps() }
+
+// CheckStep refuses a name that is no step's.
+func CheckStep(name string) error {
+	if !slices.Contains(StepNames(), name) {
+		return fmt.Errorf("there is no step %q: use one of %s", name, strings.Join(StepNames(), ", "))
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+package preflight
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/workload"
+)
+
+// part is some of what moves, in the types that the checks read: all of it, one Service with its pods, or the workers.
+type part struct {
+	*workload.Set
+	Services []*corev1.Service
+	names    []string
+	// Service is the only one of those, and name its name. If there are none or several, it has only a namespace.
+	Service   *corev1.Service
+	name      string
+	Workloads []podSet
+	// Ingresses have at least one route to a Service, and may have others. forRoutes is what those routes use.
+	Ingresses []*networkingv1.Ingress
+	forRoutes *workload.Set
+}
+
+// podSet is a workload of any kind.
+type podSet struct {
+	workload.Ref
+	Object   *view.Object
+	Template *corev1.PodTemplateSpec
+}
+
+func newPart(v *view.View, namespace string, services []*corev1.Service, named ...workload.Ref) *part {
+	p := &part{Set: workload.Find(v, namespace, services, named...), Services: services, Service: &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: namespace}}}
+	if len(services) == 1 {
+		p.Service, p.name = services[0], services[0].Name
+	}
+	for _, object := range p.In(workload.Workload) {
+		p.Workloads = append(p.Workloads, podSet{workload.RefOf(object), object, view.Decoded(v, object, workload.TemplateOf)})
+	}
+	for _, service := range services {
+		p.names = append(p.names, service.Name)
+	}
+	var uses []workload.Use
+	p.Ingresses = workload.Routing(v, namespace, p.names...)
+	for _, ingress := range p.Ingresses {
+		uses = append(uses, workload.RouteUses(ingress, p.names...)...)
+	}
+	p.forRoutes = workload.Needed(v, namespace, uses)
+	return p
+}
+
+// typed returns a set's objects of one kind.
+func typed[T client.Object](m *move, set *workload.Set) (found []T) {
+	for _, object := range set.In(workload.Configuration) {
+		if object.GroupVersionKind() == view.KindOf[T]() {
+			found = append(found, view.Shared[T](m.view, object))
+		}
+	}
+	return found
+}
+
+// parts returns the move as a check looks at it: whole, or a Service at a time and then the workers.
+func (m *move) parts(c check) (parts []*move) {
+	if c.wholeSet {
+		return []*move{m}
+	}
+	for _, member := range m.members {
+		if member.name != "" || !c.ofService {
+			one := *m
+			one.part = member
+			parts = append(parts, &one)
+		}
+	}
+	return parts
+}
+
+// moves reports whether a Service of the old namespace is part of the move.
+func (m *move) moves(service string) bool {
+	return m.whole.Get(workload.Ref{Kind: workload.KindService, Name: service}) != nil
+}
+
+// ofMember keeps apart the findings that would be alike for each of several Services.
+func (m *move) ofMember(findings []Finding) []Finding {
+	for i := range findings {
+		if findings[i].Subject == "" && len(m.Selecting) > 1 && m.name != "" {
+			findings[i].Subject = subject(workload.KindService, m.Service)
+		}
+	}
+	return findings
+}
