@@ -1,6 +1,6 @@
 {{/* The webhooks of the rule namespace-closed. Only namespaces that wear its label reach them. */}}
 {{- define "handover.closedWebhooks" -}}
-{{- $mode := get (include "handover.settings" . | fromYaml).rules "namespace-closed" | default "enforce" }}
+{{- $mode := get (include "handover.settings" . | fromYaml).rules "namespace-closed" }}
 {{- $fields := include "handover.webhookFields" . | fromYaml }}
 {{- $_ := set $fields.clientConfig.service "path" "/validate-closed" }}
 {{- $_ := set $fields "failurePolicy" (eq $mode "enforce" | ternary .Values.webhook.failurePolicy "Ignore") }}

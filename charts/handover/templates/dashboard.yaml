@@ -1,4 +1,4 @@
-{{- if and .Values.webhook.enabled (.Values.dashboard).enabled }}
+{{- if and .Values.webhook.enabled .Values.dashboard.enabled }}
 apiVersion: v1
 kind: ConfigMap
 metadata:

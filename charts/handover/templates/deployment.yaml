@@ -54,11 +54,9 @@ spec:
             - --listen=:{{ $webhook.port }}
             - --metrics-address=:{{ $webhook.metricsPort }}
             - --health-address=:{{ $webhook.healthPort }}
-            {{- with $webhook.namespaceBudget }}
-            - --namespace-budget={{ . }}
-            {{- end }}
+            - --namespace-budget={{ $webhook.namespaceBudget }}
             - --record-retention={{ .Values.records.retention }}
-            {{- if (.Values.openReports).enabled }}
+            {{- if .Values.openReports.enabled }}
             - --open-reports
             {{- end }}
             - --log-level={{ $webhook.logLevel }}

@@ -54,7 +54,7 @@ rules:
   - apiGroups: [policy.example.com]
     resources: [exceptionrecords]
     verbs: [get, list, watch, create, update, patch, delete]
-  {{- if (.Values.openReports).enabled }}
+  {{- if .Values.openReports.enabled }}
   # Only its own: the name cannot limit create.
   - apiGroups: [openreports.io]
     resources: [reports]
