@@ -50,12 +50,12 @@ func readConsent(annotations map[string]string) *consent {
 
 // parseConsent returns nil for an object that says nothing of sharing.
 func parseConsent(annotations map[string]string) (*consent, error) {
-	with, selector := annotations[AnnotationShareWith], annotations[AnnotationShareWithSelector]
+	with, selector := annotations[AnnotationShareWith], annotations[annotationShareWithSelector]
 	paths, narrowed := annotations[AnnotationSharePaths]
 	if with == "" && selector == "" && !narrowed {
 		return nil, nil //nolint:nilnil // Most objects have no consent, and that is no error.
 	}
-	for _, key := range []string{AnnotationShareWith, AnnotationShareWithSelector, AnnotationSharePaths} {
+	for _, key := range []string{AnnotationShareWith, annotationShareWithSelector, AnnotationSharePaths} {
 		if len(annotations[key]) > MaxConsentBytes {
 			return &consent{unreadable: key, digest: key}, fmt.Errorf("%s is longer than %d bytes, so the object is shared with nobody", key, MaxConsentBytes)
 		}
@@ -82,8 +82,8 @@ func parseConsent(annotations map[string]string) (*consent, error) {
 	}
 	requirements, notParsed := labels.ParseToRequirements(selector)
 	if notParsed != nil || slices.ContainsFunc(requirements, comparesNumbers) {
-		c.unreadable = AnnotationShareWithSelector
-		return c, fmt.Errorf("%s is %.120q, which is not a label selector such as env=preview", AnnotationShareWithSelector, selector)
+		c.unreadable = annotationShareWithSelector
+		return c, fmt.Errorf("%s is %.120q, which is not a label selector such as env=preview", annotationShareWithSelector, selector)
 	}
 	c.selector = requirements
 	return c, err

@@ -24,7 +24,7 @@ type holderFact struct {
 }
 
 func (x *Index) holderFact(holder objectID, given *consent, w writer) holderFact {
-	fact := holderFact{Ref: holder.Ref, Contact: x.namespaces[holder.Namespace].Contact, Unsettled: x.isUnsettled(holder)}
+	fact := holderFact{Ref: holder.Ref, Contact: x.namespaces[holder.Namespace].contact, Unsettled: x.isUnsettled(holder)}
 	if holder.Namespace != w.Namespace {
 		fact.Consent, fact.Welcome = given.towards(w.namespace), w.consent.towards(x.namespaceNamed(holder.Namespace))
 	}

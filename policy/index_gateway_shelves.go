@@ -22,7 +22,7 @@ const (
 	textCopies = 2
 )
 
-// Size returns what the object adds to [Index.Usage], which for nil is nothing. It takes each parent to have one hostname.
+// Size returns what the object adds to its namespace's usage, which for nil is nothing. It takes each parent to have one hostname.
 func (o *GatewayObject) Size() int {
 	if o == nil {
 		return 0

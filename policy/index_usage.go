@@ -20,8 +20,8 @@ const (
 	ordinaryText = 256
 )
 
-// Usage returns about how many bytes the index holds for a namespace's routes and aliases.
-func (x *Index) Usage(namespace string) int {
+// usageOf returns about how many bytes the index holds for a namespace's routes and aliases.
+func (x *Index) usageOf(namespace string) int {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	return x.usage[namespace]
@@ -29,7 +29,7 @@ func (x *Index) Usage(namespace string) int {
 
 // CheckBudget refuses a write that grows an object from before to after bytes, if that leaves the namespace over its budget.
 func (x *Index) CheckBudget(namespace string, before, after int, budget int64) error {
-	needed := int64(x.Usage(namespace) - before + after)
+	needed := int64(x.usageOf(namespace) - before + after)
 	if after <= before || needed <= budget {
 		return nil
 	}
@@ -42,7 +42,7 @@ func kibibytes(bytes int64) *resource.Quantity {
 	return resource.NewQuantity((bytes+1023)&^1023, resource.BinarySI)
 }
 
-// Size returns what the Ingress adds to [Index.Usage], which for nil is nothing.
+// Size returns what the Ingress adds to its namespace's usage, which for nil is nothing.
 func (i *Ingress) Size() int {
 	if i == nil {
 		return 0
@@ -50,7 +50,7 @@ func (i *Ingress) Size() int {
 	return pack(i).size()
 }
 
-// Size returns what the Service adds to [Index.Usage], which is nothing unless it is an alias.
+// Size returns what the Service adds to its namespace's usage, which is nothing unless it is an alias.
 func (s *Service) Size() int {
 	if s == nil || s.ExternalName == "" {
 		return 0

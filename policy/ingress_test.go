@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -148,7 +149,7 @@ func TestSolverWorksInEitherNamespaceThatSharesAHost(t *testing.T) {
 
 func TestDenialNamesTheOwnerAndAWayOn(t *testing.T) {
 	c := newCluster(t, "helpURL: https://wiki.example.com/routes").has(ingress("default/auth-svc", "nginx", "auth.example.com/"))
-	c.SetNamespace(policy.Namespace{Name: "default", Contact: "identity@example.com"})
+	c.SetNamespace(withContact("default", "identity@example.com"))
 
 	verdict := c.write(ingress("authentication/auth", "nginx", "auth.example.com/"))
 
@@ -161,7 +162,7 @@ Help: https://wiki.example.com/routes`, verdict.Findings[0].String())
 
 func TestTypedTextCannotSteerATerminal(t *testing.T) {
 	c := newCluster(t, "").has(ingress("a/old", "nginx", "x.io/"))
-	c.SetNamespace(policy.Namespace{Name: "a", Contact: "me\x1b[2J\nRun: rm\u202e" + strings.Repeat("x", 5000)})
+	c.SetNamespace(withContact("a", "me\x1b[2J\nRun: rm\u202e"+strings.Repeat("x", 5000)))
 
 	remedy := c.write(ingress("b/new", "nginx", "x.io/")).Findings[0].Remedy[0]
 
@@ -227,4 +228,8 @@ func TestACancelledEvaluationIsAnErrorNotAVerdict(t *testing.T) {
 func TestEmptyFactsAreAnErrorNotAPass(t *testing.T) {
 	_, err := newCluster(t, "").engine.Judge(t.Context(), policy.Facts{}, noon)
 	assert.ErrorContains(t, err, "got 0 verdicts")
+}
+
+func withContact(name, contact string) policy.Namespace {
+	return policy.NewNamespace(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Annotations: map[string]string{policy.AnnotationContact: contact}}})
 }

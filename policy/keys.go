@@ -24,7 +24,7 @@ const AnnotationContact = Group + "/contact"
 // The annotations by which an Ingress or a route lets other namespaces in.
 const (
 	AnnotationShareWith         = Group + "/share-with"
-	AnnotationShareWithSelector = Group + "/share-with-selector"
+	annotationShareWithSelector = Group + "/share-with-selector"
 	AnnotationSharePaths        = Group + "/share-paths"
 )
 

@@ -12,7 +12,7 @@ import (
 // Namespace is what the rules read of a Namespace.
 type Namespace struct {
 	Name    string
-	Contact string
+	contact string
 	typed   typedException
 	// labels is nil for a Namespace that is unknown.
 	labels *labels.Set
@@ -33,7 +33,7 @@ type typedException struct {
 
 // NewNamespace returns a Namespace's contact, exception and labels.
 func NewNamespace(object *corev1.Namespace) Namespace {
-	namespace := Namespace{Name: object.Name, Contact: object.Annotations[AnnotationContact], labels: new(labels.Set(maps.Clone(object.Labels)))}
+	namespace := Namespace{Name: object.Name, contact: object.Annotations[AnnotationContact], labels: new(labels.Set(maps.Clone(object.Labels)))}
 	if label := lookup(object.Labels, LabelException); label != nil {
 		namespace.typed = typedException{
 			Label:   label,
