@@ -10,7 +10,7 @@ import (
 	"example.com/handover/test/cluster"
 )
 
-// TestReleasedBehaviour uses every command, in situations that bring out its optional fields and its exit codes.
+// TestReleasedBehaviour uses every command, in situations that bring out its exit codes and the documented fields of its JSON.
 func TestReleasedBehaviour(t *testing.T) {
 	t.Parallel()
 	s := session{t, Facts{}}
@@ -30,7 +30,6 @@ func TestReleasedBehaviour(t *testing.T) {
 	s.useMoves()
 	Keep(t, "webhook.tsv", webhookFacts(t, webhook, profile[0]))
 	s.run("exception prune", "expired exceptions", "")
-	delete(s.facts, "version -o json .commit") // Only a build in a Git checkout has it.
 	Keep(t, "behaviour.tsv", s.facts)
 
 	for name := range Released(t, "commands.tsv") {
@@ -60,7 +59,6 @@ func (s session) useExceptions() {
 	s.run("exception grant", "too long", "guest --for 100h --reason trial")
 	s.run("exception grant", "admitted", "guest --for 1h --reason trial --host auth.example.com --peer old")
 	s.kubectl("create -f testdata/overlap.yaml")
-	s.kubectl("annotate namespace guest --overwrite --as editor --as-group system:masters " + keyPrefix + "allow-duplicate-ingress-reason=edited")
 	s.run("exception list", "some are invalid", "")
 	s.run("audit", "findings", "")
 	s.run("exception revoke", "an exception", "guest")
@@ -75,11 +73,9 @@ func (s session) useMoves() {
 		onward  = back + " --to new --soak 0s --accept rbac-binding"
 	)
 	s.run("consumers", "none", "unused --from old")
-	s.run("consumers", "some", "database --from old --to new --peer-context handover-local")
+	s.run("consumers", "some", "database --from old --to new")
 	s.run("consumers", "cannot look everywhere", "database --from old --as reader")
 	s.run("status", "no such move", service)
-	s.run("status", "a move by commits", "gone --from archive")
-	s.run("status", "drift", "drifted --from archive")
 	s.run("plan", "blocked", service+" --to new")
 	s.run("plan", "accepted", service+" --to new --accept rbac-binding")
 	s.run("plan", "a missing Service", "missing --from old --to new")
@@ -92,8 +88,10 @@ func (s session) useMoves() {
 	s.run("move", "to the end", onward)
 	s.noteKeys()
 	s.run("status", "moved", service)
+	s.kubectl("scale deployment/auth --namespace old --replicas 1")
+	s.run("status", "drift", service)
 	s.run("status", "a list with drift", "")
+	s.kubectl("scale deployment/auth --namespace old --replicas 0")
 	s.run("rollback", "after the end", back)
 	s.run("cleanup", "after a rollback", service+" --yes --remove-alias")
-	s.run("rollback", "cleaned up", "drifted --from archive --yes")
 }

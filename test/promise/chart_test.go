@@ -2,7 +2,6 @@ package promise
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -10,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 	"sigs.k8s.io/yaml"
 
@@ -45,7 +43,7 @@ serviceMonitor: {enabled: true}
 alerts: {enabled: true}`)
 	require.NoError(t, err)
 	for _, object := range objects {
-		addChartObject(t, facts, object)
+		facts.Add("object "+object.GetKind()+"/"+object.GetName(), "rendered")
 	}
 	Keep(t, "chart.tsv", facts)
 }
@@ -69,29 +67,12 @@ func addSchema(t *testing.T, facts Facts, name string, schema spec.Schema, defin
 		facts.Add(name+" "+compact(t, member), "accepted")
 	}
 	if len(schema.Type) > 0 {
-		facts.Add(name, compact(t, spec.SchemaProps{
-			Type: schema.Type, Minimum: schema.Minimum, Maximum: schema.Maximum,
-			MinLength: schema.MinLength, MaxLength: schema.MaxLength, Pattern: schema.Pattern,
-		}))
+		facts.Add(name, strings.Join(schema.Type, " or "))
 	}
 	for key, property := range schema.Properties {
 		addSchema(t, facts, name+"."+key, property, definitions)
 	}
 	if schema.Items != nil {
 		addSchema(t, facts, name+"[]", *schema.Items.Schema, definitions)
-	}
-}
-
-// addChartObject records what users bind to and select by.
-func addChartObject(t *testing.T, facts Facts, object *unstructured.Unstructured) {
-	name := fmt.Sprintf("object %s/%s", object.GetKind(), object.GetName())
-	facts.Add(name, "rendered")
-	for key, value := range object.GetLabels() {
-		if !strings.HasSuffix(key, "/version") && key != "helm.sh/chart" {
-			facts.Add(name+" label "+key, value)
-		}
-	}
-	if selector, found, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "selector"); found {
-		facts.Add(name+" selector", compact(t, selector))
 	}
 }

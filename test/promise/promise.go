@@ -1,4 +1,4 @@
-// Package promise compares what users can rely on today with what the last release gave them.
+// Package promise compares what users can rely on today with what the last release's user docs showed them.
 // The release's side is kept as data, in the directory released.
 package promise
 
@@ -40,18 +40,14 @@ func Broken(released, today Facts) (broken []string) {
 	return broken
 }
 
-// Renewing reports whether today's facts are to replace the kept ones, as they do at a release.
-func Renewing() bool { return os.Getenv("RENEW_PROMISES") != "" }
-
-// Path is that of a file of kept data.
-func Path(file string) string {
+func keptPath(file string) string {
 	return filepath.Join(program.Root(), "test", "promise", "released", file)
 }
 
 // Released reads a file of facts: a name, a tab and a value on each line.
 func Released(tb testing.TB, file string) Facts {
 	tb.Helper()
-	content, err := os.ReadFile(Path(file))
+	content, err := os.ReadFile(keptPath(file))
 	require.NoError(tb, err)
 	facts := Facts{}
 	for line := range strings.Lines(string(content)) {
@@ -63,23 +59,17 @@ func Released(tb testing.TB, file string) Facts {
 	return facts
 }
 
-// Keep fails the test unless today's facts include those of the file.
+// Keep fails the test unless today's facts include those of the file. With RENEW_PROMISES set, they replace them.
 func Keep(tb testing.TB, file string, today Facts) {
 	tb.Helper()
-	if Renewing() {
+	if os.Getenv("RENEW_PROMISES") != "" {
 		var lines strings.Builder
 		for _, name := range slices.Sorted(maps.Keys(today)) {
 			fmt.Fprintf(&lines, "%s\t%s\n", name, today[name])
 		}
-		require.NoError(tb, os.WriteFile(Path(file), []byte(lines.String()), 0o600))
+		require.NoError(tb, os.WriteFile(keptPath(file), []byte(lines.String()), 0o600))
 	}
-	Report(tb, file, Broken(Released(tb, file), today))
-}
-
-// Report fails the test if any promise is broken.
-func Report(tb testing.TB, file string, broken []string) {
-	tb.Helper()
-	if len(broken) > 0 {
+	if broken := Broken(Released(tb, file), today); len(broken) > 0 {
 		tb.Errorf("this breaks what the last release promised in test/promise/released/%s:\n  %s\n"+
 			"Put it back, or see \"Released promises\" in docs/development.md.", file, strings.Join(broken, "\n  "))
 	}

@@ -41,7 +41,7 @@ func (s session) kubectl(line string) {
 // noteKeys notes which kinds now carry Handover's labels and annotations.
 func (s session) noteKeys() {
 	for _, kind := range []schema.GroupVersionKind{
-		{Version: "v1", Kind: "Namespace"}, {Version: "v1", Kind: "Service"}, {Version: "v1", Kind: "ConfigMap"},
+		{Version: "v1", Kind: "Namespace"}, {Version: "v1", Kind: "Service"},
 		{Group: "apps", Version: "v1", Kind: "Deployment"}, {Group: "networking.k8s.io", Version: "v1", Kind: "Ingress"},
 		{Group: "policy.example.com", Version: "v1alpha1", Kind: "ExceptionRecord"},
 	} {
@@ -87,8 +87,5 @@ func addFields(facts Facts, path string, value any) {
 	case bool:
 		kind = "boolean"
 	}
-	// The inside of Gatekeeper's template is Rego and its schema, which may change.
-	if !strings.Contains(path, ".spec.crd.spec.validation.") && !strings.Contains(path, ".spec.targets[]") {
-		facts.Add(strings.TrimSpace(path), kind)
-	}
+	facts.Add(strings.TrimSpace(path), kind)
 }

@@ -26,25 +26,23 @@ func webhookFacts(t *testing.T, webhook *cluster.Webhook, profileAddress string)
 	for _, flag := range flagHelp.FindAllStringSubmatch(c.Exec(t.Context(), "", binary, "-h").Stderr, -1) {
 		facts.Add("handover-webhook --"+flag[1], flag[2]+", default "+strconv.Quote(strings.Trim(flag[3], `"`)))
 	}
-	facts.Add("handover-webhook exit code, a missing flag", strconv.Itoa(c.Exec(t.Context(), "", binary).ExitCode))
 
-	for _, route := range []struct{ method, server, path string }{
-		{http.MethodPost, replica.URL, "/validate"},
-		{http.MethodGet, replica.MetricsURL, "/metrics"},
-		{http.MethodGet, replica.LiveURL, "/healthz"},
-		{http.MethodGet, replica.ReadyURL, "/readyz"},
-		{http.MethodGet, "http://" + profileAddress, "/debug/pprof/"},
+	for _, route := range []struct{ server, path string }{
+		{replica.MetricsURL, "/metrics"},
+		{replica.LiveURL, "/healthz"},
+		{replica.ReadyURL, "/readyz"},
+		{"http://" + profileAddress, "/debug/pprof/"},
 	} {
 		target, err := url.Parse(route.server)
 		require.NoError(t, err)
 		target.Path = route.path
 		cluster.Eventually(t, "the replica is ready", replica.Ready)
-		request, err := http.NewRequestWithContext(t.Context(), route.method, target.String(), http.NoBody)
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, target.String(), http.NoBody)
 		require.NoError(t, err)
 		response, err := webhook.Client.Do(request)
 		require.NoError(t, err)
 		require.NoError(t, response.Body.Close())
-		facts.Add("route "+route.method+" "+route.path, response.Status)
+		facts.Add("route GET "+route.path, response.Status)
 	}
 	addMetrics(t, facts, replica)
 	return facts

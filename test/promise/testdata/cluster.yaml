@@ -1,8 +1,6 @@
 apiVersion: v1
 kind: Namespace
-metadata:
-  name: old
-  annotations: {policy.example.com/contact: team@example.com}
+metadata: {name: old}
 ---
 {apiVersion: v1, kind: Namespace, metadata: {name: new}}
 ---
@@ -89,36 +87,3 @@ spec:
 {apiVersion: v1, kind: Service, metadata: {name: database, namespace: old}, spec: {ports: [{port: 5432}]}}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: reports, namespace: old}, data: {host: database.old.svc.cluster.local}}
----
-# Journals that give status every field to print.
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  name: handover-move-gone
-  namespace: archive
-  labels: {policy.example.com/move-journal: gone}
-data:
-  journal.json: |
-    {
-      "version": 1, "service": "gone", "from": "archive", "to": "guest", "forward": "alias", "clusterDomain": "cluster.local",
-      "exported": true, "phase": "rolled-back", "halt": "interrupted", "cause": "a gate failed", "accepted": ["sibling"],
-      "steps": [
-        {"name": "preflight", "startedAt": "2020-01-02T15:00:00Z", "doneAt": "2020-01-02T15:00:00Z"},
-        {"name": "deploy", "startedAt": "2020-01-02T15:00:00Z", "undoneAt": "2020-01-02T15:00:00Z"}
-      ],
-      "startedBy": "ci@runner", "updatedAt": "2020-01-02T15:00:00Z", "finishedAt": "2020-01-02T15:00:00Z",
-      "cleanedAt": "2020-01-02T15:00:00Z", "aliasRemovedAt": "2020-01-02T15:00:00Z"
-    }
----
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  name: handover-move-drifted
-  namespace: archive
-  labels: {policy.example.com/move-journal: drifted}
-data:
-  journal.json: |
-    {
-      "version": 1, "service": "drifted", "from": "archive", "to": "guest", "forward": "alias", "clusterDomain": "cluster.local",
-      "phase": "moved", "steps": [], "cleanedAt": "2020-01-02T15:00:00Z"
-    }
