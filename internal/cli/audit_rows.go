@@ -64,7 +64,7 @@ func moveRows(moves []audit.Move) [][]string {
 	rows := [][]string{{"FROM", "TO", "PHASE", "STARTED BY", "FINISHED", "ACCEPTED", "WHAT"}}
 	for _, m := range moves {
 		rows = append(rows, []string{
-			m.From, m.To, string(m.Phase), cmp.Or(m.StartedBy, "-"), cmp.Or(stamp(m.FinishedAt), "-"),
+			m.From, m.To, string(m.Phase), cmp.Or(m.Starter(), "-"), cmp.Or(stamp(m.FinishedAt), "-"),
 			cmp.Or(strings.Join(m.Accepted, ","), "-"), strings.Join(m.Moved(), ", "),
 		})
 	}
@@ -147,7 +147,7 @@ func auditCSV(report audit.Report) [][]string {
 	for _, m := range report.Moves {
 		add(csvRow{
 			section: "move", time: cmp.Or(stamp(m.FinishedAt), stamp(m.StartedAt)), namespace: m.From, object: m.Journal,
-			state: string(m.Phase), user: m.StartedBy, message: moveText(m), accepted: strings.Join(m.Accepted, ","),
+			state: string(m.Phase), user: m.Starter(), message: moveText(m), accepted: strings.Join(m.Accepted, ","),
 		})
 	}
 	for _, f := range report.Findings {

@@ -27,7 +27,7 @@ func (s *scene) mortal() *mortal.CLI {
 
 // lieDead leaves a write in force for longer than kube-proxy and Traefik take to apply it.
 func (s *scene) lieDead(write string) {
-	if !strings.Contains(write, journal.Name("auth")) {
+	if !strings.Contains(write, " moves ") {
 		s.note("died after %s", write)
 		time.Sleep(2500 * time.Millisecond)
 	}

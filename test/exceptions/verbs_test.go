@@ -17,7 +17,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/report/audit"
 	"example.com/handover/internal/shared/exception"
 	"example.com/handover/policy"
@@ -104,16 +103,15 @@ func TestAuditFindsMovesAndWorkloadsOnEveryPage(t *testing.T) {
 	}
 	c.Apply(t, name, "---\n{apiVersion: v1, kind: Service, metadata: {name: z}, spec: {type: ExternalName, externalName: gone.old.svc.cluster.local}}")
 	require.NoError(t, c.Kubectl(t.Context(), "", "create", "deployment", "legacy", "--image=app", "--replicas=0", "-n", "default").Err)
-	stored, err := (&journal.Journal{Version: journal.Version, Service: "z", From: name, To: "old", Phase: journal.RollingBack}).ConfigMap()
-	require.NoError(t, err)
-	require.NoError(t, c.Client.Create(t.Context(), stored))
+	c.Apply(t, "", fmt.Sprintf("{apiVersion: policy.example.com/v1alpha1, kind: Move, metadata: {name: %s.z.1, labels: {policy.example.com/move-from: %[1]s}}, "+
+		"spec: {name: z, attempt: 1, selection: {names: [z]}, from: %[1]s, to: old, phase: rolling-back, state: {services: [{name: z}]}}}", name))
 
 	report := runAudit(t)
 	assert.Equal(t, []string{"warning externalname-target", "warning move-unfinished"}, findingsOn(report, "Service/"+name+"/z"))
 	assert.Equal(t, []string{"warning default-namespace"}, findingsOn(report, "Deployment/default/legacy"))
 
 	// A dump, as kubectl prints it, gives the same findings.
-	dump := c.Kubectl(t.Context(), "", "get", "namespaces,ingresses,services,exceptionrecords,configmaps,deployments", "-A", "-o", "yaml", "--show-managed-fields")
+	dump := c.Kubectl(t.Context(), "", "get", "namespaces,ingresses,services,exceptionrecords,moves,deployments", "-A", "-o", "yaml", "--show-managed-fields")
 	require.NoError(t, dump.Err)
 	fromDump := parseReport(t, c.Handover(t.Context(), dump.Stdout, "audit", "-f", "-", "-o", "json"))
 	for _, object := range []string{"Service/" + name + "/z", "Deployment/default/legacy", "Ingress/old/web"} {

@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
-	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/shared/exception"
 )
 
@@ -62,7 +61,7 @@ func TestACopyThatSomeoneHasChangedIsNeitherOverwrittenNorServedUnasked(t *testi
 	s.follow("move", "--accept differences")
 	s.assertMoved()
 	assert.Equal(t, "example.com/auth:2", s.image(s.to, "auth"))
-	assert.Equal(t, []string{"differences"}, s.journal().Accepted)
+	assert.Equal(t, []string{"differences"}, s.journal().Accepted())
 }
 
 // follow runs the command for a verb that status prints, which must end as given.
@@ -128,7 +127,7 @@ func TestAnIngressWithoutTheGuardsIsNotAdopted(t *testing.T) {
 	s.create(s.to, "{apiVersion: v1, kind: Secret, metadata: {name: theirs}}")
 	s.expect(0, "plan")
 	assert.Equal(t, s.original, s.snapshot(s.from))
-	assert.Nil(t, get[corev1.ConfigMap](s, s.from, journal.Name("auth")))
+	assert.Empty(t, s.moves())
 }
 
 func (s *scene) allowOverlaps(namespace string) {

@@ -63,11 +63,9 @@ spec:
 	}
 
 	s.expect(0, "move", "--until", "deploy")
-	assert.Equal(t, 2, s.journal().Version)
-	assert.Len(t, s.journal().Held, 1)
+	assert.EqualValues(t, pods, minimum(s.to))
 	s.expect(0, "move", "--soak=3s", "--probe", serve(t, func(http.ResponseWriter, *http.Request) {}))
 	assert.EqualValues(t, 2, minimum(s.to))
-	assert.Equal(t, 1, s.journal().Version)
 	s.expect(0, "rollback")
 	assert.EqualValues(t, 2, minimum(s.from))
 	assert.EqualValues(t, pods, s.deployment(s.from, "auth").Status.ReadyReplicas)

@@ -193,7 +193,7 @@ func TestClaimsThatCannotBeReadAreNotTakenForNone(t *testing.T) {
 	assert.NotContains(t, s.expect(0, "status").stdout, "Next:     handover cleanup")
 	assert.Contains(t, s.expect(1, "cleanup").stderr, "Claims and their data may be deleted unnoticed")
 	s.expect(0, "cleanup", "--accept=unseen:claim-deletion")
-	assert.Contains(t, s.journal().Accepted, "unseen:claim-deletion")
+	assert.Contains(t, s.journal().Accepted(), "unseen:claim-deletion")
 }
 
 func withVolume(image, path, source string) string {

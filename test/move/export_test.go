@@ -82,9 +82,6 @@ func (s *scene) endState() string {
 			list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": kind[0], "kind": kind[1] + "List"}}
 			require.NoError(s, s.Client.List(s.Context(), list, client.InNamespace(namespace)))
 			for _, item := range list.Items {
-				if strings.HasPrefix(item.GetName(), "handover-move-") {
-					continue
-				}
 				annotations := item.GetAnnotations()
 				delete(annotations, corev1.LastAppliedConfigAnnotation)
 				if len(annotations) == 0 {

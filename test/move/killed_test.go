@@ -109,7 +109,7 @@ func TestKilledAfterEachWriteInTurnAndRolledBack(t *testing.T) {
 }
 
 func (m *mortalScene) forgetTheMove() {
-	require.NoError(m, m.Client.Delete(m.Context(), get[corev1.ConfigMap](m.scene, m.from, journal.Name("auth"))))
+	m.forgetMoves()
 	for _, list := range []client.ObjectList{&appsv1.ReplicaSetList{}, &corev1.PodList{}, &discoveryv1.EndpointSliceList{}} {
 		m.eventuallyNone(m.to, list)
 	}
@@ -132,7 +132,8 @@ func TestASecondRunIsRefusedUntilTheFirstIsKilled(t *testing.T) {
 func TestARunThatWasTakenOverWritesNoMore(t *testing.T) {
 	t.Parallel()
 	namespace := c.Namespace(t, "lock")
-	j := &journal.Journal{Version: journal.Version, Service: "auth", From: namespace, To: "elsewhere", Phase: journal.Moving}
+	j := &journal.Journal{Name: "auth", Attempt: 1, Selection: journal.Selection{Names: []string{"auth"}}, From: namespace, To: "elsewhere"}
+	j.Phase = journal.Moving
 	locker := journal.Locker{Client: c.Client, Term: 100 * time.Millisecond, Waiting: func(string) {}}
 	suspended, err := locker.Lock(t.Context(), j)
 	require.NoError(t, err)

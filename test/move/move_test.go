@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -16,7 +17,6 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/migrate"
 	"example.com/handover/policy"
 	"example.com/handover/test/cluster"
@@ -43,9 +43,12 @@ func TestMoveCopiesAllThatThePodsNeedAndRollsBack(t *testing.T) {
 		assert.NotNil(t, get[autoscalingv2.HorizontalPodAutoscaler](s, s.to, "auth"))
 		assert.NotNil(t, get[policyv1.PodDisruptionBudget](s, s.to, "auth"))
 		assert.Nil(t, get[corev1.ConfigMap](s, s.to, "unrelated"))
-		stored := get[corev1.ConfigMap](s, s.from, journal.Name("auth"))
-		assert.NotRegexp(t, `s3cret|czNjcmV0|MzY3Jld|zM2NyZX`, stored.Data, "a secret, plain or in base64")
-		assert.NotContains(t, stored.Data, "lock.json")
+		stored := fmt.Sprint(s.moves())
+		assert.NotRegexp(t, `s3cret|czNjcmV0|MzY3Jld|zM2NyZX`, stored, "a secret, plain or in base64")
+		for _, namespace := range []string{s.from, s.to} {
+			assert.NotContains(t, stored, get[corev1.Secret](s, namespace, "database").UID, "the salt of a Secret's digest")
+		}
+		assert.NotContains(t, stored, "renewals")
 
 		// With the CLI gone, the old address follows the pods.
 		require.NoError(t, s.Client.DeleteAllOf(t.Context(), &corev1.Pod{}, client.InNamespace(s.to), client.GracePeriodSeconds(0)))

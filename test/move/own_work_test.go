@@ -105,8 +105,8 @@ func TestAJournalEditedToRolledBackDeletesNothing(t *testing.T) {
 		s := newScene(t)
 		s.expect(0, "move", "--forward", way)
 		j := s.journal()
-		j.Phase, j.New, j.Steps = journal.RolledBack, j.Old, nil
-		s.store(j)
+		j.Phase, j.Members[0].New, j.Steps = journal.RolledBack, j.Members[0].Old, nil
+		s.replant(j)
 
 		s.expect(1, "cleanup")
 		s.expect(1, "cleanup", "--remove-alias", "--accept", "consumers,unseen")

@@ -2,6 +2,7 @@ package move
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -12,11 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	authorizationv1 "k8s.io/api/authorization/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/shared/exception"
 	"example.com/handover/policy"
 	"example.com/handover/test/cluster"
@@ -134,14 +133,9 @@ func TestAForgedJournalEarnsNoException(t *testing.T) {
 	t.Parallel()
 	s := emptyScene(t, c).start(workloadOf("auth", "example.com/auth:1"))
 	s.create(s.to, ingressOf("theirs", s.host, "/=auth"))
-	forged, err := (&journal.Journal{
-		Version: journal.Version, Service: "auth", From: s.from, To: s.to, Phase: journal.Moving, Steps: []journal.Step{{Name: "switch-ingress"}},
-		Ingresses: []journal.Ingress{{
-			Name: "auth", NewName: "theirs", Hosts: []string{s.host}, Original: &networkingv1.Ingress{Spec: s.ingress(s.to, "theirs").Spec},
-		}},
-	}).ConfigMap()
+	theirs, err := json.Marshal(s.ingress(s.to, "theirs").Spec)
 	require.NoError(t, err)
-	require.NoError(t, s.Client.Create(t.Context(), forged))
+	s.plant(fmt.Sprintf(`"phase": "moving", "steps": [{"name": "switch-ingress"}], "ingresses": [{"name": "auth", "newName": "theirs", "original": {"spec": %s}}]`, theirs))
 	assert.Contains(t, s.expect(1, "rollback").stderr, "duplicate-ingress: ")
 	s.assertNoException()
 }
@@ -156,7 +150,7 @@ func TestAnEditedJournalTakesNoOtherRouteBack(t *testing.T) {
 	stolen := entry.Original.Spec.Rules[0]
 	stolen.Host = "bank." + s.host
 	entry.Hosts, entry.Original.Spec.Rules = append(entry.Hosts, stolen.Host), append(entry.Original.Spec.Rules, stolen)
-	s.store(j)
+	s.replant(j)
 
 	s.expect(0, "rollback")
 	assert.Equal(t, s.original["Ingress/auth"], s.snapshot(s.from)["Ingress/auth"])
@@ -180,11 +174,7 @@ func (s *scene) forbid(resource string) {
 func TestStatusSaysWhatItMayNotRead(t *testing.T) {
 	t.Parallel()
 	s := emptyScene(t, c)
-	record, err := (&journal.Journal{
-		Version: journal.Version, Service: "auth", From: s.from, To: s.to, Phase: journal.RolledBack, Ingresses: []journal.Ingress{{Name: "auth", NewName: "auth"}},
-	}).ConfigMap()
-	require.NoError(t, err)
-	require.NoError(t, s.Client.Create(t.Context(), record))
+	s.plant(`"phase": "rolled-back", "ingresses": [{"name": "auth", "newName": "auth"}]`)
 	s.user = s.As(t, "nobody")
 	assert.Contains(t, s.expect(2, "status", "--wait", "deploy").stderr, "forbidden")
 

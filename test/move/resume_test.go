@@ -46,7 +46,7 @@ func TestAResumedMoveIsBlockedByWhatHasComeUpSince(t *testing.T) {
 	assert.Nil(t, s.ingress(s.to, "auth"))
 
 	s.expect(0, "move", "--until", "overlap", "--accept", key("late"))
-	assert.Equal(t, []string{key("early"), key("late")}, s.journal().Accepted)
+	assert.Equal(t, []string{key("early"), key("late")}, s.journal().Accepted())
 	s.expect(0, "move")
 	s.assertMoved()
 }

@@ -2,6 +2,7 @@ package move
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
@@ -23,6 +25,7 @@ import (
 
 	"example.com/handover/internal/cli"
 	"example.com/handover/internal/move/journal"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/policy"
 	"example.com/handover/test/cluster"
 )
@@ -167,17 +170,54 @@ func (s *scene) eventuallyNone(namespace string, list client.ObjectList) {
 
 func (s *scene) journal() *journal.Journal {
 	s.Helper()
-	j, err := journal.Get(s.Context(), s.Client, s.from, "auth")
+	j, err := journal.Find(view.New(s.Context(), s.Client), s.from, journal.Selection{Names: []string{"auth"}}, true)
 	require.NoError(s, err)
 	return j
 }
 
-// store edits the journal, as whoever may write ConfigMaps in the old namespace can.
+// moves returns the old namespace's Moves, as the server has them.
+func (s *scene) moves() []unstructured.Unstructured {
+	list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "policy.example.com/v1alpha1", "kind": "MoveList"}}
+	require.NoError(s, s.Client.List(s.Context(), list, client.MatchingLabels{"policy.example.com/move-from": s.from}))
+	return list.Items
+}
+
+func (s *scene) forgetMoves() {
+	for _, move := range s.moves() {
+		require.NoError(s, s.Client.Delete(s.Context(), &move))
+	}
+}
+
+// store edits the Move, as whoever may move in both namespaces can.
 func (s *scene) store(j *journal.Journal) {
 	s.Helper()
-	edited, err := j.ConfigMap()
+	edited, err := j.Object()
 	require.NoError(s, err)
+	edited.SetResourceVersion(s.moves()[0].GetResourceVersion())
 	require.NoError(s, s.Client.Update(s.Context(), edited))
+}
+
+// plant writes a journal as release 0.1.0 did, and as any tenant of the old namespace can.
+func (s *scene) plant(fields string) {
+	s.Helper()
+	require.NoError(s, s.Client.Create(s.Context(), &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Namespace: s.from, Name: "handover-move-auth", Labels: map[string]string{"policy.example.com/move-journal": "auth"}},
+		Data:       map[string]string{"journal.json": fmt.Sprintf(`{"version": 2, "service": "auth", "from": %q, "to": %q, "clusterDomain": "cluster.local", %s}`, s.from, s.to, fields)},
+	}))
+}
+
+// replant puts such a journal in the place of the Move.
+func (s *scene) replant(j *journal.Journal) {
+	s.Helper()
+	encoded, err := json.Marshal(struct {
+		Forward string `json:"forward"`
+		journal.Member
+		journal.Progress
+		journal.State
+	}{j.Forward, j.Members[0], j.Progress, j.State})
+	require.NoError(s, err)
+	s.forgetMoves()
+	s.plant(string(encoded[1 : len(encoded)-1]))
 }
 
 type result struct {
@@ -278,9 +318,9 @@ func (s *scene) assertRolledBack() {
 	s.assertReaches(s.address, s.from)
 	assert.Nil(s, s.ingress(s.to, "auth"))
 	s.assertNoException()
-	if j.New != nil {
+	if member := j.Member("auth"); member.New != nil {
 		s.assertReaches(s.nameIn(s.to), s.from)
-		s.assertReaches(j.New.ClusterIP, s.from)
+		s.assertReaches(member.New.ClusterIP, s.from)
 		s.expect(0, "cleanup", "--remove-alias")
 	}
 	assert.Equal(s, s.original, s.snapshot(s.from))

@@ -215,7 +215,7 @@ func TestAnEditedJournalDeletesNothingOfOthers(t *testing.T) {
 	s.expect(0, "move", "--until", "deploy")
 	j := s.journal()
 	j.Copies = append(j.Copies, journal.Copy{Ref: workload.Ref{Kind: "Secret", Name: "theirs"}})
-	s.store(j)
+	s.replant(j)
 
 	s.expect(0, "rollback")
 	assert.NotNil(t, get[corev1.Secret](s, s.to, "theirs"))

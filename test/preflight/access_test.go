@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -15,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/preflight"
-	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/stage"
 	"example.com/handover/test/cluster"
 )
 
@@ -66,7 +65,7 @@ func TestAReaderOfTwoNamespacesIsToldWhatWasNotSeen(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.apply(networkPolicy("$FROM/db", dbPods+"ingress: [{from: [{podSelector: {}}]}]") + networkPolicy("$OTHER/db", dbPods+"ingress: [{from: ["+fromOld+"]}]"))
-	findings := preflight.Run(t.Context(), w.input(w.user("reader", anything("get, list"), w.from, w.to)))
+	findings := preflight.Run(w.input(w.user("reader", anything("get, list"), w.from, w.to)))
 
 	w.requireFindings("blocker NetworkPolicy/$FROM/db: …\n"+
 		"unseen network-policy: Could not list networkpolicies.networking.k8s.io outside $FROM and $TO (forbidden).", only("network-policy", findings))
@@ -85,11 +84,11 @@ func TestAReaderWithoutSecretsPassesNoCheckOfThem(t *testing.T) {
 	w := newWorld(t)
 	w.apply(secret("$FROM/keys", "") + deployment("", "", usesSecret))
 	viewer := w.user("viewer", "{apiGroups: ['', apps, networking.k8s.io], resources: [services, deployments, ingresses, configmaps, serviceaccounts], verbs: [get, list]}", w.from, w.to)
-	findings := preflight.Run(t.Context(), w.input(viewer))
+	findings := preflight.Run(w.input(viewer))
 	for _, id := range []string{"managed-secret", "certificate-names", "sibling"} {
 		w.requireFindings("unseen "+id+": Could not get Secret $FROM/keys (forbidden).", only(id, findings))
 	}
-	w.requireFindings("unseen image: Could not list each Pod in $FROM (forbidden).", only("image", findings))
+	w.requireFindings("unseen image: Could not list pods in $FROM (forbidden).", only("image", findings))
 	w.requireFindings("", only("cloud-identity", findings))
 }
 
@@ -99,28 +98,28 @@ func TestAFailedReadIsNotAPass(t *testing.T) {
 	proxy, err := c.Proxy(c.Access)
 	require.NoError(t, err)
 	input := w.input(proxy.Access)
-	input.Needs.Move = []preflight.Access{{Verb: "create", Resource: "services", Namespace: w.to}}
+	input.Needs.Move = []stage.Right{{Verb: "create", Resource: "services", Namespace: w.to}}
 	proxy.OnRequest(func(r cluster.Request) cluster.Action {
 		if r.Resource == "scaledobjects" || r.Resource == "selfsubjectaccessreviews" || r.DryRun {
 			return cluster.Fail(http.StatusInternalServerError)
 		}
 		return cluster.Forward
 	})
-	keys := blockingKeys(preflight.Run(t.Context(), input))
+	keys := blockingKeys(preflight.Run(input))
 	assert.ElementsMatch(t, []string{"unseen:keda", "unseen:permissions", "unseen:pod-admission", "unseen:quota", "unseen:injection"}, keys)
 }
 
-func TestEachKindIsListedOnceForMovesThatShareASurvey(t *testing.T) {
+func TestNothingIsListedTwiceThroughOneView(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	proxy, err := c.Proxy(c.Access)
 	require.NoError(t, err)
 	input := w.input(proxy.Access)
-	input.Survey = survey.New(proxy.Client, w.from, w.to)
 	var listed sync.Map
 	proxy.OnRequest(func(r cluster.Request) cluster.Action {
 		if r.Verb == "list" && !strings.HasPrefix(r.HTTP.URL.Query().Get("fieldSelector"), "metadata.name=") {
-			_, again := listed.LoadOrStore(strings.Replace(r.HTTP.URL.Path, "/namespaces/"+w.from, "", 1), true)
+			listed.Store(strings.Replace(r.HTTP.URL.Path, "/namespaces/"+w.from, "", 1), true)
+			_, again := listed.LoadOrStore(r.HTTP.URL.String(), true)
 			assert.False(t, again, r.HTTP.URL)
 			assert.Equal(t, "500", r.HTTP.URL.Query().Get("limit"), r.HTTP.URL)
 			assert.NotContains(t, []string{"events", "leases", "replicasets", "endpoints"}, r.Resource)
@@ -130,8 +129,8 @@ func TestEachKindIsListedOnceForMovesThatShareASurvey(t *testing.T) {
 		}
 		return cluster.Forward
 	})
-	preflight.Run(t.Context(), input)
-	preflight.Run(t.Context(), input)
+	preflight.Run(input)
+	preflight.Run(input)
 	for _, path := range []string{"/apis/apps/v1/deployments", "/api/v1/secrets", "/apis/example.com/v1/widgets"} {
 		_, seen := listed.Load(path)
 		assert.True(t, seen, path)
@@ -149,7 +148,7 @@ func TestTheChartsRolesLetEveryCheckLook(t *testing.T) {
 	}
 	w.apply(service("$FROM/auth"+inRelease, authSpec) + secret("$FROM/keys", "") + deployment("", "", usesSecret) + ingress("$FROM/auth", ""))
 	w.requireFindings("unseen reference: Could not list outsideissuers.issuers.example.com, widgets.example.com in $FROM (forbidden).",
-		preflight.Run(t.Context(), w.input(w.mover("handover-planner", "handover-mover"))))
+		preflight.Run(w.input(w.mover("handover-planner", "handover-mover"))))
 }
 
 // mover is a user with the two ClusterRoles, bound as the manual says.
@@ -162,25 +161,4 @@ func (w *world) mover(planner, mover string) *cluster.Access {
 		w.awaitAccess(user, authorizationv1.ResourceAttributes{Verb: "patch", Resource: "services", Namespace: namespace})
 	}
 	return user
-}
-
-func TestTheFirstReleasesRolesCanMoveAndCleanUp(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t)
-	roles, err := os.ReadFile("testdata/first-roles.yaml")
-	require.NoError(t, err)
-	w.apply(string(roles) + ownAccount + deployment("replicas: 1", "serviceAccountName: auth", "") + reader("$FROM", "configmaps") + role("$TO/read", "secrets"))
-	user := w.mover("first-planner", "first-mover")
-
-	// The Role cannot be read, so the fix must not trust the target's namesake.
-	w.pasteAll(only("rbac-binding", w.plan(user).Findings))
-	w.requireRights("configmaps")
-	findings := w.plan(user).Findings
-	require.Empty(t, preflight.Blocking(findings))
-	w.requireFindings("unseen custom-route: Could not list apiservices.apiregistration.k8s.io (forbidden), …", only("custom-route", findings))
-	w.requireFindings("unseen reference: Could not list …widgets.example.com in $FROM (forbidden).", only("reference", findings))
-
-	require.NoError(t, w.handover(user, "move", "--to", w.to, "--yes", "--soak", "0s", "--settle", "0s", "--drain", "0s").Err)
-	assert.Contains(t, w.handover(user, "cleanup", "--remove-alias", "--yes").Stderr, "add --accept unseen")
-	require.NoError(t, w.handover(user, "cleanup", "--remove-alias", "--yes", "--accept", "unseen").Err)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"example.com/handover/internal/move/consumers"
-	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/test/cluster"
 )
 
@@ -32,7 +32,7 @@ func caller(kind, where, container string) string {
 func TestConsumersAreListedByNamespaceAndOwner(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	address := w.input(c.Access).Inventory.Service.Spec.ClusterIP
+	address := w.input(c.Access).Selecting[0].Spec.ClusterIP
 	w.apply(namespace("$OTHER annotations: {policy.example.com/contact: shop@example.com}") +
 		caller("Deployment", "$OTHER/shop", "env: [{name: DSN, value: 'postgres://bob:hunter2@AUTH.$FROM.svc:5432'}]") +
 		caller("CronJob", "$FROM/report", "args: [curl, 'http://auth/health']") +
@@ -78,7 +78,7 @@ func TestConsumersPassesOnlyIfItSawEverything(t *testing.T) {
 
 	report, result = w.consumers(w.user("reader", anything("get, list"), w.from))
 	assert.Empty(t, report.Consumers)
-	assert.Contains(t, report.Unseen, survey.Gap{Action: "list configmaps outside " + w.from, Reason: "forbidden"})
+	assert.Contains(t, report.Unseen, view.Gap{Action: "list configmaps outside " + w.from, Reason: "forbidden"})
 	assert.Equal(t, 1, result.ExitCode)
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/preflight"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/test/cluster"
 )
 
@@ -104,21 +105,21 @@ func TestPlanLooksInEachPeerContext(t *testing.T) {
 func TestABlockerIsAcceptedKnowinglyAndJournalled(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.apply(service("$FROM/metrics", authSpec) + deployment("replicas: 1", "", ""))
+	w.apply(service("$FROM/metrics", authSpec) + deployment("replicas: 1, strategy: {type: Recreate}", "", ""))
 	assert.Equal(t, 1, w.move().ExitCode)
 	assert.True(t, apierrors.IsNotFound(c.Client.Get(t.Context(), client.ObjectKey{Namespace: w.to, Name: "auth"}, &corev1.Service{})))
 	assert.Equal(t, 2, w.move("--accept", "shared-pod").ExitCode)
 
-	require.NoError(t, w.move("--accept", "shared-pods", "--until", "deploy").Err)
-	j, err := journal.Get(t.Context(), c.Client, w.from, "auth")
+	require.NoError(t, w.move("--accept", "shared-pods,singleton", "--until", "deploy").Err)
+	j, err := journal.Find(view.New(t.Context(), c.Client), w.from, journal.Selection{Names: []string{"auth"}}, false)
 	require.NoError(t, err)
-	assert.Equal(t, []string{"shared-pods:Service/" + w.from + "/metrics"}, j.Accepted)
+	assert.Equal(t, []string{"shared-pods:Service/" + w.from + "/metrics", "singleton:Deployment/" + w.from + "/auth"}, j.Accepted())
 }
 
 func TestTheAliasStaysWhileAConsumerRemains(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	address := w.input(c.Access).Inventory.Service.Spec.ClusterIP
+	address := w.input(c.Access).Selecting[0].Spec.ClusterIP
 	// The workload names itself, and its old ConfigMap outlives it.
 	w.apply(configMap("$FROM/settings", "self: 'http://auth:80'") + deployment("replicas: 1", "", "args: ['http://auth/'], envFrom: [{configMapRef: {name: settings}}]") +
 		configMap("$OTHER/by-name", "url: 'http://auth.$FROM'") + configMap("$OTHER/by-address", "url: 'http://"+address+"'"))

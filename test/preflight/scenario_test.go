@@ -68,7 +68,7 @@ func (s scenario) play(w *world) {
 			input.To = w.names.Replace("$NEW")
 		}
 		before := all
-		all = preflight.Run(w.Context(), input)
+		all = preflight.Run(input)
 		if st.paste {
 			assert.Subset(w, blockingKeys(before), blockingKeys(all), "the fix of step %d added a blocker", i)
 		}
@@ -130,7 +130,7 @@ func TestAPlainServiceHasNoFindingsAndNothingIsWritten(t *testing.T) {
 	w.runningPods(w.from, 1)
 	proxy, err := c.Proxy(c.Access)
 	require.NoError(t, err)
-	w.requireFindings("", preflight.Run(t.Context(), w.input(proxy.Access)))
+	w.requireFindings("", preflight.Run(w.input(proxy.Access)))
 	assert.Zero(t, proxy.Writes())
 }
 

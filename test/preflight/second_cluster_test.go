@@ -48,11 +48,11 @@ func TestAPeerThatCallsNeedsTheNewNamespaceAndService(t *testing.T) {
 	peers := func(peer survey.Peer) []preflight.Finding {
 		input := w.input(c.Access)
 		input.Peers = []survey.Peer{peer}
-		return only("peer-cluster", preflight.Run(t.Context(), input))
+		return only("peer-cluster", preflight.Run(input))
 	}
 	east := survey.Peer{Context: "east", Client: there.cluster.Client}
 
-	there.apply(namespace("$OTHER") + configMap("$OTHER/shop", "url: 'http://auth.$OTHER', ip: "+w.input(c.Access).Inventory.Service.Spec.ClusterIP))
+	there.apply(namespace("$OTHER") + configMap("$OTHER/shop", "url: 'http://auth.$OTHER', ip: "+w.input(c.Access).Selecting[0].Spec.ClusterIP))
 	w.requireFindings("", peers(east))
 
 	there.apply(namespace("$FROM") + serviceImport("$FROM/auth") + configMap("$OTHER/shop", "url: 'http://auth.$FROM.svc.clusterset.local'"))
@@ -74,7 +74,7 @@ func TestArgoCDInAnotherCluster(t *testing.T) {
 		hub.apply(application("$OTHER/"+spoke.names.Replace("$APP"), "https://spoke.example.com", syncPolicy, ""))
 		input := spoke.input(spoke.cluster.Access)
 		input.Peers = []survey.Peer{{Context: "hub", Client: c.Client}}
-		return only("argo-cd", preflight.Run(t.Context(), input))
+		return only("argo-cd", preflight.Run(input))
 	}
 	findings := argo(automated)
 	spoke.requireFindings("blocker Application/"+hub.other+"/$APP: … syncs the objects automatically.", findings)
@@ -87,7 +87,7 @@ func TestAnExceptionMustBeGrantableOrGranted(t *testing.T) {
 	w := newWorldIn(t, secondCluster(t))
 	w.apply(ingress("$FROM/auth", "rules: [{host: $APP.example.com}]"))
 	grants := func(user *cluster.Access) []preflight.Finding {
-		return only("exception-grant", preflight.Run(t.Context(), w.input(user)))
+		return only("exception-grant", preflight.Run(w.input(user)))
 	}
 	w.requireFindings("", grants(w.cluster.Access))
 
@@ -101,5 +101,5 @@ func TestAnExceptionMustBeGrantableOrGranted(t *testing.T) {
 func TestKindsThatAreNotInstalledHideNothing(t *testing.T) {
 	t.Parallel()
 	w := newWorldIn(t, secondCluster(t))
-	w.requireFindings("", preflight.Run(t.Context(), w.input(w.cluster.Access)))
+	w.requireFindings("", preflight.Run(w.input(w.cluster.Access)))
 }

@@ -30,11 +30,11 @@ func TestOnlyAFieldThatTheMoveWouldLoseBlocks(t *testing.T) {
 	require.NoError(t, err)
 	input := w.input(proxy.Access)
 	proxy.OnRequest(func(request cluster.Request) cluster.Action {
-		if request.HTTP.URL.Query().Get("fieldSelector") == "metadata.name=auth" {
+		if request.Resource == "services" && request.Namespace == w.from {
 			return asNewer
 		}
 		return cluster.Forward
 	})
 	w.requireFindings(`blocker Service/$FROM/auth: Service $FROM/auth is newer than this release of handover: unknown field "spec.tier".`,
-		only("unknown-fields", preflight.Run(t.Context(), input)))
+		only("unknown-fields", preflight.Run(input)))
 }

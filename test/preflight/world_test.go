@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/preflight"
-	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/test/cluster"
 )
 
@@ -53,9 +53,11 @@ func (w *world) apply(manifest string) {
 // input is the move of auth from $FROM to $TO with an alias, as a user sees it.
 func (w *world) input(user *cluster.Access) preflight.Input {
 	w.Helper()
-	inventory, err := workload.Discover(w.Context(), user.Client, w.from, "auth")
-	require.NoError(w, err)
-	return preflight.Input{Client: user.Client, Inventory: inventory, To: w.to, Forward: preflight.Alias, Now: time.Now()}
+	service := &corev1.Service{}
+	require.NoError(w, c.Client.Get(w.Context(), client.ObjectKey{Namespace: w.from, Name: "auth"}, service))
+	return preflight.Input{
+		View: view.New(w.Context(), user.Client, w.from, w.to), From: w.from, To: w.to, Selecting: []*corev1.Service{service}, Forward: preflight.Alias, Now: time.Now(),
+	}
 }
 
 // paste runs a printed command in a shell.

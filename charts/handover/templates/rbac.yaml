@@ -54,6 +54,10 @@ rules:
   - apiGroups: [policy.example.com]
     resources: [exceptionrecords]
     verbs: [get, list, watch, create, update, patch, delete]
+  # A move that is over is kept for as long as a record.
+  - apiGroups: [policy.example.com]
+    resources: [moves]
+    verbs: [list, delete]
   {{- if .Values.openReports.enabled }}
   # Only its own: the name cannot limit create.
   - apiGroups: [openreports.io]

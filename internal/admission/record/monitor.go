@@ -21,6 +21,7 @@ func (r *Recorder) AddMonitor(mgr manager.Manager, finder overlap.Finder, retent
 	return errors.Join(
 		registry.Register(sweeper.gauges),
 		mgr.Add(sweeper),
+		mgr.Add(r.movePruner(mgr.GetClient(), retention)),
 		builder.ControllerManagedBy(mgr).For(&v1alpha1.ExceptionRecord{}).
 			WithOptions(controller.Options{SkipNameValidation: new(true), MaxConcurrentReconciles: keepers}).
 			Complete(keeper{settler: r.settler, cache: mgr.GetCache(), retention: retention}),

@@ -32,7 +32,7 @@ func TestAnUnknownWordIsRefused(t *testing.T) {
 
 func TestOnlyWhatThisRunAsksForIsCarried(t *testing.T) {
 	w := newWorld(t, "neighbours", readers...)
-	w.Journal.RecordCarried("rbac", view.KeyFor[*rbacv1.Role]("new", "read"))
+	w.claimCarried("rbac", view.KeyFor[*rbacv1.Role]("new", "read"))
 	assert.Empty(t, w.deploy().carried())
 }
 
@@ -67,7 +67,7 @@ func TestAnotherTeamsRoleOfTheSameNameIsNeitherUsedNorChanged(t *testing.T) {
 func TestATranslationFollowsItsSourceUntilSomeoneChangesIt(t *testing.T) {
 	w := newWorld(t, "rbac", readers...).deploy()
 	w.put(role("old/read", "pods"))
-	assert.Equal(t, "update Role new/read, since Role old/read has changed", carry.Stages()[0].Lapsed(w.State))
+	assert.Equal(t, "update Role new/read, since Role old/read has changed", w.pending())
 	w.deploy().requireField(rbac, "Role/new/read", "rules", "[{apiGroups: [''], resources: [pods], verbs: [get]}]")
 
 	w.put(binding("RoleBinding", "old/read", "kind: ClusterRole, name: view", "{kind: ServiceAccount, name: web}"))
@@ -77,7 +77,7 @@ func TestATranslationFollowsItsSourceUntilSomeoneChangesIt(t *testing.T) {
 		b.Subjects = append(b.Subjects, rbacv1.Subject{Kind: "User", Name: "bob"})
 	})}})
 	w.deploy().put(binding("RoleBinding", "old/read", "kind: ClusterRole, name: edit", "{kind: ServiceAccount, name: web}"))
-	assert.Contains(t, carry.Stages()[0].Lapsed(w.State), "RoleBinding new/read cannot follow RoleBinding old/read, since both have been changed")
+	assert.Contains(t, w.pending(), "RoleBinding new/read has been changed since it was copied from namespace old")
 	w.rollBack()
 	assert.Contains(t, w.notes, "RoleBinding new/read stays: it has been changed since the move created it.")
 }
@@ -93,8 +93,8 @@ func TestARollbackKeepsWhatOthersHaveComeToUse(t *testing.T) {
 
 func TestAForgedJournalDeletesNothing(t *testing.T) {
 	w := newWorld(t, "rbac", role("new/theirs", "secrets")).deploy()
-	w.Journal.RecordCarried("rbac", view.KeyFor[*rbacv1.Role]("new", "theirs"))
-	w.Journal.RecordCarried("neighbours", stage.ServiceKey("new", "web"))
+	w.claimCarried("rbac", view.KeyFor[*rbacv1.Role]("new", "theirs"))
+	w.claimCarried("neighbours", stage.ServiceKey("new", "web"))
 	w.deploy().cleanUp()
 	w.do(carry.TakeBack(w.State))
 	assert.Equal(t, []string{"Role/new/theirs", "Service/new/web"}, w.carried())

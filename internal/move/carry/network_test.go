@@ -8,10 +8,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	networkingv1 "k8s.io/api/networking/v1"
 
 	"example.com/handover/internal/move/carry"
-	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/test/netpolicy"
 )
@@ -56,9 +55,8 @@ func randomPolicy(random *rand.Rand, namespace string, number int) string {
 func (w *world) connections(web, api string) (allowed []string) {
 	const name = "kubernetes.io/metadata.name"
 	network := netpolicy.Network{Namespaces: map[string]map[string]string{"old": {name: "old", "zone": "inner"}, "new": {name: "new"}, "other": {name: "other", "zone": "inner"}}}
-	stored, _ := w.View.Everywhere(view.KindOf[*networkingv1.NetworkPolicy]())
-	for _, policy := range stored {
-		network.Policies = append(network.Policies, *view.As[*networkingv1.NetworkPolicy](policy))
+	for _, policy := range survey.NetworkPolicies.All(w.View) {
+		network.Policies = append(network.Policies, *policy)
 	}
 	pod := func(namespace, app string) netpolicy.Pod {
 		return netpolicy.Pod{Namespace: namespace, Labels: map[string]string{"app": app, "team": "shop"}}
@@ -125,6 +123,6 @@ func TestWhatOnlyJoinsTheTwoSidesGoesOnceNothingStays(t *testing.T) {
 
 func TestPodsWithoutLabelsGetNoPolicyThatWouldSelectEveryone(t *testing.T) {
 	w := newWorld(t, "network-policy", networkPolicy("old/deny", "podSelector: {}, policyTypes: [Ingress]"), object("batch/v1", "CronJob", "old/report", "spec: {}"))
-	w.Journal.Set.Named = append(w.Journal.Set.Named, workload.Ref{Kind: "CronJob", Name: "report"})
-	assert.ErrorContains(t, new(carry.Stages()[0].Plan(w.State, false)).Blocked(), "The pods of CronJob/report have no label")
+	w.Journal.Named = append(w.Journal.Named, workload.Ref{Kind: "CronJob", Name: "report"})
+	assert.Contains(t, w.pending(), "The pods of CronJob/report have no label")
 }

@@ -76,8 +76,7 @@ func isChanged(s *stage.State, object *view.Object) bool {
 	if c := pairOf(s, view.KeyOf(object), nil).Compare(s.Journal); c.HasBase {
 		return c.CopyChanged
 	}
-	body := workload.Content(object).Object
-	delete(body, "metadata")
+	body := workload.Body(object) // A release up to 0.1.0 carried it.
 	digest := copies.Digest(body, "")
 	if object.GetKind() == workload.KindService {
 		digest = copies.Digest(tree.Text(body, "spec", "externalName"), "")

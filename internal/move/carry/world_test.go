@@ -11,8 +11,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"example.com/handover/internal/move/carry"
-	"example.com/handover/internal/move/copies"
 	"example.com/handover/internal/move/journal"
+	"example.com/handover/internal/move/migrate"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 )
@@ -27,10 +27,9 @@ type world struct {
 func newWorld(t *testing.T, asked string, manifests ...string) *world {
 	w := &world{t: t, State: &stage.State{
 		View: view.Of(), Options: &stage.Options{Carry: strings.Split(asked, ",")},
-		Journal: &journal.Journal{From: "old", To: "new", ClusterDomain: "cluster.local", Set: &journal.Set{
-			Selection: journal.Selection{Release: "shop"}, Services: []journal.Service{{Name: "web"}, {Name: "api"}},
-		}},
+		Journal: &journal.Journal{Name: "release.shop", From: "old", To: "new", ClusterDomain: "cluster.local", Selection: journal.Selection{Release: "shop"}},
 	}}
+	w.Journal.SetMembers([]journal.Member{{Name: "web"}, {Name: "api"}})
 	for _, name := range w.Journal.Services() {
 		w.put(deployment("old/"+name, name), object("v1", "ServiceAccount", "old/"+name, ""), object("v1", "Service", "old/"+name+" labels: {app: "+name+"}", "spec: {selector: {app: "+name+"}}"))
 	}
@@ -61,22 +60,26 @@ func (w *world) put(manifests ...string) {
 
 func (w *world) do(work stage.Work) {
 	for _, obstacle := range work.Obstacles {
-		w.obstacles = append(w.obstacles, obstacle.Text)
+		w.obstacles = append(w.obstacles, obstacle.String())
 	}
 	w.notes = append(w.notes, work.Notes...)
 	w.Simulate(work)
 }
 
-func deployStages() []stage.Stage {
-	noRoutes := func(*stage.State, string, ...string) []view.Key { return nil }
-	return slices.DeleteFunc(stage.Join(copies.Stages(noRoutes), carry.Stages()), func(st stage.Stage) bool { return st.Step != stage.Deploy })
+// deployStages are those that carry and copy.
+func deployStages() []stage.Stage { return migrate.Sequence()[:2] }
+
+func (w *world) pending() string { return w.Pending(carry.Over(w.State)) }
+
+func (w *world) claimCarried(by string, key view.Key) {
+	w.Journal.Carried = append(w.Journal.Carried, journal.Carried{By: by, Shared: journal.SharedAt(key)})
 }
 
 func (w *world) deploy() *world {
 	for _, st := range deployStages() {
 		w.do(st.Plan(w.State, false))
 	}
-	require.Empty(w.t, carry.Stages()[0].Lapsed(w.State), "a second run has nothing to do")
+	require.Empty(w.t, w.pending(), "a second run has nothing to do")
 	return w
 }
 

@@ -25,7 +25,7 @@ func readmeOf(t *testing.T, oldBefore, oldAfter, pinAddress string) (step, rollb
 	t.Helper()
 	old, pin := service("old", "auth", oldBefore), service("new", "pin", pinAddress)
 	files, err := Write([]Commit{{
-		Name: stage.Forward, Journal: &journal.Journal{Service: "auth", From: "old", To: "new"},
+		Name: stage.Forward, Journal: &journal.Journal{Name: "auth", Attempt: 1, Selection: journal.Selection{Names: []string{"auth"}}, From: "old", To: "new"},
 		Effects: []stage.Effect{
 			{Edit: stage.Edit{Key: view.KeyOf(old)}, Before: old, After: service("old", "auth", oldAfter)},
 			{Edit: stage.Edit{Key: view.KeyOf(pin)}, After: pin},

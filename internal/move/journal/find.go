@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"example.com/handover/internal/move/view"
 )
@@ -23,7 +24,9 @@ func List(v *view.View, from string) (journals []*Journal, unreadable []error) {
 		err error
 	}
 	selector := labelFrom
-	if from != "" {
+	if len(validation.IsValidLabelValue(from)) > 0 {
+		return nil, nil
+	} else if from != "" {
 		selector += "=" + from
 	}
 	latest := map[string]*Journal{}

@@ -26,7 +26,7 @@ func CheckAwaited(awaited string) error {
 
 // stagesAround returns the sequence with an awaited stage in it, and where that is, or -1.
 func stagesAround(name string, weights []int) ([]stage.Stage, int) {
-	stages := sequence(append(slices.Clip(weights), router.WeightOf(name))...)
+	stages := Sequence(append(slices.Clip(weights), router.WeightOf(name))...)
 	return stages, slices.IndexFunc(stages, func(st stage.Stage) bool { return st.Name == name })
 }
 

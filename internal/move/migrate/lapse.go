@@ -31,7 +31,7 @@ func lapseOf(s *stage.State, st stage.Stage) string {
 
 // firstLapse looks at the steps before the given one, or at all if it is "".
 func firstLapse(s *stage.State, before string) (lapsed stage.Stage, pending string) {
-	for _, st := range sequence() {
+	for _, st := range Sequence() {
 		if st.Step == before {
 			break
 		}

@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"example.com/handover/internal/move/journal"
-	"example.com/handover/internal/move/preflight"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
@@ -39,12 +38,26 @@ func stateOf(t *testing.T, way, manifests string) *stage.State {
 	}
 	return &stage.State{
 		View: view.Of(objects...), Options: &stage.Options{}, Now: time.Unix(1e9, 0), LongestException: time.Hour,
-		Journal: &journal.Journal{Service: "web", From: "old", To: "new", Forward: way, ClusterDomain: "cluster.local", Phase: journal.Moving},
+		Journal: journalOf(journal.Selection{Names: []string{"web"}}, way, "web"),
 	}
 }
 
+func journalOf(selection journal.Selection, way string, services ...string) *journal.Journal {
+	j := &journal.Journal{Name: selection.Name(), Attempt: 1, Selection: selection, From: "old", To: "new", Forward: way, ClusterDomain: "cluster.local"}
+	for _, name := range services {
+		j.SetMembers(append(j.Members, journal.Member{Name: name}))
+	}
+	j.Phase = journal.Moving
+	return j
+}
+
+func stageNamed(name string) stage.Stage {
+	stages, at := stagesAround(name, nil)
+	return stages[at]
+}
+
 func lines(p *preview) (all []string) {
-	for _, change := range p.changes {
+	for _, change := range distinct(p.changes) {
 		all = append(all, change.Step+": "+change.Do)
 	}
 	return all
@@ -53,7 +66,7 @@ func lines(p *preview) (all []string) {
 // afterDeploy is the state in which a move rests once it has made its copies.
 func afterDeploy(s *stage.State) *stage.State {
 	p := newPreview(s)
-	for _, st := range stagesIn(s.Journal, stage.Deploy, false) {
+	for _, st := range stagesIn(stage.Deploy, nil, false) {
 		p.addStage(st)
 	}
 	p.state.Journal.Steps = []journal.Step{{Name: stage.Deploy, DoneAt: s.Now}}
@@ -95,9 +108,8 @@ func TestThePlanListsWhatEachStageWrites(t *testing.T) {
 	sandbox, _, _ := unstructured.NestedBool(copied.Object, "spec", "template", "spec", "sandbox")
 	assert.True(t, sandbox, "a field newer than this program is copied")
 
-	needs := needsOf(p)
-	assert.Contains(t, needs.Move, preflight.Access{Verb: "delete", Resource: "ingresses.networking.k8s.io", Namespace: "old"})
-	assert.Contains(t, needs.Rollback, preflight.Access{Verb: "delete", Resource: "configmaps", Namespace: "new"})
+	assert.Contains(t, p.rights, stage.Right{Verb: "delete", Resource: "ingresses.networking.k8s.io", Namespace: "old"})
+	assert.Contains(t, previewRollbacks(p).rights, stage.Right{Verb: "delete", Resource: "configmaps", Namespace: "new"})
 }
 
 func TestUndoingEveryStageRestoresTheOldSide(t *testing.T) {
@@ -130,9 +142,9 @@ func TestTheCommitsOfAnExportAreItsStages(t *testing.T) {
 func TestAFailedCanaryLosesItsWeightBeforeAnyWait(t *testing.T) {
 	p := newPreview(afterDeploy(stateOf(t, Bridge, application+nginx)))
 	for _, name := range []string{stage.Overlap, "weight-100"} {
-		p.addStage(stagesOf(p.state.Journal)[stageIndex(p.state.Journal, name)])
+		p.addStage(stageNamed(name))
 	}
-	for _, st := range slices.Backward(stagesOf(p.state.Journal)) {
+	for _, st := range slices.Backward(Sequence()) {
 		work := st.Plan(p.state, true)
 		require.False(t, work.Ready.Settle, st.Name)
 		if st.Name == "weight-100" {
@@ -146,7 +158,7 @@ func TestAFailedCanaryLosesItsWeightBeforeAnyWait(t *testing.T) {
 
 func TestWhichSideChangedDecidesWhetherACopyFollows(t *testing.T) {
 	for name, test := range map[string]struct{ old, copied, change, obstacle string }{
-		"the source":     {"lax", "strict", "deploy: update ConfigMap new/settings, since the one in namespace old has changed", ""},
+		"the source":     {"lax", "strict", "deploy: update ConfigMap new/settings, since ConfigMap old/settings has changed", ""},
 		"the copy":       {"strict", "lax", "", "ConfigMap new/settings has been changed since it was copied"},
 		"both":           {"lax", "off", "", "ConfigMap new/settings has been changed since it was copied"},
 		"both, the same": {"lax", "lax", "", ""},

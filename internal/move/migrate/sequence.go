@@ -17,9 +17,9 @@ import (
 	"example.com/handover/internal/move/workload"
 )
 
-// sequence is a move from start to end. A rollback undoes it from the end. A stage with nothing to do is passed over,
+// Sequence is a move from start to end. A rollback undoes it from the end. A stage with nothing to do is passed over,
 // so the list is the same for every move, apart from the percentages at which outside traffic is weighted.
-func sequence(weights ...int) []stage.Stage {
+func Sequence(weights ...int) []stage.Stage {
 	const onward, back = stage.Onward, stage.Backward
 	then, routes, hold := stage.Then, copies.Routes(router.Holders), gateway.HoldException(router.HoldForRoutes)
 	return slices.Concat(
@@ -117,7 +117,7 @@ func observe(s *stage.State) stage.Work {
 
 // stagesIn returns a step's stages in the order in which they are done, or undone.
 func stagesIn(step string, weights []int, undo bool) []stage.Stage {
-	stages := slices.DeleteFunc(sequence(weights...), func(st stage.Stage) bool { return st.Step != step })
+	stages := slices.DeleteFunc(Sequence(weights...), func(st stage.Stage) bool { return st.Step != step })
 	if undo {
 		slices.Reverse(stages)
 	}

@@ -29,9 +29,8 @@ var (
 
 func setOf(t *testing.T, more string) *stage.State {
 	s := stateOf(t, Bridge, application+besideWeb+more)
-	s.Journal.Service, s.Journal.Set = "", &journal.Set{
-		Selection: journal.Selection{All: true}, Services: []journal.Service{{Name: "api"}, {Name: "web"}}, Named: []workload.Ref{report, solo},
-	}
+	s.Journal = journalOf(journal.Selection{All: true}, Bridge, "api", "web")
+	s.Journal.Named = []workload.Ref{report, solo}
 	return s
 }
 
@@ -79,7 +78,8 @@ func TestARollbackLeavesNoSingletonRunningTwiceAndStopsNoStrangers(t *testing.T)
 
 func TestWorkersShowThatAJournalWasEditedToRolledBack(t *testing.T) {
 	s := setOf(t, "")
-	s.Journal.Set.Services = nil
+	s.Journal.SetMembers(nil)
+	s.Journal.Unverified = true
 	s = afterMove(t, s)
 	undone := previewRollback(s).state
 	s.Journal.Phase, undone.Journal.Phase = journal.RolledBack, journal.RolledBack
@@ -98,27 +98,32 @@ func TestARollbackRunsASingletonAsTheNewSideDid(t *testing.T) {
 	assert.Equal(t, []int{0, 0}, []int{scaleIn(undone, "new", report), scaleIn(undone, "new", solo)})
 }
 
-func TestASingletonThatIsDeletedMidMoveIsNotLeftStoppedUnasked(t *testing.T) {
+func TestWhatIsDeletedMidMoveLeavesTheSet(t *testing.T) {
 	s := afterDeploy(setOf(t, ""))
-	s.View.Delete(report.In("old"))
-	require.ErrorContains(t, previewMove(s).blocked(), "CronJob old/report has been deleted, so its work would be done nowhere")
-
-	s.View.Delete(report.In("new"))
-	require.NoError(t, previewRollback(afterMove(t, s)).blocked(), "a retired worker holds up neither way")
+	for _, ref := range []workload.Ref{report, api, apiService} {
+		s.View.Delete(ref.In("old"))
+	}
+	s = afterMove(t, s)
+	for _, ref := range []workload.Ref{report, api, apiService} {
+		assert.Nil(t, s.View.Get(ref.In("new")), ref)
+	}
+	assert.Equal(t, []workload.Ref{solo, {Kind: workload.KindService, Name: "web"}}, takesPart(s.Journal))
+	require.NoError(t, previewRollback(s).blocked())
 }
 
 func TestAMissingCopyIsMadeAgainBeforeTheSingletonsStart(t *testing.T) {
 	s := afterDeploy(setOf(t, ""))
-	start := stagesOf(s.Journal)[stageIndex(s.Journal, "start-singletons")]
+	start := stageNamed("start-singletons")
 	assert.False(t, start.Plan(s, false).Switches)
 	s.View.Delete(report.In("new"))
 	assert.True(t, start.Plan(s, false).Switches)
 }
 
-func TestTheCopyOfAMemberWhoseOldSideIsGoneKeepsRunning(t *testing.T) {
+func TestAServiceIsNeverLeftWithoutPodsUnasked(t *testing.T) {
 	s := afterDeploy(setOf(t, ""))
 	s.View.Delete(api.In("old"))
-	s.View.Delete(apiService.In("old"))
+	require.ErrorContains(t, previewMove(s).blocked(), "Deployment old/api has been deleted or stopped, and its copy cannot follow: nothing else would answer Service new/api")
+	s.Accept = []string{stage.AcceptDifferences}
 	assert.Equal(t, 2, scaleIn(afterMove(t, s), "new", api))
 }
 
@@ -142,21 +147,20 @@ func TestCleanupKeepsAWorkerWhoseCopyIsStopped(t *testing.T) {
 
 // asAnotherMove stores the state's journal, and gives the state that of a move which has yet to begin.
 func asAnotherMove(t *testing.T, s *stage.State, service string, workers ...workload.Ref) *stage.State {
-	s.Journal.Version = journal.Version
-	stored, err := s.Journal.ConfigMap()
+	stored, err := s.Journal.Object()
 	require.NoError(t, err)
 	s = s.Fork()
-	s.View.Put(view.Unstructured(stored))
-	s.Journal = &journal.Journal{Service: service, From: "old", To: "new", Forward: Bridge, ClusterDomain: "cluster.local", Phase: journal.Moving}
-	if service == "" {
-		s.Journal.Set = &journal.Set{Selection: journal.Selection{Selector: "team=a"}, Named: workers}
+	s.View.Put(stored)
+	if s.Journal = journalOf(journal.Selection{Names: []string{service}}, Bridge, service); service == "" {
+		s.Journal = journalOf(journal.Selection{Selector: "team=a"}, Bridge)
+		s.Journal.Named = workers
 	}
 	return s
 }
 
 func TestAWorkloadWhoseServiceForwardsIsNoWorkerForAnotherMove(t *testing.T) {
 	s := asAnotherMove(t, afterMove(t, stateOf(t, Bridge, application)), "", workload.Ref{Kind: workload.KindDeployment, Name: "web"})
-	assert.Contains(t, strings.Join(inOtherMoves(s), "\n"), "Deployment old/web is part of another move")
+	assert.Contains(t, inOtherMoves(s)[0].says, "Deployment old/web is part of another move")
 }
 
 func TestWhatAnotherMovesRollbackLeftIsNotServedAsARelease(t *testing.T) {
@@ -165,7 +169,7 @@ func TestWhatAnotherMovesRollbackLeftIsNotServedAsARelease(t *testing.T) {
 	set(t, s, "Deployment", "old", "api", "2", "spec", "template", "metadata", "labels", "version")
 	require.ErrorContains(t, previewMove(asAnotherMove(t, s, "", solo)).blocked(), "Deployment new/solo already exists and belongs to the move of old/set.all")
 	s.View.Delete(apiService.In("new"))
-	require.ErrorContains(t, previewMove(asAnotherMove(t, s, "api")).blocked(), "Deployment new/api is a copy from the move of old/set.all, and has another pod template")
+	require.ErrorContains(t, previewMove(asAnotherMove(t, s, "api")).blocked(), "Deployment new/api is a copy from the move of old/set.all, and its original has changed since")
 }
 
 func purged(s *stage.State) (names []string) {
@@ -206,13 +210,4 @@ func TestAPurgeKeepsTheCertificateOfAnotherMovesWayBack(t *testing.T) {
 	second := asAnotherMove(t, s, "api")
 	second.Journal.Copies = s.Journal.Copies
 	assert.NotContains(t, purged(second), "wild")
-}
-
-func TestARouteThatIsDeletedMidMoveAndLivesOnInItsCopyIsNamed(t *testing.T) {
-	p := newPreview(afterDeploy(setOf(t, "")))
-	p.addStage(stagesOf(p.state.Journal)[stageIndex(p.state.Journal, stage.Overlap)])
-	const note = "Ingress old/web has lost its routes since it was copied"
-	assert.NotContains(t, strings.Join(previewMove(p.state).notes, "\n"), note)
-	p.state.View.Delete(view.KeyOf(workload.Routing(p.state.View, "old", "web")[0]))
-	assert.Contains(t, strings.Join(previewMove(p.state).notes, "\n"), note)
 }

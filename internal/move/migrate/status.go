@@ -99,7 +99,7 @@ func drift(s *stage.State) []string {
 	if j.Phase == journal.RollingBack || j.Phase == journal.RolledBack || !j.AliasRemovedAt.IsZero() || !j.PurgedAt.IsZero() {
 		return found
 	}
-	for _, st := range sequence() {
+	for _, st := range Sequence() {
 		if st.Drift == "" || !j.Done(st.Step) && j.Phase != journal.Moved {
 			continue
 		}

@@ -12,8 +12,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/move/tree"
+	"example.com/handover/internal/move/view"
 )
 
 func sample() []Finding {
@@ -87,21 +89,27 @@ func TestTheManualListsEachCheck(t *testing.T) {
 
 func TestEachAddressHasAnOwnerAndAFate(t *testing.T) {
 	named := func(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: "default", Name: name} }
-	published := func(class, host string) networkingv1.Ingress {
-		ingress := networkingv1.Ingress{ObjectMeta: named(class), Spec: networkingv1.IngressSpec{IngressClassName: &class}}
+	published := func(class, host string) *networkingv1.Ingress {
+		ingress := &networkingv1.Ingress{ObjectMeta: named(class), Spec: networkingv1.IngressSpec{
+			IngressClassName: &class, DefaultBackend: &networkingv1.IngressBackend{Service: &networkingv1.IngressServiceBackend{Name: "auth"}},
+		}}
 		ingress.Status.LoadBalancer.Ingress = []networkingv1.IngressLoadBalancerIngress{{Hostname: host}}
 		return ingress
 	}
-	inventory := &workload.Inventory{
-		Service: &corev1.Service{ObjectMeta: named("auth"), Spec: corev1.ServiceSpec{
-			Type: corev1.ServiceTypeLoadBalancer, ClusterIPs: []string{"10.96.0.12"}, Ports: []corev1.ServicePort{{NodePort: 30080, Protocol: "TCP"}},
-		}},
-		Ingresses: []networkingv1.Ingress{published("nginx", "edge.example.com"), published("alb", "alb.example.com"), published("tailscale", "wiki.example.net")},
-		Pods:      []corev1.Pod{{ObjectMeta: named("auth-1"), Status: corev1.PodStatus{PodIPs: []corev1.PodIP{{IP: "10.244.0.5"}}}}},
+	service := &corev1.Service{ObjectMeta: named("auth"), Spec: corev1.ServiceSpec{
+		Type: corev1.ServiceTypeLoadBalancer, ClusterIPs: []string{"10.96.0.12"}, Ports: []corev1.ServicePort{{NodePort: 30080, Protocol: "TCP"}}, Selector: map[string]string{"app": "auth"},
+	}}
+	service.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{IP: "203.0.113.7"}}
+	pod := &corev1.Pod{ObjectMeta: named("auth-1"), Status: corev1.PodStatus{PodIPs: []corev1.PodIP{{IP: "10.244.0.5"}}}}
+	pod.Labels = service.Spec.Selector
+	v := view.Of()
+	for _, object := range []client.Object{service, pod, published("nginx", "edge.example.com"), published("alb", "alb.example.com"), published("tailscale", "wiki.example.net")} {
+		withStatus := view.Unstructured(object)
+		withStatus.Object["status"] = tree.Decoded[tree.Node](object)["status"]
+		v.Put(withStatus)
 	}
-	inventory.Service.Status.LoadBalancer.Ingress = []corev1.LoadBalancerIngress{{IP: "203.0.113.7"}}
 	var got []string
-	for _, a := range Addresses(inventory, "authentication", "") {
+	for _, a := range Addresses(Input{View: v, From: "default", To: "authentication", Selecting: []*corev1.Service{service}}) {
 		got = append(got, fmt.Sprintf("%s %s of %s: alias %t, bridge %t", a.Kind, a.Value, a.Owner, a.Alias.Survives, a.Bridge.Survives))
 	}
 	assert.Equal(t, []string{
@@ -109,8 +117,8 @@ func TestEachAddressHasAnOwnerAndAFate(t *testing.T) {
 		"ClusterIP 10.96.0.12 of Service default/auth: alias true, bridge true",
 		"node port 30080/TCP of Service default/auth: alias false, bridge true",
 		"load balancer 203.0.113.7 of Service default/auth: alias false, bridge true",
-		"Ingress address edge.example.com of the ingress controller: alias true, bridge true",
 		"Ingress address alb.example.com of Ingress default/alb: alias false, bridge false",
+		"Ingress address edge.example.com of the ingress controller: alias true, bridge true",
 		"Ingress address wiki.example.net of Ingress default/tailscale: alias false, bridge false",
 		"Pod IP 10.244.0.5 of Pod default/auth-1: alias false, bridge false",
 	}, got)

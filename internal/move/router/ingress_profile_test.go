@@ -33,9 +33,11 @@ func newEdge(t *testing.T, manifests ...string) *edge {
 		require.NoError(t, yaml.Unmarshal([]byte(manifest), object), manifest)
 		objects = append(objects, object)
 	}
+	j := &journal.Journal{Name: "web", From: "old", To: "new"}
+	j.SetMembers([]journal.Member{{Name: "web"}})
 	return &edge{t: t, State: &stage.State{
 		View: view.Of(objects...), Options: &stage.Options{}, LongestException: time.Hour,
-		Journal: &journal.Journal{Service: "web", From: "old", To: "new"},
+		Journal: j,
 	}}
 }
 
@@ -62,14 +64,22 @@ func edgeClass(name, controller string) string {
 
 // take does or undoes the stages up to and including the one named last, and returns what describe gives after each change.
 func (e *edge) take(undo bool, last string, describe func() string) (states []string) {
-	stages := stage.Join(Stages())
+	stages := []stage.Stage{
+		{Name: stage.Deploy, Do: MarkIngresses, Undo: UnmarkIngresses},
+		{Name: stage.Overlap, Do: Overlap, Undo: EndOverlap},
+		{Name: "weight-100", Do: func(s *stage.State) stage.Work { return ShiftTraffic(s, 100) }, Undo: func(s *stage.State) stage.Work { return TakeTrafficBack(s, 100) }},
+		{Do: DisableCanaries},
+		{Do: EndStandbys(stage.Onward)},
+		{Name: stage.SwitchIngress, Do: GiveUpRoutes, Undo: RestoreRoutes},
+		{Do: RemoveCanaryAnnotations, Undo: RestoreCanaryAnnotations},
+	}
 	if undo {
 		slices.Reverse(stages)
 	}
 	for _, st := range stages {
 		work := st.Plan(e.State, undo)
 		for _, obstacle := range work.Obstacles {
-			e.obstacles = append(e.obstacles, obstacle.Text)
+			e.obstacles = append(e.obstacles, obstacle.String())
 		}
 		e.notes = append(e.notes, work.Notes...)
 		e.Simulate(stage.Work{Records: work.Records})
@@ -78,7 +88,7 @@ func (e *edge) take(undo bool, last string, describe func() string) (states []st
 				states = slices.Compact(append(states, describe()))
 			}
 		}
-		if st.Name == last {
+		if st.Name == last && last != "" {
 			break
 		}
 	}
@@ -118,7 +128,6 @@ func TestTheOverlapIsTheOneThatTheControllerAllows(t *testing.T) {
 		manifests       []string
 		flag, policy    string
 		profile, canary string
-		version2        bool
 	}{
 		"a second ingress-nginx": {manifests: []string{nginx, web}, profile: "ingress-nginx", canary: "true"},
 		"the default class": {
@@ -130,15 +139,15 @@ func TestTheOverlapIsTheOneThatTheControllerAllows(t *testing.T) {
 		"a rule with no paths": {
 			manifests: []string{nginx, strings.Replace(web, "rules: [", "defaultBackend: {service: {name: web}}, rules: [{host: b.test}, ", 1)}, profile: "ingress-nginx", canary: "false",
 		},
-		"Traefik is installed": {manifests: []string{nginx, web, edgeClass("other", "traefik.io/ingress-controller")}, profile: "traefik-ingress-nginx", canary: "false", version2: true},
+		"Traefik is installed": {manifests: []string{nginx, web, edgeClass("other", "traefik.io/ingress-controller")}, profile: "traefik-ingress-nginx", canary: "false"},
 		"Traefik gave the address": {
 			manifests: []string{nginx, strings.Replace(web, "name: web,", "name: web, managedFields: [{manager: traefik, subresource: status}],", 1)},
-			profile:   "traefik-ingress-nginx", canary: "false", version2: true,
+			profile:   "traefik-ingress-nginx", canary: "false",
 		},
 		"another controller's class": {manifests: []string{edgeClass("edge", "example.com/other"), edgeIngress("old/web", "edge", "konghq.com/strip-path: 'true'", "a.test/=web")}, profile: "generic"},
 		"annotations alone":          {manifests: []string{edgeIngress("old/web", "edge", "konghq.com/strip-path: 'true'", "a.test/=web")}, profile: "kong"},
-		"the policy":                 {manifests: []string{nginx, web}, policy: "traefik", profile: "traefik", version2: true},
-		"the flag":                   {manifests: []string{web}, flag: "ingress-nginx", policy: "traefik", profile: "ingress-nginx", canary: "true", version2: true},
+		"the policy":                 {manifests: []string{nginx, web}, policy: "traefik", profile: "traefik"},
+		"the flag":                   {manifests: []string{web}, flag: "ingress-nginx", policy: "traefik", profile: "ingress-nginx", canary: "true"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := newEdge(t, test.manifests...)
@@ -154,10 +163,6 @@ func TestTheOverlapIsTheOneThatTheControllerAllows(t *testing.T) {
 			e.Soak = 1
 			assert.Equal(t, test.canary != "true", switchSoak(e.State) > 0, "without weights, the switch has the soak")
 			assert.NotContains(t, e.move("").ingress("new/web").Annotations, nginxKey+"canary")
-
-			stored, err := e.Journal.ConfigMap()
-			require.NoError(t, err)
-			assert.Equal(t, test.version2, strings.Contains(stored.Data["journal.json"], `"version": 2`))
 		})
 	}
 }
@@ -226,7 +231,7 @@ func TestAnIngressInAnALBGroupWaitsBehindTheOneThatHasTargets(t *testing.T) {
 		return all
 	}
 	assert.Equal(t, []string{"old[]", "old[]new[1]"}, e.take(false, stage.Overlap, orders))
-	assert.Empty(t, stage.Unfinished(overlap)(e.State), "the wait is no difference")
+	assert.Empty(t, e.Pending(Overlap(e.State)), "the wait is no difference")
 	assert.Equal(t, []string{"old[]new[1]", "old[]new[]", "new[]"}, e.take(false, "", orders))
 	assert.Equal(t, []string{"new[]", "old[]new[]", "old[]"}, e.take(true, "", orders))
 

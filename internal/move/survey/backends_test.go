@@ -28,6 +28,6 @@ func TestBackendFieldsOfEachKind(t *testing.T) {
 		object := &Resource[BackendSpec]{}
 		object.Namespace = c.namespace
 		require.NoError(t, yaml.Unmarshal([]byte(c.spec), &object.Spec), c.name)
-		assert.Equal(t, c.want, BackendFields(object, "shop", "web"), c.name)
+		assert.Equal(t, c.want, BackendFields(object, "shop")["web"], c.name)
 	}
 }

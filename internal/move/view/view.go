@@ -127,11 +127,12 @@ func (v *View) List(kind schema.GroupVersionKind, namespace string, matching lab
 	return v.snapshot(Key{Kind: kind, Namespace: namespace}, matching).matching(matching)
 }
 
-// Selected returns what the server gives for a label selector, in one namespace or in all. It shows no writes.
+// Selected is List for any label selector. For a kind that has namespaces, it takes one or all of them.
 func (v *View) Selected(collection Key, selector string) []*Object {
-	found := v.source.remembered(query{collection: collection, labels: selector})
-	v.fail(collection, found.err)
-	return slices.Clone(found.sorted())
+	parsed := must(labels.Parse(selector))
+	return slices.DeleteFunc(v.withWrites(collection, v.source.remembered(query{collection: collection, labels: selector})).matching(nil), func(object *Object) bool {
+		return !parsed.Matches(labels.Set(object.GetLabels()))
+	})
 }
 
 // Listed is Look by way of a list.
@@ -141,7 +142,10 @@ func (v *View) Listed(key Key) (object *Object, seen bool) {
 
 // snapshot holds at least the objects that have the labels.
 func (v *View) snapshot(collection Key, matching labels.Set) *snapshot {
-	found := v.source.read(query{collection: collection, labels: matching.String()})
+	return v.withWrites(collection, v.source.read(query{collection: collection, labels: matching.String()}))
+}
+
+func (v *View) withWrites(collection Key, found answer) *snapshot {
 	v.fail(collection, found.err)
 	defer v.source.lock()()
 	written := v.written[collection]

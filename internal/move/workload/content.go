@@ -53,19 +53,22 @@ func RestartedSince(source, copied *view.Object) bool {
 	return RefOf(source).Plays(Workload) && restart(source).After(restart(copied))
 }
 
-// SameBody compares two objects apart from their labels and annotations.
-func SameBody(a, b *view.Object) bool {
-	a, b = Content(a), Content(b)
-	a.Object["metadata"], b.Object["metadata"] = nil, nil
-	return reflect.DeepEqual(a, b)
+// Body is Content without the labels and annotations.
+func Body(object *view.Object) tree.Node {
+	body := Content(object).Object
+	delete(body, "metadata")
+	return body
 }
+
+// SameBody compares two objects by that.
+func SameBody(a, b *view.Object) bool { return reflect.DeepEqual(Body(a), Body(b)) }
 
 // Unfit says why stored cannot be adopted in place of wanted, or returns "".
 func Unfit(stored, wanted *view.Object) string {
 	if unfit := KindOf(stored).Unfit; unfit != nil {
 		return unfit(stored, wanted)
 	}
-	return unless(SameBody(stored, wanted), "holds other data")
+	return unless(slices.Contains([]string{"", "immutable"}, tree.Difference("", Body(stored), Body(wanted))), "holds other data")
 }
 
 // CanBecome reports whether the API server would let Update make stored like wanted.

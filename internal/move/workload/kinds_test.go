@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
 
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 )
 
@@ -19,15 +20,7 @@ func parse(t *testing.T, kind, body string) *view.Object {
 }
 
 func TestHowTwoObjectsDiffer(t *testing.T) {
-	const pod = "spec: {replicas: %, template: {metadata: {annotations: {&}}, spec: {containers: [{name: a, image: '#'}]}}}"
-	deployment := func(replicas, annotations, image string) string {
-		return strings.NewReplacer("%", replicas, "&", annotations, "#", image).Replace(pod)
-	}
 	for _, test := range []struct{ kind, stored, wanted, difference string }{
-		{KindDeployment, deployment("1", "", "a:1"), deployment("9", "", "a:1"), ""},
-		{KindDeployment, deployment("1", "kubectl.kubernetes.io/restartedAt: now", "a:1"), deployment("1", "", "a:1"), ""},
-		{KindDeployment, deployment("1", "", "a:1"), deployment("1", "", "a:2"), "runs image a:1, not a:2"},
-		{KindDeployment, deployment("1", "checksum: x", "a:1"), deployment("1", "", "a:1"), "has another pod template"},
 		{KindConfigMap, "data: {a: b}", "data: {a: b}, immutable: true", ""},
 		{KindConfigMap, "data: {a: b}", "data: {a: c}", "holds other data"},
 		{KindSecret, "type: Opaque, data: {a: YQ==}", "type: Opaque, data: {a: Yg==}", "holds other data"},
@@ -36,22 +29,21 @@ func TestHowTwoObjectsDiffer(t *testing.T) {
 		{KindService, "spec: {selector: {app: b}}", "spec: {selector: {app: a}}", "selects other pods"},
 		{KindServiceAccount, "imagePullSecrets: []", "imagePullSecrets: [{name: a}]", "has other pull secrets or annotations"},
 		{KindAutoscaler, "spec: {scaleTargetRef: {kind: Deployment, name: b}}", "spec: {scaleTargetRef: {kind: Deployment, name: a}}", "scales something else"},
-		{"CronJob", "spec: {schedule: '@daily', timeZone: UTC}", "spec: {schedule: '@daily'}", "has another time zone or concurrency policy"},
 		{KindBudget, "spec: {selector: {}}", "spec: {selector: {matchLabels: {app: a}}}", "selects other pods"},
 	} {
-		assert.Equal(t, test.difference, KindNamed(test.kind).Difference(parse(t, test.kind, test.stored), parse(t, test.kind, test.wanted)), "%+v", test)
+		assert.Equal(t, test.difference, Unfit(parse(t, test.kind, test.stored), parse(t, test.kind, test.wanted)), "%+v", test)
 	}
 }
 
 func TestAnUpdateKeepsWhatEachSideDecidesForItself(t *testing.T) {
 	service := parse(t, KindService, "spec: {type: ClusterIP, clusterIP: 10.96.0.2, ports: [{port: 80}]}")
-	KindOf(service).Update(service, parse(t, KindService, "spec: {type: NodePort, ports: [{port: 81}]}"))
-	assert.Equal(t, parse(t, KindService, "spec: {type: ClusterIP, clusterIP: 10.96.0.2, ports: [{port: 81}]}"), service)
+	Update(service, parse(t, KindService, "spec: {type: NodePort, ports: [{port: 81}]}"))
+	assert.Equal(t, parse(t, KindService, "spec: {type: NodePort, clusterIP: 10.96.0.2, ports: [{port: 81}]}"), service)
 
 	autoscaler := parse(t, KindAutoscaler, "spec: {minReplicas: 2, maxReplicas: 8}")
 	HoldAutoscaler(autoscaler, "old/a", 10)
 	changed := parse(t, KindAutoscaler, "spec: {minReplicas: 3, maxReplicas: 20}")
-	KindOf(autoscaler).Update(autoscaler, changed)
+	Update(autoscaler, changed)
 	assert.EqualValues(t, 10, count(autoscaler, "minReplicas"))
 	Release(autoscaler)
 	assert.Equal(t, changed, autoscaler)
@@ -60,7 +52,7 @@ func TestAnUpdateKeepsWhatEachSideDecidesForItself(t *testing.T) {
 func TestAHoldLeavesACountThatSomeoneHasChanged(t *testing.T) {
 	autoscaler := parse(t, KindAutoscaler, "spec: {minReplicas: 2, maxReplicas: 8}")
 	HoldAutoscaler(autoscaler, "old/a", 10)
-	set(autoscaler, int64(30), "spec", "maxReplicas")
+	tree.Set(autoscaler.Object, int64(30), "spec", "maxReplicas")
 	Release(autoscaler)
 	assert.Equal(t, parse(t, KindAutoscaler, "spec: {minReplicas: 2, maxReplicas: 30}"), autoscaler)
 }
@@ -81,9 +73,8 @@ func TestEachWorkloadStopsAndStartsWithoutChangingWhatItRuns(t *testing.T) {
 		stopped := running.DeepCopy()
 		SetScale(stopped, 0)
 		assert.Equal(t, []int32{1, 0}, []int32{ScaleOf(running), ScaleOf(stopped)}, kind.Kind)
-		assert.True(t, kind.SameContent(running, stopped), kind.Kind)
-		assert.Empty(t, kind.Difference(running, stopped), kind.Kind)
-		kind.Update(stopped, running)
+		assert.True(t, SameBody(running, stopped), kind.Kind)
+		Update(stopped, running)
 		assert.Zero(t, ScaleOf(stopped), kind.Kind)
 		SetScale(stopped, 1)
 		assert.Equal(t, TemplateOf(running), TemplateOf(stopped), kind.Kind)

@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/handover/internal/move/journal"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/shared/api/v1alpha1"
 	"example.com/handover/internal/shared/manifest"
 	"example.com/handover/policy"
@@ -22,7 +24,7 @@ func Kinds() []manifest.Kind {
 	}, manifest.Kind{
 		GroupVersionKind: corev1.SchemeGroupVersion.WithKind("ConfigMap"), Namespaced: true,
 		New: func() client.Object { return &corev1.ConfigMap{} },
-	})
+	}, manifest.Kind{GroupVersionKind: journal.Kind, New: func() client.Object { return &view.Object{} }})
 	for _, kind := range workloadKinds() {
 		kinds = append(kinds, manifest.Kind{GroupVersionKind: kind, Namespaced: true, New: func() client.Object { return &metav1.PartialObjectMetadata{} }})
 	}

@@ -31,6 +31,14 @@ type Move struct {
 	Approvals  []journal.Approval `json:"approvals,omitempty"`
 }
 
+// Starter is StartedBy for a table.
+func (m Move) Starter() string {
+	if m.Unverified {
+		return "(unverified)"
+	}
+	return m.StartedBy
+}
+
 // Moved returns the Services and the workloads, each as Kind/name.
 func (m Move) Moved() []string {
 	var all []string

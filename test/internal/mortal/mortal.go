@@ -10,13 +10,12 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/migrate"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/test/cluster"
 )
 
@@ -85,34 +84,30 @@ func (m *CLI) DieAfter(writes int, verb Verb) string {
 		return ""
 	}
 	// This stands in for waiting out the lock.
-	require.NoError(m.tb, m.admin.Patch(m.tb.Context(), m.journal(), client.RawPatch(types.MergePatchType, []byte(`{"data":{"lock.json":null}}`))))
+	move, err := m.Journal().Object()
+	require.NoError(m.tb, err)
+	require.NoError(m.tb, client.IgnoreNotFound(m.admin.Patch(m.tb.Context(), move, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"lock":null}}`)))))
 	return *last.Load()
 }
 
 // DieAfterEachWrite lets each run take the lock and make one more write, until the journal is in the phase end.
 func (m *CLI) DieAfterEachWrite(verb Verb, end journal.Phase, died func(write string)) {
 	m.tb.Helper()
-	const mostWrites = 120
+	const mostWrites = 160
 	for range mostWrites {
 		died(m.DieAfter(2, verb))
-		j, err := journal.Get(m.tb.Context(), m.admin, m.settings.From, m.name())
-		require.NoError(m.tb, err)
-		if j.Phase == end {
+		if m.Journal().Phase == end {
 			return
 		}
 	}
 	require.Fail(m.tb, "the runs make no progress")
 }
 
-func (m *CLI) name() string {
-	if m.settings.IsSet() {
-		return m.settings.Name()
-	}
-	return m.settings.Service
-}
-
-func (m *CLI) journal() *corev1.ConfigMap {
-	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: m.settings.From, Name: journal.Name(m.name())}}
+// Journal returns the move's record.
+func (m *CLI) Journal() *journal.Journal {
+	j, err := journal.Find(view.New(m.tb.Context(), m.admin), m.settings.From, m.settings.Selected(), false)
+	require.NoError(m.tb, err)
+	return j
 }
 
 type silent struct{}

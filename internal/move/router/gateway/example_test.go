@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/test/program"
 )
@@ -28,7 +29,8 @@ func example(t *testing.T, name string) (objects []client.Object) {
 
 func TestTheExampleEndsAsItSays(t *testing.T) {
 	s := newScene(t, "", example(t, "before.yaml")...)
-	s.Journal.Service, s.Journal.From, s.Journal.To = "auth-svc", "default", "authentication"
+	s.Journal.Name, s.Journal.From, s.Journal.To = "auth-svc", "default", "authentication"
+	s.Journal.SetMembers([]journal.Member{{Name: "auth-svc"}})
 	require.Empty(t, s.move("").obstacles)
 	for _, wanted := range example(t, "after.yaml") {
 		key := view.KeyOf(wanted)

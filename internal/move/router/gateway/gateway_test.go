@@ -50,7 +50,6 @@ func TestARouteMovesByWeightBeforeItIsCopiedAndComesBackTheSameWay(t *testing.T)
 		"route-grant: delete " + grant,
 		"route-grant: end the exceptions, if granted here",
 	}, s.rollBack().says)
-	assert.Equal(t, 2, s.Journal.Version)
 }
 
 func TestAMoveCanBeRolledBackFromEveryStage(t *testing.T) {
@@ -290,7 +289,7 @@ func TestAnApproversOneCommandCoversARouteAndAnIngressBesideIt(t *testing.T) {
 func TestARouteMovesWholeWithASetOfAllItsServices(t *testing.T) {
 	both := route("old/shop", rule("/cart", "cart")+", {backendRefs: [{name: web, port: 80, weight: 3}, {name: cart, port: 80, weight: 1}]}")
 	s := newScene(t, both)
-	s.Journal.Service, s.Journal.Set = "", &journal.Set{Services: []journal.Service{{Name: "cart"}, {Name: "web"}}}
+	s.Journal.SetMembers([]journal.Member{{Name: "cart"}, {Name: "web"}})
 	var weights []int32
 	for _, ref := range s.move("weight-25").route("old/shop").Spec.Rules[1].BackendRefs {
 		weights = append(weights, *ref.Weight)

@@ -12,7 +12,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"example.com/handover/internal/move/journal"
-	"example.com/handover/internal/move/router"
+	"example.com/handover/internal/move/migrate"
+	"example.com/handover/internal/move/router/gateway"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/test/gatewaytest"
@@ -47,9 +48,11 @@ func decode(t *testing.T, manifests string) (objects []client.Object) {
 
 func newScene(t *testing.T, manifests string, objects ...client.Object) *scene {
 	objects = slices.Concat(decode(t, bothSides), []client.Object{gatewaytest.Gateway("infra/edge", "any", "web HTTP 80")}, decode(t, manifests), objects)
+	j := &journal.Journal{Name: "web", Attempt: 1, Selection: journal.Selection{Names: []string{"web"}}, From: "old", To: "new", Progress: journal.Progress{Phase: journal.Moving}}
+	j.SetMembers([]journal.Member{{Name: "web"}})
 	return &scene{t: t, State: &stage.State{
 		View: view.Of(objects...), Options: &stage.Options{Weights: stage.DefaultWeights()}, Now: time.Unix(1e9, 0), LongestException: time.Hour,
-		Journal: &journal.Journal{Service: "web", From: "old", To: "new", Phase: journal.Moving},
+		Journal: j,
 	}}
 }
 
@@ -67,7 +70,12 @@ func rule(path, service string) string {
 	return "{matches: [{path: {value: " + path + "}}], backendRefs: [{name: " + service + ", port: 80, weight: 1}]}"
 }
 
-func stages() []stage.Stage { return stage.Join(router.Stages()) }
+// stages are those of a move that concern routes.
+func stages() []stage.Stage {
+	return append([]stage.Stage{{Name: stage.Deploy, Do: gateway.RecordRoutes}}, slices.DeleteFunc(migrate.Sequence(stage.DefaultWeights()...), func(st stage.Stage) bool {
+		return st.Step != stage.Overlap && st.Step != stage.SwitchIngress
+	})...)
+}
 
 func stageNamed(name string) stage.Stage {
 	return stages()[slices.IndexFunc(stages(), func(st stage.Stage) bool { return st.Name == name })]
@@ -76,7 +84,7 @@ func stageNamed(name string) stage.Stage {
 func (s *scene) take(st stage.Stage, undo bool) {
 	work := st.Plan(s.State, undo)
 	for _, obstacle := range work.Obstacles {
-		s.obstacles = append(s.obstacles, obstacle.Text)
+		s.obstacles = append(s.obstacles, obstacle.String())
 	}
 	if len(s.obstacles) > 0 {
 		return
@@ -105,7 +113,7 @@ func (s *scene) move(last string) *scene {
 // rollBack starts from the journal as it would be stored.
 func (s *scene) rollBack() *scene {
 	s.Journal.Phase = journal.RollingBack
-	stored, err := s.Journal.ConfigMap()
+	stored, err := s.Journal.Object()
 	require.NoError(s.t, err)
 	s.Journal, err = journal.Decode(stored)
 	require.NoError(s.t, err)
