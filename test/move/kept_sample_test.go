@@ -7,18 +7,20 @@ import (
 	"maps"
 	"os"
 	"path"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// What the two namespaces are called in a sample, and the key of its journal.
+// What the two namespaces are called in a sample, and how the key of its journal begins.
 const (
 	keptFrom, keptTo = "old-kept", "new-kept"
-	keptJournal      = keptFrom + "/ConfigMap/handover-move-auth"
+	keptJournal      = keptFrom + "/ConfigMap/handover-move-"
 )
 
 // keptObjects maps namespace/Kind/name to an object, without its status.
@@ -32,8 +34,29 @@ type keptState struct {
 	Lock string `json:"lock,omitempty"`
 	// Changes are the objects that differ from the line before, with null for one that was deleted.
 	Changes keptObjects `json:"changes"`
+	// Files are the exported folders that have yet to be applied.
+	Files map[string]string `json:"files,omitempty"`
+	keptMove
 
 	objects keptObjects
+}
+
+// keptMove is on a sample's first line. The oldest samples, all of the Service auth, have none.
+type keptMove struct {
+	Scene     string `json:"scene,omitempty"`
+	Selection string `json:"selection,omitempty"`
+	// Flags go to each run of move.
+	Flags []string `json:"flags,omitempty"`
+}
+
+// journalKey is empty after a purge.
+func (state keptState) journalKey() string {
+	for key := range state.objects {
+		if strings.HasPrefix(key, keptJournal) {
+			return key
+		}
+	}
+	return ""
 }
 
 func readKept(tb testing.TB, file string) (states []keptState) {
@@ -55,7 +78,9 @@ func readKept(tb testing.TB, file string) (states []keptState) {
 func keptKinds() [][2]string {
 	return [][2]string{
 		{"v1", "Namespace"}, {"v1", "ServiceAccount"}, {"v1", "Secret"}, {"v1", "ConfigMap"}, {"apps/v1", "Deployment"},
-		{"autoscaling/v2", "HorizontalPodAutoscaler"}, {"v1", "Service"}, {"networking.k8s.io/v1", "Ingress"},
+		{"batch/v1", "CronJob"}, {"autoscaling/v2", "HorizontalPodAutoscaler"}, {"networking.k8s.io/v1", "NetworkPolicy"},
+		{"v1", "Service"}, {"gateway.networking.k8s.io/v1", "ReferenceGrant"},
+		{"networking.k8s.io/v1", "Ingress"}, {"gateway.networking.k8s.io/v1", "HTTPRoute"},
 	}
 }
 
@@ -70,7 +95,7 @@ func (s *scene) written(ctx context.Context, namespace string) (map[string]*unst
 		if kind[1] == "Namespace" {
 			within = client.MatchingFields{"metadata.name": namespace}
 		}
-		if err := s.Client.List(ctx, list, within); err != nil {
+		if err := s.Client.List(ctx, list, within); err != nil && !meta.IsNoMatchError(err) {
 			return nil, err
 		}
 		for _, object := range list.Items {

@@ -1,6 +1,7 @@
 package move
 
 import (
+	"cmp"
 	"encoding/json"
 	"flag"
 	"maps"
@@ -14,75 +15,133 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"example.com/handover/test/program"
 )
 
 const keptDir = "testdata/kept"
 
 var (
-	recordWith = flag.String("record-with", "", "the absolute path of a released CLI, whose moves are recorded in "+keptDir)
-	recordAs   = flag.String("record-as", "", "the name of that release")
+	recordAs   = flag.String("record-as", "", "record a released CLI's moves in the folder of this name in "+keptDir)
+	recordWith = flag.String("record-with", "", "the absolute path of that CLI, if it is built from the checkout; by default, the last release is built")
 )
 
 // TestKeptMoves takes up the moves that released CLIs left. Each is finished and cleaned up, and in a second
 // copy rolled back and cleaned up.
 func TestKeptMoves(t *testing.T) {
 	t.Parallel()
-	if *recordWith != "" {
-		require.NotEmpty(t, *recordAs, "-record-with needs -record-as")
-		recordKept(t, *recordWith, filepath.Join(keptDir, *recordAs))
+	if *recordAs != "" {
+		recordKept(t, releaseToRecord(t), filepath.Join(keptDir, *recordAs))
 		return
 	}
+	stage := newKeptStage(t)
+	unmet := slices.Concat(usualKills(), usualTurns())
+	for _, kept := range keptCases(t) {
+		unmet = slices.DeleteFunc(unmet, func(usual string) bool { return usual == kept.name || usual == kept.title() })
+		if !*full && !kept.isUsual() {
+			continue
+		}
+		if kept.name != lockedKill {
+			kept.state.Lock = ""
+		}
+		t.Run(kept.title(), func(t *testing.T) {
+			if kept.takesTurns() {
+				restore(stage.scene(t), kept.before, kept.state).end(kept.verb)
+				return
+			}
+			t.Parallel()
+			restore(emptyScene(t, c), kept.before, kept.state).end(kept.verb)
+		})
+	}
+	stage.stop()
+	assert.Empty(t, unmet, "no sample has these states")
+}
+
+func releaseToRecord(t *testing.T) program.Release {
+	if *recordWith != "" {
+		return program.Release{CLI: *recordWith}
+	}
+	release, err := program.Released(t.Context())
+	require.NoError(t, err)
+	return release
+}
+
+// keptCase is a state, and a verb that a user may run next.
+type keptCase struct {
+	name, verb    string
+	before, state keptState
+}
+
+func keptCases(t *testing.T) (cases []keptCase) {
 	files, err := filepath.Glob(keptDir + "/*/*.jsonl")
 	require.NoError(t, err)
-	require.NotEmpty(t, files)
-	unmet := usualKills()
 	for _, file := range files {
 		states := readKept(t, file)
 		for _, state := range states[1:] {
 			name := strings.TrimSuffix(strings.TrimPrefix(file, keptDir+"/"), ".jsonl") + "/" + state.Name
-			if state.Lock != "" && !*full && !slices.Contains(usualKills(), name) {
-				continue
-			}
-			unmet = slices.DeleteFunc(unmet, func(usual string) bool { return usual == name })
-			if name != lockedKill {
-				state.Lock = ""
-			}
 			for _, verb := range waysOut(t, state) {
-				t.Run(name+"/then "+verb, func(t *testing.T) {
-					t.Parallel()
-					restore(t, states[0], state).end(verb)
-				})
+				cases = append(cases, keptCase{name, verb, states[0], state})
 			}
 		}
 	}
-	assert.Empty(t, unmet, "no sample has these states")
+	return cases
+}
+
+func (kept keptCase) title() string { return kept.name + "/then " + kept.verb }
+
+// takesTurns is false for the oldest samples, which can do with other names and so run side by side.
+func (kept keptCase) takesTurns() bool { return kept.before.Scene != "" }
+
+func (kept keptCase) isUsual() bool {
+	if kept.takesTurns() {
+		return slices.Contains(usualTurns(), kept.title())
+	}
+	return kept.state.Lock == "" || slices.Contains(usualKills(), kept.name)
+}
+
+// usualTurns are the cases that take turns in an ordinary run. The flag -full takes them all.
+func usualTurns() []string {
+	return []string{
+		"a0377e9/accepted/move --until overlap/then move",
+		"a0377e9/named/move --until forward/then rollback",
+		"a0377e9/set-exported/export/then commit",
+		"a0377e9/set-purged/cleanup --purge/then cleanup",
+		"a0377e9/set-whole/" + killedInWeights + "/then move",
+		"a0377e9/set-whole/move/then rollback",
+		"a0377e9/set-whole/" + killedInRestore + "/then rollback",
+	}
 }
 
 // lockedKill is the one state that is restored with its lock, which takes 10 s to wait out.
-const lockedKill = "v0.1.0/alias-forwarded/rollback, killed at 13, create ingresses"
+const lockedKill = "5106224/alias-forwarded/rollback, killed at 13, create ingresses"
 
 // usualKills are the halfway states of an ordinary run. The flag -full takes the state after every write.
 func usualKills() []string {
 	return []string{
 		lockedKill,
-		"v0.1.0/bridge-whole/move --until deploy, killed at 10, create services",         // a Service without pods
-		"v0.1.0/bridge-whole/move --until switch-ingress, killed at 5, delete ingresses", // one of two Ingresses switched
-		"v0.1.0/bridge-whole/move --until forward, killed at 4, patch services",          // mirrored, and still with its selector
-		"v0.1.0/alias-whole/move --until forward, killed at 7, patch services",           // no Service has the old address
-		"v0.1.0/alias-whole/rollback, killed at 6, patch services",                       // the same, on the way back
-		"v0.1.0/bridge-whole/rollback, killed at 27, patch services",                     // the new Service begins to forward
+		"5106224/bridge-whole/move --until deploy, killed at 10, create services",         // a Service without pods
+		"5106224/bridge-whole/move --until switch-ingress, killed at 5, delete ingresses", // one of two Ingresses switched
+		"5106224/bridge-whole/move --until forward, killed at 4, patch services",          // mirrored, and still with its selector
+		"5106224/alias-whole/move --until forward, killed at 7, patch services",           // no Service has the old address
+		"5106224/alias-whole/rollback, killed at 6, patch services",                       // the same, on the way back
+		"5106224/bridge-whole/rollback, killed at 27, patch services",                     // the new Service begins to forward
 	}
 }
 
 func (state keptState) journal(tb testing.TB) journalFacts {
+	if state.journalKey() == "" {
+		return journalFacts{Phase: "moved", CleanedAt: "purged"}
+	}
 	configMap := &unstructured.Unstructured{}
-	require.NoError(tb, configMap.UnmarshalJSON(state.objects[keptJournal]))
+	require.NoError(tb, configMap.UnmarshalJSON(state.objects[state.journalKey()]))
 	return keptJournalOf(tb, configMap)
 }
 
 // waysOut are the verbs that a user may run next.
 func waysOut(tb testing.TB, state keptState) []string {
 	switch journal := state.journal(tb); {
+	case state.Files != nil:
+		return []string{"commit"}
 	case journal.CleanedAt != "":
 		return []string{"cleanup"}
 	case journal.Phase == "moved":
@@ -99,32 +158,55 @@ func waysOut(tb testing.TB, state keptState) []string {
 func (k *keptScene) end(verb string) {
 	journal := k.state.journal(k)
 	phase := journal.Phase
-	assert.Equal(k, phase, k.phase())
-	switch {
-	case verb == "move" && phase == "rolled-back":
-		k.expect(0, "move", "--forward", journal.Forward)
+	k.assertPhase(phase)
+	switch verb {
+	case "commit":
+		k.commitTheRest()
+		return
+	case "move":
+		flags := k.before.Flags // The journal does not stand in for --accept or --carry.
+		if phase == "rolled-back" && flags == nil {
+			flags = []string{"--forward", journal.Forward}
+		}
+		k.verb("move", flags...)
 		phase = "moved"
-	case verb == "move":
-		k.expect(0, "move")
-		phase = "moved"
-	case verb == "rollback":
-		k.expect(0, "rollback")
+	case "rollback":
+		k.verb("rollback")
 		phase = "rolled-back"
 	}
-	assert.Equal(k, phase, k.phase())
+	k.assertPhase(phase)
 	k.assertNoException()
-	if phase == "moved" {
+	switch {
+	case k.before.Scene == keptSet:
+		k.endSet(phase)
+	case phase == "moved":
 		k.assertNewSideServes(journal.Forward)
 		k.assertOldSideIsCleanedUp()
-	} else {
+	default:
 		k.assertOldSideServes()
 		k.assertNewSideIsCleanedUp()
 	}
 }
 
+func (k *keptScene) selection() string { return cmp.Or(k.before.Selection, "auth") }
+
+// verb runs one that must succeed.
+func (k *keptScene) verb(verb string, more ...string) {
+	k.Helper()
+	k.expectOf(k.selection(), 0, verb, more...)
+}
+
+// assertPhase passes over a purged move, which has no status.
+func (k *keptScene) assertPhase(phase string) {
+	k.Helper()
+	if k.state.journalKey() != "" {
+		assert.Equal(k, phase, k.phase())
+	}
+}
+
 // phase asks status, which must find no drift in a move that has ended.
 func (k *keptScene) phase() string {
-	got := k.run("", k.args("status", "auth", "-o", "json")...)
+	got := k.run("", k.args("status", k.selection(), "-o", "json")...)
 	var status journalFacts
 	require.NoError(k, json.Unmarshal([]byte(got.stdout), &status), got)
 	if status.Phase == "moved" || status.Phase == "rolled-back" {
@@ -152,7 +234,7 @@ func (k *keptScene) assertNewSideServes(way string) {
 }
 
 func (k *keptScene) assertOldSideIsCleanedUp() {
-	k.expect(0, "cleanup", "--remove-alias")
+	k.verb("cleanup", "--remove-alias")
 	assert.Equal(k, []string{"ConfigMap/settings", "Ingress/site", "Secret/auth-tls", "Service/shop", "ServiceAccount/auth"},
 		slices.Sorted(maps.Keys(k.contents(k.from))))
 	assert.Equal(k, []string{
@@ -176,7 +258,7 @@ func (k *keptScene) assertOldSideServes() {
 
 // assertNewSideIsCleanedUp also holds the old namespace to what it was before the move.
 func (k *keptScene) assertNewSideIsCleanedUp() {
-	k.expect(0, "cleanup", "--remove-alias")
+	k.verb("cleanup", "--remove-alias")
 	assert.Empty(k, k.contents(k.to))
 	original := map[string]*unstructured.Unstructured{}
 	for key, recorded := range k.before.objects {
@@ -197,7 +279,7 @@ func (k *keptScene) contents(namespace string) map[string]string {
 func contentsOf(tb testing.TB, objects map[string]*unstructured.Unstructured) map[string]string {
 	contents := map[string]string{}
 	for _, object := range objects {
-		if object.GetKind() != "Namespace" && object.GetName() != "handover-move-auth" {
+		if object.GetKind() != "Namespace" && !strings.HasPrefix(object.GetName(), "handover-move-") {
 			object.SetUID("")
 			encoded, err := object.MarshalJSON()
 			require.NoError(tb, err)
