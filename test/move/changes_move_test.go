@@ -1,0 +1,95 @@
+package move
+
+import (
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"example.com/handover/internal/cli"
+)
+
+func TestChangesToALoadBalancerReachItsCopy(t *testing.T) {
+	s := newChangesScene(t, changesWeb+modelBalancer("narrowed", "web")+modelBalancer("closed", "web"))
+	s.must("move", "--until", "deploy")
+	s.patch(s.service(s.from, "narrowed"), `{"spec":{"loadBalancerSourceRanges":["192.0.2.0/24"]}}`)
+	s.patch(s.service(s.from, "closed"), `{"spec":{"type":"ClusterIP"}}`)
+
+	s.must("move")
+	assert.Equal(t, []string{"192.0.2.0/24"}, s.service(s.to, "narrowed").Spec.LoadBalancerSourceRanges)
+	assert.Equal(t, corev1.ServiceTypeClusterIP, s.service(s.to, "closed").Spec.Type)
+}
+
+func TestChangesByDeletingAndCreatingASecretReachItsCopy(t *testing.T) {
+	s := newChangesScene(t, changesWeb)
+	s.must("move", "--until", "deploy")
+	s.remove(s.secret(s.from))
+	s.create(s.from, strings.Replace(modelSecret("web"), "first-password", "second-password", 1))
+
+	assert.Empty(t, s.modelStatusOf("--all").Refused)
+	s.must("move")
+	assert.Equal(t, "second-password", string(s.secret(s.to).Data["password"]))
+}
+
+func TestChangesThatDeleteOrStopAnOriginalReachItsCopy(t *testing.T) {
+	s := newChangesScene(t, changesWeb+modelIngress("site", "web", "HOST")+
+		modelWorkload("Deployment", "stopped", "", "", "")+modelWorkload("Deployment", "deleted", "", "", ""))
+	s.must("move", "--until", "overlap")
+	s.remove(s.ingress(s.from, "site"))
+	s.remove(s.deployment(s.from, "deleted"))
+	s.patch(s.deployment(s.from, "stopped"), `{"spec":{"replicas":0}}`)
+
+	s.must("move")
+	assert.Nil(t, s.ingress(s.to, "site"))
+	assert.Nil(t, s.deployment(s.to, "deleted"))
+	assert.False(t, s.runs(s.to, "stopped"))
+	s.assertReaches(serviceName("web", s.from), s.to)
+}
+
+// changesPrompt is a person who is slow to answer.
+type changesPrompt struct {
+	asked  func()
+	answer <-chan struct{}
+}
+
+func (p changesPrompt) Read(buffer []byte) (int, error) {
+	p.asked()
+	<-p.answer
+	return copy(buffer, "y\n"), io.EOF
+}
+
+func TestChangesAtThePromptLetOneOfTwoOverlappingMovesBegin(t *testing.T) {
+	s := newChangesScene(t, modelCronJob("report")+modelCronJob("other"))
+	third := s.Namespace(t, "third")
+	modelDeleteLater(t, third)
+	var waiting, running sync.WaitGroup
+	answer, results := make(chan struct{}), make([]result, 2)
+	for i, selection := range [][]string{{"--all", "--to", s.to}, {"cronjob/report", "--to", third}} {
+		waiting.Add(1)
+		running.Go(func() {
+			asked := sync.OnceFunc(waiting.Done)
+			defer asked()
+			var output strings.Builder
+			args := slices.Concat([]string{"handover", "--kubeconfig", s.user.Kubeconfig, "move", "--from", s.from},
+				[]string{"--soak=0s", "--settle=0s", "--drain=0s", "--timeout=40s"}, selection)
+			code := cli.Run(t.Context(), args, genericiooptions.IOStreams{In: changesPrompt{asked, answer}, Out: io.Discard, ErrOut: &output})
+			results[i] = result{code: code, stderr: output.String()}
+		})
+	}
+	waiting.Wait()
+	close(answer)
+	running.Wait()
+
+	for _, got := range results {
+		require.Contains(t, got.stderr, "[y/N]")
+	}
+	assert.ElementsMatch(t, []int{0, 1}, []int{results[0].code, results[1].code}, "%v", results)
+	assert.NotEqual(t, s.isScheduled(s.to), s.isScheduled(third), "it runs in one of the two")
+	assert.False(t, s.isScheduled(s.from))
+}
