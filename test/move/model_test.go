@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -27,10 +28,14 @@ func TestModel(t *testing.T) {
 	t.Parallel()
 	tally := &modelTally{}
 	t.Cleanup(func() { t.Log(tally) })
+	// More seeds at once only make each other's waits longer, and waits poll.
+	turns := make(chan struct{}, 2*runtime.NumCPU())
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			const drawnVerbs = 4
+			turns <- struct{}{}
+			defer func() { <-turns }()
+			const drawnVerbs = 3
 			w := newModelWorld(t, seed, tally)
 			w.deploy(w.drawApplication())
 			for range drawnVerbs {

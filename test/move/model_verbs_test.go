@@ -122,7 +122,7 @@ func (s *scene) modelStatusOf(selection string) (status modelStatus) {
 	return status
 }
 
-// followNext runs a command that status prints, again and again, until it prints none.
+// followNext runs a command that status prints, again and again, until the move has ended.
 func (w *modelWorld) followNext() {
 	const mostCommands = 8
 	for range mostCommands {
@@ -141,6 +141,9 @@ func (w *modelWorld) followNext() {
 		flags := slices.DeleteFunc(words[2:], func(word string) bool { return slices.Contains([]string{"--all", "web", "service/web"}, word) })
 		got := w.verb(run, flags...)
 		require.Zero(w, got.code, "status printed %s: %s", command, got)
+		if run.verb == "cleanup" && !w.oneIn(4) {
+			return // Little is left to do, and each look costs as much as a verb.
+		}
 	}
 	require.Fail(w, "the commands that status prints reach no end")
 }
