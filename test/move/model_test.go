@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -28,13 +27,9 @@ func TestModel(t *testing.T) {
 	t.Parallel()
 	tally := &modelTally{}
 	t.Cleanup(func() { t.Log(tally) })
-	// More seeds at once only make each other's waits longer, and waits poll.
-	turns := make(chan struct{}, 2*runtime.NumCPU())
 	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			turns <- struct{}{}
-			defer func() { <-turns }()
 			const drawnVerbs = 3
 			w := newModelWorld(t, seed, tally)
 			w.deploy(w.drawApplication())
