@@ -76,7 +76,7 @@ func TestATranslationFollowsItsSourceUntilSomeoneChangesIt(t *testing.T) {
 	w.do(stage.Work{Edits: []stage.Edit{stage.Change("new", "read", func(b *rbacv1.RoleBinding) {
 		b.Subjects = append(b.Subjects, rbacv1.Subject{Kind: "User", Name: "bob"})
 	})}})
-	w.deploy().put(binding("RoleBinding", "old/read", "kind: ClusterRole, name: edit", "{kind: ServiceAccount, name: web}"))
+	w.put(binding("RoleBinding", "old/read", "kind: ClusterRole, name: edit", "{kind: ServiceAccount, name: web}"))
 	assert.Contains(t, w.pending(), "RoleBinding new/read has been changed since it was copied from namespace old")
 	w.rollBack()
 	assert.Contains(t, w.notes, "RoleBinding new/read stays: it has been changed since the move created it.")

@@ -52,7 +52,7 @@ func TestANamespacesPolicyGuardsOnlyTheMovingPodsInTheNewOne(t *testing.T) {
 	w.requireField(security, "PeerAuthentication/new/web", "spec", "{selector: {matchLabels: {app: web}}, mtls: {mode: STRICT}, portLevelMtls: {'9090': {mode: DISABLE}}}")
 	w.requireField(security, "PeerAuthentication/new/default", "spec", "{selector: {matchLabels: {app: api}}, mtls: {mode: STRICT}}")
 	w.requireField(networking, "Sidecar/new/web", "spec",
-		"{workloadSelector: {labels: {app: web}}, egress: [{hosts: ['old/*', new/web.new.svc.cluster.local, new/api.new.svc.cluster.local, 'istio-system/*']}]}")
+		"{workloadSelector: {labels: {app: web}}, egress: [{hosts: ['old/*', new/api.new.svc.cluster.local, new/web.new.svc.cluster.local, 'istio-system/*']}]}")
 	w.rollBack()
 	assert.Empty(t, w.carried())
 }

@@ -143,7 +143,8 @@ func LaterMove(s *stage.State, namespace string, refs ...workload.Ref) *journal.
 	return nil
 }
 
+// isFailing does not hold for a copy that only a plan has made.
 func isFailing(object *view.Object) bool {
 	progress := workload.KindOf(object).Pods.Progress(object)
-	return progress.Wanted > 0 && progress.Available == 0
+	return object.GetUID() != "" && progress.Wanted > 0 && progress.Available == 0
 }

@@ -26,10 +26,9 @@ func readmeOf(t *testing.T, oldBefore, oldAfter, pinAddress string) (step, rollb
 	old, pin := service("old", "auth", oldBefore), service("new", "pin", pinAddress)
 	files, err := Write([]Commit{{
 		Name: stage.Forward, Journal: &journal.Journal{Name: "auth", Attempt: 1, Selection: journal.Selection{Names: []string{"auth"}}, From: "old", To: "new"},
-		Effects: []stage.Effect{
-			{Edit: stage.Edit{Key: view.KeyOf(old)}, Before: old, After: service("old", "auth", oldAfter)},
-			{Edit: stage.Edit{Key: view.KeyOf(pin)}, After: pin},
-		},
+		Effects: (&stage.State{View: view.Of(old)}).Simulate(stage.Work{Edits: []stage.Edit{
+			stage.Change("old", "auth", func(s *corev1.Service) { s.Spec.ClusterIP = oldAfter }), stage.Create(pin),
+		}}),
 	}}, "")
 	require.NoError(t, err)
 	step, rollback, _ = strings.Cut(string(files["01-forward/README.md"]), "## Rollback")

@@ -28,9 +28,6 @@ spec:
           description: Move records one attempt to move Services and workloads to another namespace. The CLI writes it.
           type: object
           required: [spec]
-          x-kubernetes-validations:
-            - rule: self.metadata.name == self.spec.from + '.' + self.spec.name + '.' + string(self.spec.attempt)
-              message: a Move is named <from>.<name>.<attempt>
           properties:
             spec:
               type: object

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 )
@@ -76,7 +77,7 @@ func TestFindingsOfOneCheckAreMerged(t *testing.T) {
 func TestTheManualListsEachCheck(t *testing.T) {
 	manual, err := os.ReadFile("../../../docs/preflight.md")
 	require.NoError(t, err)
-	var documented, listed []string
+	documented, listed := []string{}, []string{stage.ClaimDeletion + " yes"} // The stages find that one.
 	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z-]+)` \\| (yes|no) \\|").FindAllStringSubmatch(string(manual), -1) {
 		documented = append(documented, row[1]+" "+row[2])
 	}

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -10,11 +11,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/journal"
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/shared/api/v1alpha1"
 	"example.com/handover/internal/shared/manifest"
 	"example.com/handover/policy"
 )
+
+type moveInFile struct {
+	metav1.PartialObjectMetadata
+	Spec json.RawMessage `json:"spec"`
+}
 
 // Kinds returns what an audit reads from files.
 func Kinds() []manifest.Kind {
@@ -24,7 +31,7 @@ func Kinds() []manifest.Kind {
 	}, manifest.Kind{
 		GroupVersionKind: corev1.SchemeGroupVersion.WithKind("ConfigMap"), Namespaced: true,
 		New: func() client.Object { return &corev1.ConfigMap{} },
-	}, manifest.Kind{GroupVersionKind: journal.Kind, New: func() client.Object { return &view.Object{} }})
+	}, manifest.Kind{GroupVersionKind: journal.Kind, New: func() client.Object { return &moveInFile{} }})
 	for _, kind := range workloadKinds() {
 		kinds = append(kinds, manifest.Kind{GroupVersionKind: kind, Namespaced: true, New: func() client.Object { return &metav1.PartialObjectMetadata{} }})
 	}
@@ -41,6 +48,9 @@ func FromFiles(objects []manifest.Object, settings policy.Settings) *Inventory {
 	for i, object := range objects {
 		if class, is := object.Object.(*networkingv1.IngressClass); is {
 			inventory.add(class)
+		}
+		if move, is := object.Object.(*moveInFile); is {
+			objects[i].Object = &view.Object{Object: tree.Decoded[tree.Node](move)}
 		}
 		if object.Object.GetName() == "" {
 			object.Object.SetName(object.Object.GetGenerateName() + "(" + object.String() + ")")

@@ -173,10 +173,22 @@ metadata:
 data:
   journal.json: '{"version": 1, "service": "auth-svc", "from": "default", "to": "authentication", "phase": "moving", "steps": [{"name": "deploy"}, {"name": "overlap"}]}'
 ---
-apiVersion: v1
-kind: ConfigMap
+apiVersion: policy.example.com/v1alpha1
+kind: Move
 metadata:
-  name: handover-move-cart
-  labels: {policy.example.com/move-journal: cart}
-data:
-  journal.json: '{"version": 1, "service": "cart", "from": "default", "to": "shop", "phase": "moved", "startedBy": "dana", "startedAt": "2030-01-01T08:00:00Z", "finishedAt": "2030-01-01T08:12:00Z", "accepted": ["network-policy", "rbac-binding:RoleBinding/default/cart"], "replaced": [{"kind": "Deployment", "name": "cart"}, {"kind": "PodDisruptionBudget", "name": "cart"}]}'
+  name: default.cart.1
+  labels: {policy.example.com/move-from: default}
+spec:
+  name: cart
+  attempt: 1
+  selection: {names: [cart]}
+  from: default
+  to: shop
+  approvals:
+    - {number: 0, by: dana, at: "2030-01-01T08:00:00Z", verb: move, accepted: [network-policy, "rbac-binding:RoleBinding/default/cart"]}
+  phase: moved
+  startedAt: "2030-01-01T08:00:00Z"
+  finishedAt: "2030-01-01T08:12:00Z"
+  state:
+    services: [{name: cart}]
+    replaced: [{kind: Deployment, name: cart}, {kind: PodDisruptionBudget, name: cart}]

@@ -25,7 +25,7 @@ spec:
         soak: 10m
         probes: [{url: "https://shop.example.com/healthz", expect: "${to}"}]
         prometheus: https://prometheus.example.com
-        queries: [{query: sum(rate(errors_total[1m])), max: 0.01}]
+        queries: [{query: "sum(rate(errors_total[1m]))", max: 0.01}]
     - {number: 1, by: oncall, at: "2030-01-03T09:00:00Z", verb: rollback, accepted: [differences]}
   phase: rolling-back
   step: deploy

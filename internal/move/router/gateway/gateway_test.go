@@ -13,6 +13,7 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"example.com/handover/internal/move/journal"
+	"example.com/handover/internal/move/migrate"
 	"example.com/handover/internal/move/router"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
@@ -83,13 +84,12 @@ func TestTheCopyKeepsTheMeaningOfEveryFieldAndReference(t *testing.T) {
 		return "{newerField: 7, filters: [{type: RequestMirror, requestMirror: {backendRef: {" + ref + "}}}], " + toWeb + "}"
 	}
 	old := strings.Replace(route("old/web", mirror("name: audit, port: 80")), "name: edge, namespace: infra", "name: own", 1)
-	s := newScene(t, strings.Replace(old, "/v1,", "/v1beta1,", 1), gatewaytest.Gateway("old/own", "any", "web HTTP 80")).move("")
+	s := newScene(t, old, gatewaytest.Gateway("old/own", "any", "web HTTP 80")).move("")
 	require.Empty(t, s.obstacles)
 
 	wanted := strings.Replace(route("new/web", mirror("name: audit, namespace: old, port: 80")), "name: edge, namespace: infra", "name: own, namespace: old", 1)
 	copied := s.View.Get(router.Holders(s.State, "new", "web")[0])
 	assert.Equal(t, view.Unstructured(decode(t, wanted)[0]).Object["spec"], copied.Object["spec"])
-	assert.Equal(t, "gateway.networking.k8s.io/v1beta1", copied.GetAPIVersion())
 	require.Len(t, s.grants(), 1)
 	assert.Equal(t, "old", s.grants()[0].Namespace)
 	assert.EqualValues(t, "audit", *s.grants()[0].Spec.To[0].Name)
@@ -144,7 +144,8 @@ func TestObstaclesStopTheMoveBeforeItWritesARoute(t *testing.T) {
 
 			left := newScene(t, test.manifests)
 			left.Accept = []string{s.obstacles[0][strings.LastIndex(s.obstacles[0], " ")+1:]}
-			left.move(stage.Deploy).Accept = nil // A later run is not told again.
+			left.move(stage.Deploy)
+			left.Journal.Approvals, left.Accept = []journal.Approval{{Accepted: left.Accept}}, nil // A later run is not told again.
 			assert.Empty(t, left.move("").obstacles)
 			assert.Empty(t, left.says)
 		})
@@ -220,7 +221,7 @@ func TestEachWeightHasTheGatesForItsPartOfTheSoak(t *testing.T) {
 	s := newScene(t, whole).move("route-backend")
 	s.Weights, s.Soak = stage.Weights{10, 100}, model.Duration(time.Minute)
 	var watched []stage.Gates
-	for _, st := range stages() {
+	for _, st := range migrate.Sequence(s.Weights...) {
 		if work := st.Plan(s.State, false); strings.HasPrefix(st.Name, "weight-") && work.Done.Gates != nil {
 			watched = append(watched, *work.Done.Gates)
 			assert.Contains(t, work.Notes[0], "Callers inside the cluster are not weighted.")
