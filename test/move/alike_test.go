@@ -55,7 +55,7 @@ func TestACopyThatSomeoneHasChangedIsNeitherOverwrittenNorServedUnasked(t *testi
 	s := newScene(t)
 	s.expect(0, "move", "--until", "deploy")
 	s.release(s.to, "auth", "example.com/auth:2")
-	assert.Contains(t, s.expect(1, "move").stdout, "runs image example.com/auth:2, not example.com/auth:1")
+	assert.Contains(t, s.expect(1, "move").stdout, "they differ in spec.template.spec.containers[0].image")
 	assert.Nil(t, s.ingress(s.to, "auth"))
 
 	s.follow("move", "--accept differences")
@@ -85,7 +85,7 @@ func TestARollbackTakesNoReleaseBackUnasked(t *testing.T) {
 	s.patch(get[corev1.ConfigMap](s, s.to, "settings"), `{"data":{"mode":"newer"}}`)
 	before := s.snapshot(s.from)
 	refused := s.expect(1, "rollback").stderr
-	assert.Contains(t, refused, "runs image example.com/auth:1, not example.com/auth:3")
+	assert.Contains(t, refused, "they differ in spec.template.spec.containers[0].image")
 	assert.Contains(t, refused, "ConfigMap "+s.from+"/settings is not like the one in namespace "+s.to)
 	assert.Equal(t, before, s.snapshot(s.from))
 

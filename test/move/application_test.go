@@ -191,7 +191,7 @@ func TestAPurgeLeavesTheForwardersAndAWayToRemoveThem(t *testing.T) {
 	s.expectOf("--all", 0, "cleanup", "--to-alias")
 	assert.Equal(t, corev1.ServiceTypeExternalName, s.service(s.from, "auth").Spec.Type)
 	s.assertReaches(s.address, s.to)
-	s.expectOf("--all", 2, "status")
+	assert.Contains(t, s.expectOf("--all", 0, "status").stdout, "by alias: moved", "the record outlives a purge")
 }
 
 func TestAnApplicationMovesByCommits(t *testing.T) {

@@ -62,7 +62,7 @@ func TestABridgeFollowsASecondMove(t *testing.T) {
 	s.assertReaches(s.address, second.to)
 
 	assert.Contains(t, s.expect(1, "rollback").stderr,
-		"Service "+s.to+"/auth has since begun a move to "+second.to+"/auth. Undo that one first: handover rollback auth --from "+s.to)
+		"Service "+s.to+"/auth has since begun a move to "+second.to+". Undo that one first: handover rollback auth --from "+s.to)
 	assert.Equal(t, journal.Moved, s.journal().Phase)
 	second.expect(0, "rollback")
 	s.eventuallyReaches(s.address, s.to)

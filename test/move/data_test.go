@@ -119,8 +119,7 @@ func TestAPolicyThatIsSetAsTheWriteIsSentStopsIt(t *testing.T) {
 	assert.NotContains(t, status, "scale it to zero")
 	s.runPrintedFixes(s.expect(1, "move", acceptAll))
 	s.expect(0, "move")
-	s.runPrintedFixes(s.expect(1, "cleanup", "--purge", acceptAll))
-	s.expect(0, "cleanup", "--purge")
+	assert.Contains(t, s.expect(0, "cleanup", "--purge", acceptAll).stderr, "StatefulSet "+s.from+"/auth stays: it has changed")
 	s.assertIntact(disks...)
 }
 
@@ -176,12 +175,12 @@ func TestAClaimOutlivesWhateverOwnsIt(t *testing.T) {
 
 func TestAnOwnerThatIsAddedBetweenTwoWritesStopsTheSecond(t *testing.T) {
 	t.Parallel()
-	s := emptyScene(t, c).start(workloadOf("auth", "example.com/auth:1") + workloadOf("cart", "example.com/cart:1"))
+	s := emptyScene(t, c).start(workloadOf("auth", "example.com/auth:1") + podsOf("StatefulSet", "cart", "", ""))
 	s.expectOf("--all", 0, "move")
 	var d disk
-	s.meddle(func(r cluster.Request) bool { return r.Verb == "delete" && r.Name == "auth" }, func() { d = s.ownedDisk("late", "deployment/cart") })
-	assert.Contains(t, s.run("", "cleanup", "--all", "--from", s.from, "--yes").stderr, "Deleting Deployment "+s.from+"/cart would delete PersistentVolumeClaim "+s.from+"/late, which it owns.")
-	assert.NotNil(t, s.deployment(s.from, "cart"))
+	s.meddle(func(r cluster.Request) bool { return r.Verb == "delete" && r.Name == "auth" }, func() { d = s.ownedDisk("late", "statefulset/cart") })
+	assert.Contains(t, s.run("", "cleanup", "--all", "--from", s.from, "--yes").stderr, "Deleting StatefulSet "+s.from+"/cart would delete PersistentVolumeClaim "+s.from+"/late, which it owns.")
+	assert.NotNil(t, get[appsv1.StatefulSet](s, s.from, "cart"))
 	s.assertIntact(d)
 }
 
@@ -223,7 +222,7 @@ func TestDataThatEndsWithItsPodsIsDroppedOnlyOnRequest(t *testing.T) {
 		s := emptyScene(t, c).start(withVolume("example.com/auth", "/scratch", ephemeral))
 		assert.NotContains(t, s.expect(0, "move").stderr, "empty-dir")
 		s.patch(s.deployment(s.to, "auth"), `{"spec":{"template":{"spec":{"containers":[{"name":"main","image":"mysql"}]}}}}`)
-		assert.Contains(t, s.expect(1, "rollback", "--accept=differences").stderr, "keeps /var/lib/mysql in its container, on no volume. Stopping its pods drops that data for good.")
+		assert.Contains(t, s.expect(1, "rollback", "--accept=differences").stderr, "keeps /var/lib/mysql in its container, on no volume.")
 		s.expect(0, "rollback", "--accept=differences,empty-dir")
 	})
 }

@@ -111,7 +111,7 @@ func TestAnAnswerFromTheOldPodsPassesNoGate(t *testing.T) {
 	got := s.expect(1, "move", gate...).stderr
 	assert.Contains(t, got, `answered without "X-Namespace: `+s.to+`", so perhaps from the old pods`)
 	assert.Contains(t, got, "The move is paused at switch-ingress.")
-	assert.Contains(t, s.expect(0, "plan").stdout, "The move began with 1 gate and this run has 0.")
+	assert.Contains(t, s.expect(1, "move").stderr, "so perhaps from the old pods", "a run without the flags keeps the gate")
 
 	answering.Store(&s.to)
 	s.expect(0, "move", gate...)

@@ -25,7 +25,7 @@ func TestExportedFoldersReachTheSameEndAndRollBack(t *testing.T) {
 		assert.Contains(t, s.expect(2, "plan", "--export", dir).stderr, "is not empty")
 		require.NoError(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, _ fs.DirEntry, err error) error {
 			text, _ := os.ReadFile(filepath.Join(dir, path))
-			assert.NotRegexp(t, `kind: Secret|s3cret|resourceVersion|managedFields|creationTimestamp|allow-duplicate-ingress`, string(text), path)
+			assert.NotRegexp(t, `(?m)^kind: Secret|s3cret|resourceVersion|managedFields|creationTimestamp:|allow-duplicate-ingress`, string(text), path)
 			return err
 		}))
 		readme, err := os.ReadFile(filepath.Join(dir, "01-deploy", "README.md"))

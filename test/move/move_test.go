@@ -219,7 +219,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		"move auth a/extra --from a":                  `"a/extra": for a Service, give its name alone`,
 		"move auth --from a --to a":                   "--from and --to are both a",
 		"move auth --from a --to B":                   `--to is "B"`,
-		"move auth --from a --to b":                   `services "auth" not found`,
+		"move auth --from a --to b":                   `Service a/auth does not exist`,
 		"move auth --until soon":                      `there is no step "soon"`,
 		"move auth --soak -1s":                        `invalid argument "-1s" for "--soak"`,
 		"move auth --gate-query up":                   "does not end in a threshold",

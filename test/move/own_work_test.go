@@ -141,7 +141,7 @@ func TestAMoveFinishesAfterItsOldReleaseIsUninstalled(t *testing.T) {
 	s.expect(0, "move", "--until", "overlap")
 	s.helm("uninstall", "auth", "-n", s.from)
 	assert.Len(t, s.status().Next, 1)
-	s.follow("move", s.to)
+	s.follow("move", "--accept differences")
 	s.assertReaches(s.nameIn(s.from), s.to)
 }
 

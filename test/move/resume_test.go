@@ -60,7 +60,7 @@ func TestAResumedPlanNamesTheCopiesThatHaveFallenBehind(t *testing.T) {
 	s.patch(s.deployment(s.from, "auth"), `{"spec":{"template":{"metadata":{"annotations":{"release":"2"}}}}}`)
 	s.patch(get[corev1.ConfigMap](s, s.from, "settings"), `{"data":{"mode":"newer"}}`)
 	plan := s.expect(0, "plan").stdout
-	assert.Contains(t, plan, "update Deployment "+s.to+"/auth, since the one in namespace "+s.from+" has changed")
+	assert.Contains(t, plan, "update Deployment "+s.to+"/auth, since Deployment "+s.from+"/auth has changed")
 	assert.Contains(t, plan, "update ConfigMap "+s.to+"/settings, since")
 	assert.Equal(t, 2, strings.Count(plan, "  update "))
 }

@@ -24,6 +24,8 @@ type Pair struct {
 
 	// original is as the server has it. Its run state and a Secret's UID are not in Wanted.
 	original *view.Object
+	// stoppedByAnother is set for a workload that another move has stopped, as when two Services share its pods.
+	stoppedByAnother bool
 }
 
 // Comparison says how a pair stands to its base: what the two were when they last agreed.
@@ -75,7 +77,7 @@ func (p Pair) stops(j *journal.Journal) (original, copied bool) {
 	ref := workload.Ref{Kind: p.To.Kind.Kind, Name: p.To.Name}
 	old, _ := journal.Entry(j.Replaced, ref)
 	entry, _ := journal.Entry(j.Copies, ref)
-	return isStopped(p.original) && old.Replicas == nil, isStopped(p.Stored) && !entry.Parked
+	return isStopped(p.original) && old.Replicas == nil && !p.stoppedByAnother, isStopped(p.Stored) && !entry.Parked
 }
 
 // Compare is the one comparison of a move.

@@ -22,6 +22,9 @@ func pairOf(s *stage.State, v *view.View, old *workload.Set, ref workload.Ref) (
 	if p.original = cmp.Or(old.Get(ref), original); original != nil {
 		p.Wanted = old.Copy(p.original, s.Journal.To)
 	}
+	p.stoppedByAnother = isStopped(p.original) && savedScale(s.Journal, ref) == 0 && slices.ContainsFunc(s.Journal.Others(v, s.Journal.From), func(other *journal.Journal) bool {
+		return other.Phase != journal.RolledBack && savedScale(other, ref) > 0
+	})
 	return p, seen && seenOld
 }
 

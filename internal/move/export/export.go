@@ -17,7 +17,7 @@ import (
 type Files map[string][]byte
 
 // crdFile is for a cluster without the chart, since each commit holds the Move.
-const crdFile = "moves-crd.yaml"
+const crdFile = "crd/moves.yaml"
 
 // Commit is a stage that changes objects.
 type Commit struct {
@@ -32,7 +32,7 @@ type Commit struct {
 
 // Write returns the folders. waitFlags go on each command that waits for a commit.
 func Write(commits []Commit, waitFlags string) (Files, error) {
-	files := Files{crdFile: journal.CRD}
+	files := Files{}
 	var steps []journal.Step
 	for i, commit := range commits {
 		folder := fmt.Sprintf("%02d-%s", i+1, commit.Name)
@@ -42,7 +42,7 @@ func Write(commits []Commit, waitFlags string) (Files, error) {
 		steps = append(slices.Clone(steps), journal.Step{Name: commit.Name})
 		done.Steps, done.Phase = steps, journal.Moving
 		if i == 0 {
-			undone.Phase = journal.RolledBack
+			undone.Phase, files[path.Join(folder, crdFile)] = journal.RolledBack, journal.CRD
 		}
 		if i == len(commits)-1 {
 			done.Phase = journal.Moved

@@ -21,7 +21,7 @@ func (f Files) readme(folder string, commit Commit, waitFlags string) string {
 		"The commands do the same with kubectl, from this folder. Run the handover commands either way.\n" +
 		"Start the next folder only when status exits with 0; give it your gates, by flags or with -f.\n\n")
 	if strings.HasPrefix(folder, "01-") {
-		out.WriteString("Each commit holds the record of the move, a Move, which has no namespace. Without Handover's chart, first apply ../" + crdFile + ".\n\n")
+		out.WriteString("Each commit holds the record of the move, a Move, which has no namespace. Without Handover's chart, first apply " + crdFile + ".\n\n")
 	}
 	for _, note := range commit.Notes {
 		out.WriteString(note + "\n\n")

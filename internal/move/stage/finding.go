@@ -58,7 +58,7 @@ func (f Finding) IsNamedIn(accepted []string) bool {
 // String is for a verb that stops.
 func (f Finding) String() string {
 	text := f.Found
-	for _, part := range []string{f.Fix, strings.Join(f.Commands, "; ")} {
+	for _, part := range []string{f.Breaks, f.Fix, strings.Join(f.Commands, "; ")} {
 		if part != "" {
 			text += " " + part
 		}
