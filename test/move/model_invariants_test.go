@@ -29,7 +29,6 @@ func (w *modelWorld) await(what string, check func(context.Context) error) {
 func (w *modelWorld) settle() {
 	w.Helper()
 	for _, m := range w.members {
-		w.skipOverlap(m)
 		for side := range m.sides {
 			if m.kind.Group == "apps" && m.sides[side].object != nil {
 				w.await(fmt.Sprintf("%s has rolled out in %s", m, w.namespaceOf(side)), func(context.Context) error {
@@ -39,14 +38,6 @@ func (w *modelWorld) settle() {
 		}
 	}
 	w.awaitCallers()
-}
-
-// skipOverlap is for a rollback, which reads the annotation on the copy.
-func (w *modelWorld) skipOverlap(m *modelMember) {
-	copied := m.sides[modelNew].object
-	if copied != nil && modelText(copied, "spec", "type") == "LoadBalancer" && copied.GetAnnotations()[modelOverlapKey] == "" {
-		w.patch(copied, `{"metadata":{"annotations":{"`+modelOverlapKey+`":"0s"}}}`)
-	}
 }
 
 func modelRolledOut(workload *unstructured.Unstructured) error {

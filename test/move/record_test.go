@@ -6,15 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/admission/record"
@@ -51,7 +53,15 @@ func TestOnlyAMoverInBothNamespacesWritesAMoveAndNobodyRewritesAnApproval(t *tes
 	s.bind("handover-mover")
 	move, me := s.moves()[0], "mover-"+s.from
 	try := func(patch string) error {
-		return s.user.Client.Patch(t.Context(), move.DeepCopy(), client.RawPatch(types.JSONPatchType, []byte("["+patch+"]")), client.DryRunAll)
+		stored, err := move.MarshalJSON()
+		require.NoError(t, err)
+		decoded, err := jsonpatch.DecodePatch([]byte("[" + patch + "]"))
+		require.NoError(t, err)
+		edited, err := decoded.Apply(stored)
+		require.NoError(t, err)
+		written := &unstructured.Unstructured{}
+		require.NoError(t, written.UnmarshalJSON(edited))
+		return s.user.Client.Update(t.Context(), written, client.DryRunAll)
 	}
 	approval := func(at string, number int, by string) string {
 		return fmt.Sprintf(`{"op":"add","path":"/spec/approvals/%s","value":{"number":%d,"verb":"move","by":%q,"accepted":["rbac-binding"]}}`, at, number, by)
@@ -95,9 +105,11 @@ func TestAPlantedJournalChangesNothing(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := emptyScene(t, c).start(workloadOf("auth", "example.com/auth:1") + `---
+			s := emptyScene(t, c).start(strings.Replace(workloadOf("auth", "example.com/auth:1"), "{containers:", "{serviceAccountName: auth, containers:", 1) + `---
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: auth}}
+---
 {apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: mine}, roleRef: {kind: ClusterRole, name: admin},
-  subjects: [{kind: ServiceAccount, name: default}, {kind: User, name: tenant}]}`)
+  subjects: [{kind: ServiceAccount, name: auth}, {kind: User, name: tenant}]}`)
 			blocker := s.blockers("auth", "rbac-binding")[0].Key()
 			s.plant(progress + fmt.Sprintf(`, "forward": "bridge", "startedBy": "someone-else", "accepted": ["rbac-binding", %q], "carried": [{"by": "rbac",
   "apiVersion": "rbac.authorization.k8s.io/v1", "kind": "RoleBinding", "namespace": %q, "name": "mine"}]`, blocker, s.to))
@@ -105,7 +117,7 @@ func TestAPlantedJournalChangesNothing(t *testing.T) {
 			assert.Contains(t, s.expect(1, "move").stdout, "rbac-binding")
 			status := s.run("", s.args("status", "auth")...).stdout
 			assert.Contains(t, status, "unverified")
-			assert.NotRegexp(t, "--carry|someone-else", status)
+			assert.NotRegexp(t, "Next:.*--(carry|accept)|someone-else", status)
 			assert.Empty(t, s.audited())
 
 			s.expect(0, "move", "--accept", blocker)
@@ -132,8 +144,9 @@ func TestAnImportedJournalIsAuditedAsUnverified(t *testing.T) {
 	s.expect(0, "move")
 	s.replant(s.journal())
 	assert.Empty(t, s.audited())
-	s.expect(0, "status", "--import")
-	require.NoError(t, s.Client.Delete(t.Context(), get[corev1.ConfigMap](s, s.from, "handover-move-auth")))
+	imported := s.run("", "status", "--import", "--from", s.from)
+	require.Zero(t, imported.code, imported)
+	assert.Nil(t, get[corev1.ConfigMap](s, s.from, "handover-move-auth"))
 
 	assert.Equal(t, []auditedMove{{From: s.from, Phase: "moved", Accepted: []string{}, Unverified: true}}, s.audited())
 	s.expect(0, "rollback")
@@ -164,7 +177,7 @@ func TestAResumedMoveKeepsItsGatesOrRefuses(t *testing.T) {
 
 	assert.Contains(t, s.expect(1, "move").stdout, "The move began with 3 gates and this run has 1.")
 	assert.Contains(t, fmt.Sprint(s.status().Refused), "The move began with 3 gates")
-	s.expect(0, "move", "--until", "overlap", "--accept", "fewer-gates")
+	s.expect(0, "move", "--until", "overlap", "--accept", "fewer-gates", "--probe", url)
 
 	asked.Store(0)
 	s.follow("move", s.to)

@@ -86,6 +86,9 @@ func (p Pair) Compare(j *journal.Journal) (c Comparison) {
 	wanted, stored := contentOf(p.Wanted, originalStopped), contentOf(p.Stored, copyStopped)
 	c.base, c.HasBase = j.Bases[p.ID]
 	c.now = journal.Base{Original: digestOf(wanted, p.original), Copy: digestOf(stored, p.Stored)}
+	if c.base.Writing != "" && c.base.Writing == digestOf(stored, p.original) {
+		c.base = journal.Base{Original: c.base.Writing, Copy: c.now.Copy}
+	}
 	switch at := tree.Difference("", wanted, stored); {
 	case wanted == nil && stored != nil:
 		c.Difference = "there is no " + p.From.String()
@@ -126,10 +129,16 @@ func (p Pair) Adopt(s *stage.State, w *stage.Work) {
 // Write adds the edit that brings the copy up to date, and then notes the base. The server may add to what is written.
 // part, if not nil, returns the part of a stored object that is the copy.
 func (p Pair) Write(w *stage.Work, edit stage.Edit, part func(*view.Object) *view.Object) {
-	if intended := p; p.Stored == nil { // A run may end between the write and the note.
-		intended.Stored = p.Wanted
-		w.Record(func(j *journal.Journal) { intended.agree(j, false) })
-	}
+	w.Record(func(j *journal.Journal) {
+		if intended := p; p.Stored == nil {
+			intended.Stored = p.Wanted
+			intended.agree(j, false)
+		}
+		c := p.Compare(j)
+		if c.base.Writing = c.now.Original; c.HasBase {
+			j.Bases[p.ID] = c.base
+		}
+	})
 	edit.Stored = func(j *journal.Journal, stored *view.Object) {
 		written := p
 		if written.Stored = stored; part != nil && stored != nil {
@@ -145,7 +154,7 @@ func (p Pair) Write(w *stage.Work, edit stage.Edit, part func(*view.Object) *vie
 func (p Pair) Follows(s *stage.State, w *stage.Work, copyServes bool) bool {
 	switch c := p.Compare(s.Journal); {
 	case c.Difference == "":
-		if c.base != c.now {
+		if s.Journal.Bases[p.ID] != c.now {
 			w.Record(func(j *journal.Journal) { p.agree(j, false) })
 		}
 	case !c.OriginalChanged && (!c.CopyChanged || copyServes):

@@ -80,7 +80,7 @@ func follow(s *stage.State, w *stage.Work, p Pair, used func() usage) {
 	case !known && !listed && (!j.Done(stage.Deploy) && !j.Exported || j.Unverified || j.Exported && !j.Begun(stage.Deploy)):
 		p.Adopt(s, w) // A pipeline has deployed the new side, with more or less than the old one has.
 	case p.ends(j) || p.Stored != nil && p.Wanted != nil && workload.IsRenewal(p.Stored, p.Wanted):
-	case !p.Follows(s, w, NewHasWork(s)):
+	case !p.Follows(s, w, NewHasWork(s) && (p.Stored != nil || len(used()[ref]) == 0)): // Pods cannot start without it.
 		if p.Stored != nil && p.Wanted != nil && workload.RestartedSince(p.Wanted, p.Stored) && p.Compare(j).Difference == "" {
 			p.Update(s, w)
 		}

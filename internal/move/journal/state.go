@@ -43,6 +43,8 @@ type Base struct {
 	Copy     string `json:"copy,omitempty"`
 	// Apart is set if someone chose that they differ. The copy then cannot follow without losing that.
 	Apart bool `json:"apart,omitempty"`
+	// Writing is the original as it is being written to the copy. A run may end before it notes the result.
+	Writing string `json:"writing,omitempty"`
 }
 
 // Member is one Service of a move, and what it takes to send its name on to the other side, and back.

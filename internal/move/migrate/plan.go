@@ -176,7 +176,8 @@ func (m *Mover) previewRest(s *stage.State, plan *Plan) *preview {
 	}
 	if s.GateCount() < earlier.Gates.Count {
 		var w stage.Work
-		w.ObstructUnless(s, stage.AcceptFewerGates, "The move began with %s and this run has %d. Its record keeps no command, and no URL with a user or a query: give those again.",
+		w.ObstructUnless(s, stage.AcceptFewerGates, "The move began with %s and this run has %d. Its record keeps no command, and no URL with a user or a query: "+
+			"give those again. Accepting this keeps only the gates that the run is given.",
 			text.Count(earlier.Gates.Count, "gate"), s.GateCount())
 		p.obstacles, plan.approval.Accepted = append(p.obstacles, w.Obstacles...), w.Accepted
 	}

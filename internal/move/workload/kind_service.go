@@ -23,6 +23,9 @@ var services = Kind{
 		annotations := maps.Collect(maps.All(copied.GetAnnotations()))
 		controller.Relocate(annotations, source.GetNamespace(), copied.GetNamespace())
 		annotations[policy.AnnotationMovedFrom] = source.GetNamespace() + "/" + source.GetName()
+		if overlap, chosen := source.GetAnnotations()[bridge.AnnotationOverlap]; chosen { // A rollback bridges the copy.
+			annotations[bridge.AnnotationOverlap] = overlap
+		}
 		copied.SetAnnotations(annotations)
 		dropAddresses(copied)
 	},
