@@ -84,12 +84,14 @@ func TestChangesThatStartASingletonAfterARollbackAreDrift(t *testing.T) {
 	assert.Zero(t, s.modelStatusOf("--all").code)
 }
 
-func TestChangesToACopiedSecretOutlastARollback(t *testing.T) {
+func TestChangesToACopyOutlastARollback(t *testing.T) {
 	s := newChangesScene(t, changesWeb)
 	s.must("move", "--until", "deploy")
 	s.patch(s.secret(s.to), `{"stringData":{"password":"only-here"}}`)
+	s.patch(s.service(s.to, "web"), `{"spec":{"sessionAffinity":"ClientIP"}}`)
 
 	s.must("rollback")
+	assert.NotNil(t, s.service(s.to, "web"))
 	require.NotNil(t, s.secret(s.to))
 	assert.Equal(t, "only-here", string(s.secret(s.to).Data["password"]))
 	assert.Equal(t, "first-password", string(s.secret(s.from).Data["password"]))

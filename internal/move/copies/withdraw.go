@@ -17,8 +17,15 @@ import (
 // Withdraw ends a rollback. It deletes what the move created, apart from what someone has changed or come to use.
 func (routes Routes) Withdraw(s *stage.State) stage.Work {
 	j, w := s.Journal, releaseAutoscalers(s)
-	unused := withdrawServices(s, &w)
-	called, changed := len(unused) < len(j.Members), ChangedCopies(s)
+	changed := ChangedCopies(s)
+	stays := func(object *view.Object) bool {
+		if s.Owns(object) && changed(object) {
+			w.Notef("%s stays: it has been changed since it was copied.", view.Name(object))
+		}
+		return !s.Owns(object) || changed(object)
+	}
+	unused := withdrawServices(s, &w, stays)
+	called := len(unused) < len(j.Members)
 
 	var leaving, running []*view.Object
 	for _, object := range existing(s, j.To, copied(j, workload.Workload)) {
@@ -43,12 +50,7 @@ func (routes Routes) Withdraw(s *stage.State) stage.Work {
 	if called {
 		noteOpenConnections(s, &w, withoutWorkers(s, running))
 	} else {
-		others := slices.DeleteFunc(existing(s, j.To, copied(j, workload.Configuration, workload.Companion)), func(object *view.Object) bool {
-			if s.Owns(object) && changed(object) {
-				w.Notef("%s stays: it has been changed since it was copied.", view.Name(object))
-			}
-			return !s.Owns(object) || changed(object)
-		})
+		others := slices.DeleteFunc(existing(s, j.To, copied(j, workload.Configuration, workload.Companion)), stays)
 		deleteUnused(s, &w, j.To, slices.Concat(leaving, others))
 	}
 	w.Edit(returnFields(s)...)
@@ -56,7 +58,7 @@ func (routes Routes) Withdraw(s *stage.State) stage.Work {
 }
 
 // withdrawServices returns the members whose new Service has no callers.
-func withdrawServices(s *stage.State, w *stage.Work) sets.Set[string] {
+func withdrawServices(s *stage.State, w *stage.Work, stays func(*view.Object) bool) sets.Set[string] {
 	j, unused := s.Journal, sets.New[string]()
 	for _, member := range j.Members {
 		service := s.Service(j.To, member.Name)
@@ -66,7 +68,7 @@ func withdrawServices(s *stage.State, w *stage.Work) sets.Set[string] {
 		if member.NewAddressInUse {
 			continue
 		}
-		if unused.Insert(member.Name); service != nil && s.Owns(service) {
+		if unused.Insert(member.Name); service != nil && !stays(s.View.Get(view.KeyOf(service))) {
 			w.Edit(Deletion(view.KeyOf(service)))
 		}
 	}
