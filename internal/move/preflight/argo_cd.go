@@ -60,31 +60,26 @@ var argoCDCheck = check{
 
 // checkArgoCD blocks while an Application would sync what the move edits. One that runs in
 // another cluster is looked for among the peers.
-func checkArgoCD(m *move) []Finding {
-	findings, unowned := newArgo(m).judge(m.synced())
+func checkArgoCD(m *move) {
+	unowned := newArgo(m).judge(m.synced())
 	unowned = slices.DeleteFunc(unowned, func(object client.Object) bool { return trackedBy(object) == "" })
 	for _, peer := range m.Peers {
 		if len(unowned) == 0 {
 			break
 		}
-		m.inPeer(peer, func(there *move) {
-			var more []Finding
-			more, unowned = newArgo(there, "--context", peer.Context).judge(unowned)
-			findings = append(findings, more...)
-		})
+		m.inPeer(peer, func(there *move) { unowned = newArgo(there, "--context", peer.Context).judge(unowned) })
 	}
 	for _, object := range unowned {
 		if m.Scope != Everything { // The run that began the move may have been given the peer.
 			m.view.Miss(view.Gap{Action: "find Application " + trackedBy(object), Reason: "it is in no cluster that was named"})
 		}
-		findings = append(findings, Finding{
+		m.report(Finding{
 			Severity: Blocker, Subject: "Application/" + trackedBy(object),
 			Found:  fmt.Sprintf("Argo CD tracks the objects for Application %s, which cannot be seen from here, so no pause can be verified.", trackedBy(object)),
 			Breaks: syncBreaks,
 			Fix:    "Name the cluster that runs Argo CD with --peer-context, or turn off its automated sync and accept this finding." + orExport,
 		})
 	}
-	return findings
 }
 
 // trackedBy returns the Application that an object's marks name: "name", or "namespace_name".
@@ -117,46 +112,44 @@ func newArgo(m *move, flags ...string) argo {
 	return argo{m, applications.All(m.view), flags, map[types.UID]string{}}
 }
 
-// judge returns what is unpaused among the objects' owners, and the objects that have no owner here.
-func (a argo) judge(objects []client.Object) (findings []Finding, unowned []client.Object) {
+// judge reports what is unpaused among the objects' owners, and returns the objects that have no owner here.
+func (a argo) judge(objects []client.Object) (unowned []client.Object) {
 	for _, object := range objects {
 		owners := a.owners(workload.RefOf(object).Kind, object, len(a.flags) == 0)
 		if len(owners) == 0 {
 			unowned = append(unowned, object)
 		}
 		for _, app := range owners {
-			findings = append(findings, a.unpaused(app, nil)...)
+			a.unpaused(app, nil)
 		}
 	}
-	return findings, unowned
+	return unowned
 }
 
 func (a argo) owners(kind string, object metav1.Object, sameCluster bool) []*application {
 	return slices.DeleteFunc(slices.Clone(a.apps), func(app *application) bool { return !app.owns(kind, object, sameCluster) })
 }
 
-// unpaused returns what keeps an Application syncing, or would set it syncing again: itself,
+// unpaused reports what keeps an Application syncing, or would set it syncing again: itself,
 // its ApplicationSet, and the Applications that deploy it. below are those that it deploys.
-func (a argo) unpaused(app *application, below []*application) []Finding {
+func (a argo) unpaused(app *application, below []*application) {
 	if slices.ContainsFunc(below, func(other *application) bool { return other.UID == app.UID }) {
-		return nil // An Application may manage itself.
+		return // An Application may manage itself.
 	}
-	var findings []Finding
 	if !app.isSkipped() && (app.Spec.SyncPolicy.isAutomated() || app.Operation != nil) {
-		findings = append(findings, a.syncing(app, below))
+		a.report(a.syncing(app, below))
 	}
 	var deployed metav1.Object = app
 	kind := "Application"
 	if owner := metav1.GetControllerOf(app); owner != nil && owner.Kind == "ApplicationSet" {
 		if set, _ := applicationSets.Named(a.view, app.Namespace, owner.Name); set != nil {
 			deployed, kind = set, owner.Kind
-			findings = append(findings, a.setFindings(set, app)...)
+			a.judgeSet(set, app)
 		}
 	}
 	for _, parent := range a.owners(kind, deployed, true) {
-		findings = append(findings, a.unpaused(parent, append(slices.Clone(below), app))...)
+		a.unpaused(parent, append(slices.Clone(below), app))
 	}
-	return findings
 }
 
 func (a argo) syncing(app *application, below []*application) Finding {

@@ -39,18 +39,16 @@ type applicationSet = *survey.Resource[applicationSetSpec]
 
 var applicationSets = survey.Custom[applicationSetSpec]("argoproj.io", "ApplicationSet")
 
-// setFindings returns the ways in which an ApplicationSet would sync an Application that it generates.
-func (a argo) setFindings(set applicationSet, app *application) []Finding {
+// judgeSet reports the ways in which an ApplicationSet would sync an Application that it generates.
+func (a argo) judgeSet(set applicationSet, app *application) {
 	skipKept := app.isSkipped() && slices.Contains(set.Spec.PreservedFields.Annotations, argoSkipReconcile)
 	switch {
 	case skipKept:
-		return nil
 	case set.Spec.rolls(app):
-		return []Finding{a.rolling(set, app)}
+		a.report(a.rolling(set, app))
 	case set.Spec.restoresAutomation(app.Name):
-		return []Finding{a.regenerating(set, app)}
+		a.report(a.regenerating(set, app))
 	}
-	return nil
 }
 
 // rolls reports whether a RollingSync step covers the Application. The set then turns its automated

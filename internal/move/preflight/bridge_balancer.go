@@ -13,17 +13,17 @@ var bridgeBalancerCheck = check{
 }
 
 // checkBridgeBalancer is quiet once the owner has chosen an overlap.
-func checkBridgeBalancer(m *move) []Finding {
+func checkBridgeBalancer(m *move) {
 	signs := bridge.Balancers(m.Service)
 	if _, chosen := bridge.ChosenOverlap(m.Service); m.Forward == Alias || chosen || len(signs) == 0 {
-		return nil
+		return
 	}
-	return []Finding{{
+	m.report(Finding{
 		Severity: Warning,
 		Found:    fmt.Sprintf("%s has %s.", named("Service", m.Service), strings.Join(signs, " and ")),
 		Breaks: fmt.Sprintf("The old endpoints leave %s after the new ones are mirrored, whether or not the balancer has found those healthy. "+
 			"Pod readiness gates do not work for a Service with no selector, so later rollouts do not wait for it either.", bridge.Overlap(m.Service)),
 		Fix:      "Say how long the balancer takes to find a new target healthy, and send its callers to one in " + m.To + " soon after the move.",
 		Commands: []string{text.Command("kubectl", "annotate", "service", m.name, "--namespace", m.From, "--overwrite", bridge.AnnotationOverlap+"=3m")},
-	}}
+	})
 }

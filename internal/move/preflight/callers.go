@@ -14,7 +14,7 @@ var consumersCheck = check{
 }
 
 // checkConsumers counts what will depend on the forwarding. Secrets are left to `handover consumers`.
-func checkConsumers(m *move) []Finding {
+func checkConsumers(m *move) {
 	var objects, subjects []string
 	for _, consumer := range shared(m, m.consumers)[m.name] {
 		// The copy of such an object means the Service's copy.
@@ -25,16 +25,16 @@ func checkConsumers(m *move) []Finding {
 		objects, subjects = append(objects, placeOf(consumer)), append(subjects, subjectOf(consumer))
 	}
 	if objects = distinct(objects); len(objects) == 0 {
-		return nil
+		return
 	}
-	return []Finding{{
+	m.report(Finding{
 		Severity: Warning,
 		Found:    fmt.Sprintf("The old name or address is in %s: %s.", text.Count(len(objects), "object"), text.Some(objects)),
 		Breaks:   "They depend on the forwarding, and fail once it is removed.",
 		Fix:      "Their owners can update them after the move. List them with the text to write:",
 		Commands: []string{text.Command("handover", "consumers", m.name, "--from", m.From, "--to", m.To)},
 		Explains: subjects,
-	}}
+	})
 }
 
 // findConsumers returns them by Service.

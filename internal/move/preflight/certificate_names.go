@@ -21,8 +21,7 @@ var certificateNamesCheck = check{
 
 // checkCertificateNames looks at certificates that the pods serve under the Service's name.
 // Forwarding leaves Host and SNI alone, so the new pods are called by both names.
-func checkCertificateNames(m *move) []Finding {
-	var findings []Finding
+func checkCertificateNames(m *move) {
 	for _, secret := range typed[*corev1.Secret](m, m.Set) {
 		served := certificateIn(secret)
 		if served == nil {
@@ -43,7 +42,7 @@ func checkCertificateNames(m *move) []Finding {
 			if m.IsMadeByPlatform(workload.RefOf(secret)) {
 				fix = "OpenShift issues it for one name. Serve a certificate of your own for both, or change the callers that verify it when you move."
 			}
-			findings = append(findings, Finding{
+			m.report(Finding{
 				Severity: Warning, Subject: subject("Secret", secret),
 				Found:  fmt.Sprintf("The certificate that the new pods would serve, from %s, lacks %s.", where, text.Some(lacking)),
 				Breaks: "Forwarded callers still ask for the old name and updated ones for the new. TLS fails for the name that is missing.",
@@ -51,7 +50,6 @@ func checkCertificateNames(m *move) []Finding {
 			})
 		}
 	}
-	return findings
 }
 
 func (m *move) hostForms(namespace string) []string {

@@ -23,12 +23,11 @@ var cloudIdentityCheck = check{
 	reads: []string{workload.KindDeployment, workload.KindServiceAccount},
 }
 
-func checkCloudIdentity(m *move) []Finding {
-	var findings []Finding
+func checkCloudIdentity(m *move) {
 	look := func(kind string, object metav1.Object, annotations map[string]string, account string) {
 		for _, identity := range identityAnnotations {
 			if value := annotations[identity.key]; value != "" {
-				findings = append(findings, Finding{
+				m.report(Finding{
 					Severity: Blocker, Subject: subject(kind, object),
 					Found:  fmt.Sprintf("%s signs in as %s (%s).", named(kind, object), value, identity.key),
 					Breaks: "That identity trusts the old namespace, so the new pods get no credentials.",
@@ -44,5 +43,4 @@ func checkCloudIdentity(m *move) []Finding {
 	for _, w := range m.Workloads {
 		look(w.Kind, w.Object, w.Template.Annotations, w.Template.Spec.ServiceAccountName)
 	}
-	return findings
 }

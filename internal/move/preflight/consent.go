@@ -22,9 +22,9 @@ var consentCheck = check{id: "consent", about: "who shares the hosts", run: chec
 
 // checkConsent compares what could be created again today with what could after the move. The move itself
 // is admitted either way: its copy takes nothing that the original did not have.
-func checkConsent(m *move) (findings []Finding) {
+func checkConsent(m *move) {
 	if len(m.Ingresses)+len(m.routes) == 0 {
-		return nil
+		return
 	}
 	ctx, _ := m.view.Client()
 	finder := m.readRoutes()
@@ -36,7 +36,7 @@ func checkConsent(m *move) (findings []Finding) {
 	after, errAfter := finder.Unshared(ctx, finder.Holders(concerned), nil, m.Now)
 	if err := cmp.Or(errBefore, errAfter); err != nil {
 		m.view.Miss(view.NewGap("compare the routes", err))
-		return nil
+		return
 	}
 
 	var lost []overlap.Overlap
@@ -52,7 +52,7 @@ func checkConsent(m *move) (findings []Finding) {
 	}
 	for _, suggestion := range finder.Suggest(lost) {
 		first := suggestion.Covers[0]
-		findings = append(findings, Finding{
+		m.report(Finding{
 			Severity: Warning, Subject: suggestion.Holder.String(),
 			Found:    fmt.Sprintf("After the move, %s %s lacks a consent that it has or does not need today: %s", first.Holder.Kind, first.Holder.Ref, first.Finding.Problem),
 			Breaks:   "The route keeps serving, but once deleted it cannot be created again, as a reinstall or a restore would.",
@@ -60,7 +60,6 @@ func checkConsent(m *move) (findings []Finding) {
 			Commands: []string{suggestion.Command},
 		})
 	}
-	return findings
 }
 
 // readRoutes takes the default settings where the installed ones cannot be read, as the rest of a plan does.

@@ -11,9 +11,9 @@ var customRoutesCheck = check{
 }
 
 // checkCustomRoutes finds the routes that a move leaves where they are, and whose controllers read the Service's endpoints.
-func checkCustomRoutes(m *move) []Finding {
+func checkCustomRoutes(m *move) {
 	if m.Forward != Alias {
-		return nil
+		return
 	}
 	fields := map[string][]string{}
 	places := map[string]string{}
@@ -22,14 +22,12 @@ func checkCustomRoutes(m *move) []Finding {
 			fields[key], places[key] = append(fields[key], route.Field), placeOf(route)
 		}
 	}
-	var findings []Finding
 	for key, place := range places {
-		findings = append(findings, Finding{
+		m.report(Finding{
 			Severity: Blocker, Subject: key,
 			Found:  fmt.Sprintf("%s points at the Service, in %s.", place, text.Some(fields[key])),
 			Breaks: "An alias has no endpoints, and its controller need not follow one, so these requests fail.",
 			Fix:    useBridge + " It then keeps working unchanged.",
 		})
 	}
-	return findings
 }

@@ -13,11 +13,10 @@ var emptyDirCheck = check{
 }
 
 // checkEmptyDirs takes no comfort from replicas: the move ends them all.
-func checkEmptyDirs(m *move) (findings []Finding) {
+func checkEmptyDirs(m *move) {
 	for _, w := range m.Workloads {
 		if f, has := stage.PodDataFinding(w.Object, m.From); has {
-			findings = append(findings, f)
+			m.report(f)
 		}
 	}
-	return findings
 }

@@ -28,15 +28,14 @@ var grantCheck = check{
 
 // checkGrant tries, as a dry run, the exceptions that the overlap and its rollback need. That asks
 // RBAC, the webhook and Gatekeeper at once, and passes where an approver has already granted.
-func checkGrant(m *move) []Finding {
+func checkGrant(m *move) {
 	if len(m.Ingresses)+len(m.routes) == 0 {
-		return nil
+		return
 	}
 	pause := "The move pauses at the overlap step, before any traffic has moved."
 	if len(m.Ingresses) == 0 {
 		pause = "The move pauses after the last weight, before it creates the new route."
 	}
-	var findings []Finding
 	for _, need := range []struct{ name, namespace, peer, breaks string }{
 		{"move", m.To, m.From, pause},
 		{"rollback", m.From, m.To, "Once the old Ingress or route is gone, a rollback waits for an approver."},
@@ -53,7 +52,7 @@ func checkGrant(m *move) []Finding {
 		switch {
 		case err == nil:
 		case exception.LacksTicket(err):
-			findings = append(findings, Finding{
+			m.report(Finding{
 				Severity: Warning, Subject: need.name,
 				Found:  fmt.Sprintf("The %s needs an exception on %s, and its reason is refused: %s", need.name, need.namespace, err),
 				Breaks: need.breaks, Fix: "Give the ticket with --reason.",
@@ -65,7 +64,7 @@ func checkGrant(m *move) []Finding {
 			if need.namespace == m.To {
 				commands = m.inTarget(commands...)
 			}
-			findings = append(findings, Finding{
+			m.report(Finding{
 				Severity: Warning, Subject: need.name,
 				Found:  fmt.Sprintf("The %s needs an exception on %s, which has none that covers it, and you may not grant one.", need.name, need.namespace),
 				Breaks: need.breaks,
@@ -73,7 +72,6 @@ func checkGrant(m *move) []Finding {
 			})
 		}
 	}
-	return findings
 }
 
 func tryGrant(m *move, name string, terms exception.Terms) error {

@@ -16,20 +16,20 @@ var externalAddressCheck = check{
 }
 
 // checkExternalAddress finds addresses that belong to the old Service object and that an alias gives up.
-func checkExternalAddress(m *move) []Finding {
+func checkExternalAddress(m *move) {
 	var held []string
 	for _, address := range externalAddresses(m.Service) {
 		held = append(held, address.Kind+" "+address.Value)
 	}
 	if m.Forward != Alias || len(held) == 0 {
-		return nil
+		return
 	}
-	return []Finding{{
+	m.report(Finding{
 		Severity: Blocker,
 		Found:    fmt.Sprintf("%s holds %s.", named("Service", m.Service), text.Some(held)),
 		Breaks:   "An alias holds no address, so callers from outside the cluster fail.",
 		Fix:      useBridge + " The old Service then keeps them.",
-	}}
+	})
 }
 
 func externalAddresses(service *corev1.Service) []Address {

@@ -27,8 +27,7 @@ var fluxCheck = check{
 	liveOnly: true,
 }
 
-func checkFlux(m *move) []Finding {
-	var findings []Finding
+func checkFlux(m *move) {
 	for _, object := range m.synced() {
 		for _, flux := range fluxOwners {
 			ref := &metav1.ObjectMeta{Namespace: object.GetLabels()[flux.group+"/namespace"], Name: object.GetLabels()[flux.group+"/name"]}
@@ -52,14 +51,13 @@ func checkFlux(m *move) []Finding {
 				}
 			case owner.Spec.Suspend:
 				if flux.kind.Kind == "HelmRelease" && m.Scope == Everything && object.GetAnnotations()[workload.AnnotationHelmRelease] != "" {
-					findings = append(findings, upgradeOnResume(m, ref))
+					m.report(upgradeOnResume(m, ref))
 				}
 				continue
 			}
-			findings = append(findings, f)
+			m.report(f)
 		}
 	}
-	return findings
 }
 
 func isDisabled(object metav1.Object, key string) bool {

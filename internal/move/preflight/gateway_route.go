@@ -20,14 +20,14 @@ var gatewayRoutesCheck = check{
 }
 
 // checkGatewayRoutes looks at what lies around the routes. The move's own stages judge the routes themselves.
-func checkGatewayRoutes(m *move) (findings []Finding) {
+func checkGatewayRoutes(m *move) {
 	if m.Forward == Alias {
-		findings = stayingRoutes(m)
+		stayingRoutes(m)
 	}
 	if len(m.routes) > 0 {
-		findings = slices.Concat(findings, missingFilters(m), missingPolicies(m))
+		missingFilters(m)
+		missingPolicies(m)
 	}
-	return findings
 }
 
 // movingRoutes passes over what the user may not list, as the move does. The check consumers reports that.
@@ -60,10 +60,10 @@ func (m *move) routeHosts() (hosts []string) {
 }
 
 // stayingRoutes will still name the old Service. Gateway API advises controllers against ExternalName backends.
-func stayingRoutes(m *move) (findings []Finding) {
+func stayingRoutes(m *move) {
 	for _, route := range survey.GatewayRoutes(m.view) {
 		if gateway.Stays(route, m.From, m.names...) {
-			findings = append(findings, Finding{
+			m.report(Finding{
 				Severity: Blocker, Subject: subject(route.GetKind(), route),
 				Found:  named(route.GetKind(), route) + " points at the Service, and does not move with it.",
 				Breaks: "A gateway need not follow an alias, and most refuse one as a backend.",
@@ -71,18 +71,17 @@ func stayingRoutes(m *move) (findings []Finding) {
 			})
 		}
 	}
-	return findings
 }
 
 // missingFilters finds the ExtensionRef filters that a copy would look for in vain. No gateway may skip one.
-func missingFilters(m *move) (findings []Finding) {
+func missingFilters(m *move) {
 	for _, route := range m.routes {
 		for _, filter := range gateway.Extensions(route, m.names...) {
 			seen := m.view.Aside()
 			there := survey.Contents(seen, m.To, func(kind schema.GroupKind) bool { return kind == filter.GroupKind })
 			m.view.Miss(seen.Gaps()...)
 			if len(seen.Gaps()) == 0 && !slices.ContainsFunc(there, func(object *view.Object) bool { return object.GetName() == filter.Name }) {
-				findings = append(findings, Finding{
+				m.report(Finding{
 					Severity: Blocker, Subject: filter.Kind + "/" + m.From + "/" + filter.Name,
 					Found:  fmt.Sprintf("%s has the filter %s %s, which %s lacks.", named(route.GetKind(), route), filter.Kind, filter.Name, m.To),
 					Breaks: "The new route would answer every such request with an error.",
@@ -91,7 +90,6 @@ func missingFilters(m *move) (findings []Finding) {
 			}
 		}
 	}
-	return findings
 }
 
 // isAttachedPolicy goes by the name, which Gateway API's pattern for policies prescribes.
@@ -100,7 +98,7 @@ func isAttachedPolicy(kind schema.GroupKind) bool {
 }
 
 // missingPolicies finds the policies on a route or on its backend that the new side would be without.
-func missingPolicies(m *move) (findings []Finding) {
+func missingPolicies(m *move) {
 	there := survey.Contents(m.view, m.To, isAttachedPolicy)
 	targets := slices.Clone(m.routes)
 	for _, service := range m.Services {
@@ -128,8 +126,7 @@ func missingPolicies(m *move) (findings []Finding) {
 			default:
 				continue
 			}
-			findings = append(findings, f)
+			m.report(f)
 		}
 	}
-	return findings
 }

@@ -6,14 +6,14 @@ var headlessCheck = check{
 	id: "headless", about: "the Service", canBlock: true, run: checkHeadless, ofService: true,
 }
 
-func checkHeadless(m *move) []Finding {
+func checkHeadless(m *move) {
 	if m.Service.Spec.ClusterIP != corev1.ClusterIPNone {
-		return nil
+		return
 	}
-	return []Finding{{
+	m.report(Finding{
 		Severity: Blocker,
 		Found:    named("Service", m.Service) + " is headless.",
 		Breaks:   "Its callers hold Pod addresses and per-pod names, and neither follows a move.",
 		Fix:      "Move it by hand: deploy it in " + m.To + " as well, and point each caller at " + m.host(m.To) + ".",
-	}}
+	})
 }

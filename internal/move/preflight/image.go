@@ -19,12 +19,11 @@ var imagesCheck = check{
 }
 
 // checkImages finds where the copy, or the pipeline's next run, would start other code than runs now.
-func checkImages(m *move) []Finding {
-	var findings []Finding
+func checkImages(m *move) {
 	for _, w := range m.Workloads {
 		for _, container := range w.Template.Spec.Containers {
 			if drift := imageDrift(w, &container, m.podsOf(w)); drift != "" {
-				findings = append(findings, Finding{
+				m.report(Finding{
 					Severity: Warning, Subject: subject(w.Kind, w.Object),
 					Found:  fmt.Sprintf("Container %s of %s asks for %s, but %s.", container.Name, named(w.Kind, w.Object), container.Image, drift),
 					Breaks: "The new pods may run other code than the old, so the move would be an upgrade too.",
@@ -33,7 +32,6 @@ func checkImages(m *move) []Finding {
 			}
 		}
 	}
-	return findings
 }
 
 func imageDrift(w podSet, want *corev1.Container, pods []*corev1.Pod) string {

@@ -19,7 +19,7 @@ var ingressReferencesCheck = check{
 }
 
 // checkIngressReferences finds what a controller's annotations name, and a move does not copy.
-func checkIngressReferences(m *move) (findings []Finding) {
+func checkIngressReferences(m *move) {
 	for _, annotated := range m.annotated() {
 		annotations, holder := annotated.GetAnnotations(), workload.RefOf(annotated).Kind
 		for _, need := range append(issuerNeed(m, annotations), controller.Needs(annotations, m.From)...) {
@@ -38,11 +38,10 @@ func checkIngressReferences(m *move) (findings []Finding) {
 				f.Fix = fmt.Sprintf("Create the %s in %s, and name that one in the annotation.", kind, m.To)
 			}
 			if need.Global || !m.holds(m.To, need) {
-				findings = append(findings, f)
+				m.report(f)
 			}
 		}
 	}
-	return findings
 }
 
 func (m *move) holds(namespace string, need controller.Need) bool {

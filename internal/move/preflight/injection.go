@@ -17,8 +17,7 @@ var injectionCheck = check{
 }
 
 // checkInjection compares the containers of the newest running Pod with those of a Pod admitted in the target.
-func checkInjection(m *move) []Finding {
-	var findings []Finding
+func checkInjection(m *move) {
 	for _, result := range shared(m, m.dryRuns).results {
 		running := m.podsOf(result.of)
 		if result.pod == nil || len(running) == 0 {
@@ -37,9 +36,8 @@ func checkInjection(m *move) []Finding {
 		default:
 			continue
 		}
-		findings = append(findings, f)
+		m.report(f)
 	}
-	return findings
 }
 
 func containerNames(pod *corev1.PodSpec) []string {

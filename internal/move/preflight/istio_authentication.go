@@ -33,26 +33,27 @@ var istioAuthenticationCheck = check{
 	reads: []string{workload.KindDeployment},
 }
 
-func checkIstioAuthentication(m *move) []Finding {
-	return append(changedMutualTLS(m, peerAuthentications.All(m.view)), lostIssuers(m)...)
+func checkIstioAuthentication(m *move) {
+	changedMutualTLS(m, peerAuthentications.All(m.view))
+	lostIssuers(m)
 }
 
-func changedMutualTLS(m *move, all []*survey.Resource[peerAuthenticationSpec]) []Finding {
+func changedMutualTLS(m *move, all []*survey.Resource[peerAuthenticationSpec]) {
 	before, was := mutualTLSMode(m, all, m.From)
 	after, is := mutualTLSMode(m, all, m.To)
 	if before == after {
-		return nil
+		return
 	}
 	cause := was
 	if was == nil || was.Namespace != m.From && is != nil {
 		cause = is
 	}
-	return []Finding{{
+	m.report(Finding{
 		Severity: Blocker, Subject: subject("PeerAuthentication", cause),
 		Found:  fmt.Sprintf("Mutual TLS is %s for the pods in %s and %s in %s, through %s.", before, m.From, after, m.To, named("PeerAuthentication", cause)),
 		Breaks: "A stricter mode refuses callers outside the mesh, and a looser one lets them in.",
 		Fix:    fmt.Sprintf("Create a PeerAuthentication in %s that selects the pods and gives them today's mode.", m.To),
-	}}
+	})
 }
 
 // mutualTLSMode describes the mode in force for the pods in a namespace, and returns the narrowest policy that bears on it.
@@ -77,17 +78,16 @@ func mutualTLSMode(m *move, all []*survey.Resource[peerAuthenticationSpec], name
 	return strings.Join(description, " "), p
 }
 
-func lostIssuers(m *move) []Finding {
+func lostIssuers(m *move) {
 	var there []struct{ Issuer string }
 	for _, p := range requestAuthentications.In(m.view, m.To) {
 		if m.inScope(p.Spec.istioScope) {
 			there = append(there, p.Spec.JWTRules...)
 		}
 	}
-	var findings []Finding
 	for _, p := range requestAuthentications.In(m.view, m.From) {
 		if m.inScope(p.Spec.istioScope) && !includesAll(there, p.Spec.JWTRules) {
-			findings = append(findings, Finding{
+			m.report(Finding{
 				Severity: Blocker, Subject: subject("RequestAuthentication", p),
 				Found:  fmt.Sprintf("%s verifies tokens for the pods, and %s lacks its issuers.", named("RequestAuthentication", p), m.To),
 				Breaks: "Tokens reach the new pods unverified, and policies that ask for one deny every request.",
@@ -95,5 +95,4 @@ func lostIssuers(m *move) []Finding {
 			})
 		}
 	}
-	return findings
 }

@@ -28,8 +28,7 @@ var istioExportsCheck = check{
 }
 
 // checkIstioExports finds what exportTo shows to the old namespace and hides from the new.
-func checkIstioExports(m *move) []Finding {
-	var findings []Finding
+func checkIstioExports(m *move) {
 	var moving []string
 	for _, name := range m.names {
 		moving = append(moving, name, policy.ServiceHost(name, m.From, m.ClusterDomain))
@@ -45,7 +44,7 @@ func checkIstioExports(m *move) []Finding {
 		for _, object := range objects {
 			lost := without(without(hostsOf(object), moving), visible)
 			if len(lost) > 0 && isExported(object.Spec.ExportTo, object.Namespace, m.From) {
-				findings = append(findings, hiddenFromTarget(m, kind.Kind, object, text.Some(lost)))
+				m.report(hiddenFromTarget(m, kind.Kind, object, text.Some(lost)))
 			}
 		}
 	}
@@ -54,17 +53,16 @@ func checkIstioExports(m *move) []Finding {
 		switch itself := service.Namespace == m.From && m.moves(service.Name); {
 		case !isExported(exportTo, service.Namespace, m.From):
 		case itself && !isExported(exportTo, m.To, m.From):
-			findings = append(findings, Finding{
+			m.report(Finding{
 				Severity: m.unlessBridged(), Subject: subject("Service", service),
 				Found:  named("Service", service) + " is exported to its own namespace only.",
 				Breaks: fmt.Sprintf("Its copy is hidden from the callers in %s.", m.From),
 				Fix:    fmt.Sprintf("Add %s to its annotation %s.", m.From, annotationExportTo),
 			})
 		case !itself && !isExported(exportTo, service.Namespace, m.To):
-			findings = append(findings, hiddenFromTarget(m, "Service", service, service.Name))
+			m.report(hiddenFromTarget(m, "Service", service, service.Name))
 		}
 	}
-	return findings
 }
 
 func hiddenFromTarget(m *move, kind string, object metav1.Object, hosts string) Finding {

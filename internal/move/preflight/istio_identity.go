@@ -18,8 +18,7 @@ var istioIdentityCheck = check{
 }
 
 // checkIstioIdentity finds callers that pin the server's SPIFFE identity, which holds its namespace.
-func checkIstioIdentity(m *move) []Finding {
-	var findings []Finding
+func checkIstioIdentity(m *move) {
 	for _, kind := range []survey.Kind[*survey.Resource[json.RawMessage]]{survey.DestinationRules, survey.ServiceEntries} {
 		for _, object := range kind.All(m.view) {
 			pinned := subjectAltNames(object.Spec)
@@ -27,7 +26,7 @@ func checkIstioIdentity(m *move) []Finding {
 				for _, identity := range pinned {
 					trustDomain, isOld := strings.CutSuffix(identity, istio.SpiffePath(m.From, account))
 					if moved := trustDomain + istio.SpiffePath(m.To, account); isOld && !slices.Contains(pinned, moved) {
-						findings = append(findings, Finding{
+						m.report(Finding{
 							Severity: Blocker, Subject: subject(kind.Kind, object),
 							Found:  fmt.Sprintf("%s expects the server to be %s.", named(kind.Kind, object), identity),
 							Breaks: "The new pods present another identity, and the TLS handshake fails.",
@@ -38,7 +37,6 @@ func checkIstioIdentity(m *move) []Finding {
 			}
 		}
 	}
-	return findings
 }
 
 func subjectAltNames(spec json.RawMessage) []string {

@@ -14,14 +14,13 @@ var istioInboundCheck = check{
 }
 
 // checkIstioInbound asks who may call the pods: it compares the policies that guard them now with those that will.
-func checkIstioInbound(m *move) []Finding {
+func checkIstioInbound(m *move) {
 	guards := func(namespace string) []authorization {
 		return slices.DeleteFunc(authorizations.In(m.view, namespace), func(p authorization) bool {
 			return !m.inScope(p.Spec.istioScope) || p.Spec.action() == "AUDIT"
 		})
 	}
 	before, after := guards(m.From), guards(m.To)
-	var findings []Finding
 	for _, p := range before {
 		if hasCounterpart(after, p) {
 			continue
@@ -35,7 +34,7 @@ func checkIstioInbound(m *move) []Finding {
 		if p.Spec.action() == "ALLOW" && slices.ContainsFunc(after, isAllowList) {
 			f.Breaks = "Callers that it lets in are denied by the policies there."
 		}
-		findings = append(findings, f)
+		m.report(f)
 	}
 	for _, p := range after {
 		if hasCounterpart(before, p) || isAllowList(p) && slices.ContainsFunc(before, isAllowList) {
@@ -51,9 +50,8 @@ func checkIstioInbound(m *move) []Finding {
 			f.Severity, f.Breaks = Blocker, "It allows nothing, so every call is denied."
 			f.Fix = fmt.Sprintf("Add a policy in %s that allows today's callers, the ingress controller included.", m.To)
 		}
-		findings = append(findings, f)
+		m.report(f)
 	}
-	return findings
 }
 
 func isAllowList(p authorization) bool { return p.Spec.action() == "ALLOW" }

@@ -17,9 +17,8 @@ var istioOutboundCheck = check{
 }
 
 // checkIstioOutbound asks whom the pods may call: it finds policies that judge the new identity otherwise than the old.
-func checkIstioOutbound(m *move) []Finding {
+func checkIstioOutbound(m *move) {
 	policies := authorizations.All(m.view)
-	var findings []Finding
 	for _, p := range policies {
 		if p.Spec.action() == "AUDIT" || p.Namespace == m.From && len(p.Spec.Selector.MatchLabels) > 0 && m.inScope(p.Spec.istioScope) {
 			continue // It decides nothing, or guards the old pods themselves.
@@ -44,11 +43,10 @@ func checkIstioOutbound(m *move) []Finding {
 					f.Breaks = "Calls from the new pods to the workloads that it guards are denied."
 				}
 				f.Fix = fmt.Sprintf("Have its owner name the principal <trust-domain>%s, or the namespace %s, beside the old one.", istio.SpiffePath(m.To, account), m.To)
-				findings = append(findings, f)
+				m.report(f)
 			}
 		}
 	}
-	return findings
 }
 
 // isRuleKept reports whether another rule does for the new identity what this one does for the old.

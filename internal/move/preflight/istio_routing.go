@@ -19,11 +19,10 @@ var istioRoutingCheck = check{
 
 // checkIstioRouting finds configuration written for the old host. Since 1.21, Istio takes an
 // ExternalName Service for another name of its target, and applies the target's rules.
-func checkIstioRouting(m *move) []Finding {
+func checkIstioRouting(m *move) {
 	old := m.matcher(m.From)
 	old.Addresses = slices.DeleteFunc(slices.Clone(m.Service.Spec.ClusterIPs), func(address string) bool { return address == corev1.ClusterIPNone })
 	moved := m.matcher(m.To)
-	var findings []Finding
 	for _, kind := range []survey.Kind[*survey.Resource[json.RawMessage]]{
 		survey.VirtualServices, survey.DestinationRules, survey.ServiceEntries, survey.AuthorizationPolicies,
 	} {
@@ -50,10 +49,9 @@ func checkIstioRouting(m *move) []Finding {
 			if object.Namespace != m.From {
 				f.Fix = fmt.Sprintf("Have its owner write the same for %s.", m.host(m.To))
 			}
-			findings = append(findings, f)
+			m.report(f)
 		}
 	}
-	return findings
 }
 
 var listIndex = regexp.MustCompile(`\[\d+\]`)

@@ -28,9 +28,8 @@ var istioSidecarsCheck = check{
 }
 
 // checkIstioSidecars finds proxies that would not be told of the new host, and hosts that the new pods would not be told of.
-func checkIstioSidecars(m *move) []Finding {
+func checkIstioSidecars(m *move) {
 	all := sidecars.All(m.view)
-	var findings []Finding
 	for _, s := range all {
 		namespace := s.Namespace
 		if s == namespaceDefault(all, m.From, sidecarSelector) {
@@ -39,7 +38,7 @@ func checkIstioSidecars(m *move) []Finding {
 		hosts := egressHosts(s, namespace)
 		onlyMoving := s.Namespace == m.From && len(sidecarSelector(s.Spec)) > 0 && s == narrowest(m, all, m.From, sidecarSelector)
 		if m.name != "" && !onlyMoving && imports(hosts, m.From+"/"+m.host(m.From)) && !imports(hosts, m.To+"/"+m.host(m.To)) {
-			findings = append(findings, Finding{
+			m.report(Finding{
 				Severity: m.unlessBridged(), Subject: subject("Sidecar", s),
 				Found:  named("Sidecar", s) + " imports the old host and not the new.",
 				Breaks: "Its workloads' proxies do not know the new Service, so calls to it are blocked or leave without mutual TLS.",
@@ -52,14 +51,13 @@ func checkIstioSidecars(m *move) []Finding {
 	after := egressHosts(next, m.To)
 	lost := slices.DeleteFunc(egressHosts(narrowest(m, all, m.From, sidecarSelector), m.From), func(host string) bool { return imports(after, host) })
 	if len(lost) > 0 {
-		findings = append(findings, Finding{
+		m.report(Finding{
 			Severity: Warning, Subject: subject("Sidecar", next),
 			Found:  fmt.Sprintf("Under %s, the new pods would not import %s, as the old do.", named("Sidecar", next), text.Some(lost)),
 			Breaks: "Their calls to hosts that are left out are blocked or leave without mutual TLS.",
 			Fix:    fmt.Sprintf("Create a Sidecar in %s that selects the pods and imports the hosts that they call.", m.To),
 		})
 	}
-	return findings
 }
 
 // egressHosts returns what a Sidecar, or the lack of one, imports for a workload in namespace, as namespace/host.

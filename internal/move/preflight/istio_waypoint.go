@@ -35,19 +35,17 @@ var istioWaypointCheck = check{
 }
 
 // checkIstioWaypoint finds a waypoint that the copies would not get. Istio then sends traffic straight to the pods.
-func checkIstioWaypoint(m *move) []Finding {
+func checkIstioWaypoint(m *move) {
 	sourceLabels, targetLabels := m.namespaceLabels(m.From), m.namespaceLabels(m.To)
 	labelSets := []map[string]string{m.Service.Labels}
 	for _, w := range m.Workloads {
 		labelSets = append(labelSets, w.Template.Labels)
 	}
-	var findings []Finding
 	for _, own := range labelSets {
 		if before := waypointOf(m.From, own, sourceLabels); before.Name != "" {
-			findings = append(findings, lostWaypoint(m, before, waypointOf(m.To, own, targetLabels), targetLabels)...)
+			lostWaypoint(m, before, waypointOf(m.To, own, targetLabels), targetLabels)
 		}
 	}
-	return findings
 }
 
 // waypointOf returns the waypoint that an object's labels name, or else its namespace's. It is zero if there is none.
@@ -62,12 +60,12 @@ func waypointOf(namespace string, labelSets ...map[string]string) policy.Ref {
 	return policy.Ref{}
 }
 
-func lostWaypoint(m *move, before, after policy.Ref, targetLabels map[string]string) []Finding {
+func lostWaypoint(m *move, before, after policy.Ref, targetLabels map[string]string) {
 	old := &metav1.ObjectMeta{Namespace: before.Namespace, Name: before.Name}
 	if gateway, seen := waypoints.Named(m.view, before.Namespace, before.Name); gateway != nil {
 		old = &gateway.ObjectMeta
 	} else if seen {
-		return nil // Nothing guards the old pods either.
+		return // Nothing guards the old pods either.
 	}
 	f := Finding{
 		Severity: Blocker, Subject: subject("Gateway", old),
@@ -92,13 +90,13 @@ func lostWaypoint(m *move, before, after policy.Ref, targetLabels map[string]str
 		lacks = fmt.Sprintf("Gateway %s does not admit %s", after, m.To)
 		f.Fix = fmt.Sprintf("Have its owner add %s to the allowedRoutes of its listener.", m.To)
 	case len(f.Commands) == 0:
-		return nil
+		return
 	}
 	f.Found = fmt.Sprintf("Calls pass through the waypoint %s, and %s.", before, lacks)
 	if len(f.Commands) > 0 {
 		f.Commands = m.inTarget(f.Commands...)
 	}
-	return []Finding{f}
+	m.report(f)
 }
 
 func admits(waypoint *survey.Resource[waypointSpec], namespace string, labels map[string]string) bool {

@@ -28,8 +28,7 @@ var kedaCheck = check{
 }
 
 // checkKEDA exists because KEDA, unlike an HPA, wakes a Deployment that was scaled to zero.
-func checkKEDA(m *move) []Finding {
-	var findings []Finding
+func checkKEDA(m *move) {
 	for _, scaler := range scaledObjects.In(m.view, m.From) {
 		target := scaler.Spec.ScaleTargetRef
 		kind := cmp.Or(target.Kind, workload.KindDeployment)
@@ -50,9 +49,8 @@ func checkKEDA(m *move) []Finding {
 			f.Fix = "After the step deploy, create it in " + m.To + " without the pause:"
 			f.Commands = m.inTarget(m.copyCommand(scaledObjects.Resource(), &scaler.ObjectMeta, scaler.Name, kedaPaused))
 		}
-		findings = append(findings, f)
+		m.report(f)
 	}
-	return findings
 }
 
 func isPaused(scaler *survey.Resource[scaledObjectSpec]) bool {

@@ -16,19 +16,17 @@ var leftBehindCheck = check{
 	id: "left-behind", about: "the rest of the release", last: true, run: checkLeftBehind, wholeSet: true,
 }
 
-func checkLeftBehind(m *move) []Finding {
+func checkLeftBehind(m *move) {
 	var releases []string
 	for _, object := range m.servicesAndWorkloads() {
 		releases = append(releases, releaseOf(object))
 	}
-	var findings []Finding
 	for _, release := range without(distinct(releases), []string{""}) {
-		findings = append(findings, restOfRelease(m, release)...)
+		restOfRelease(m, release)
 	}
-	return findings
 }
 
-func restOfRelease(m *move, release string) []Finding {
+func restOfRelease(m *move, release string) {
 	// The check reference reports the kinds that cannot be listed.
 	rest := slices.DeleteFunc(m.aside().rest(m.moving()), func(object *view.Object) bool {
 		return releaseOf(object) != release || metav1.GetControllerOfNoCopy(object) != nil
@@ -38,14 +36,14 @@ func restOfRelease(m *move, release string) []Finding {
 		left = append(left, object.GetKind()+"/"+object.GetName())
 	}
 	if len(left) == 0 {
-		return nil
+		return
 	}
-	return []Finding{{
+	m.report(Finding{
 		Severity: Warning,
 		Found:    fmt.Sprintf("Release %s also holds %s.", release, text.Some(distinct(left))),
 		Breaks:   fmt.Sprintf("These stay in %s, and go when the old release is uninstalled.", m.From),
 		Fix:      fmt.Sprintf("Deploy the release to %s before uninstalling it here. After the move, status warns if an uninstall would lose data.", m.To),
-	}}
+	})
 }
 
 func releaseOf(object metav1.Object) string {

@@ -14,11 +14,10 @@ var loadBalancersCheck = check{
 	reads: []string{workload.KindIngress},
 }
 
-func checkLoadBalancers(m *move) []Finding {
-	var findings []Finding
+func checkLoadBalancers(m *move) {
 	for _, ingress := range m.Ingresses {
 		if m.hasOwnLoadBalancer(ingress) {
-			findings = append(findings, Finding{
+			m.report(Finding{
 				Severity: Warning, Subject: subject("Ingress", ingress),
 				Found:  named("Ingress", ingress) + " has a load balancer of its own.",
 				Breaks: "The new Ingress gets another address, and the old address is destroyed with the old Ingress.",
@@ -26,7 +25,6 @@ func checkLoadBalancers(m *move) []Finding {
 			})
 		}
 	}
-	return findings
 }
 
 func (m *move) hasOwnLoadBalancer(ingress *networkingv1.Ingress) bool {

@@ -45,8 +45,7 @@ var managedSecretsCheck = check{
 	reads: []string{workload.KindDeployment, workload.KindIngress, workload.KindSecret},
 }
 
-func checkManagedSecrets(m *move) []Finding {
-	var findings []Finding
+func checkManagedSecrets(m *move) {
 	for _, secret := range slices.Concat(typed[*corev1.Secret](m, m.Set), typed[*corev1.Secret](m, m.forRoutes)) {
 		if m.IsMadeByPlatform(workload.RefOf(secret)) {
 			continue
@@ -64,10 +63,9 @@ func checkManagedSecrets(m *move) []Finding {
 			case "Certificate":
 				f.Fix = fmt.Sprintf("Copy the Secret to %s with its annotations, so that nothing is reissued, then create the Certificate there.", m.To)
 			}
-			findings = append(findings, f)
+			m.report(f)
 		}
 	}
-	return findings
 }
 
 // missingKeeper names what keeps a Secret in the source, unless the like keeps it in the target.

@@ -25,7 +25,7 @@ var monitorsCheck = check{
 }
 
 // checkMonitors matches the new side by the copy's labels, which lack the marks of the tool that deployed the original.
-func checkMonitors(m *move) []Finding {
+func checkMonitors(m *move) {
 	copied := &corev1.Service{ObjectMeta: workload.CleanMeta(&m.Service.ObjectMeta, m.To)}
 	if there, _ := survey.Services.Named(m.view, m.To, m.name); there != nil {
 		copied = there
@@ -35,16 +35,17 @@ func checkMonitors(m *move) []Finding {
 			return m.name != "" && workload.Matches(selector, service.Labels)
 		}
 	}
-	return slices.Concat(lostMonitors(m, serviceMonitors, selects(m.Service), selects(copied)), lostMonitors(m, podMonitors, m.selects, m.selects))
+	lostMonitors(m, serviceMonitors, selects(m.Service), selects(copied))
+	lostMonitors(m, podMonitors, m.selects, m.selects)
 }
 
-func lostMonitors(m *move, kind survey.Kind[monitor], selectsOld, selectsNew func(*metav1.LabelSelector) bool) []Finding {
-	var findings []Finding
-	for _, mon := range kind.All(m.view) {
-		if selectsNew(&mon.Spec.Selector) && mon.Spec.Watches(mon.Namespace, m.To) {
-			return nil
-		}
-		if !selectsOld(&mon.Spec.Selector) || !mon.Spec.Watches(mon.Namespace, m.From) {
+func lostMonitors(m *move, kind survey.Kind[monitor], selectsOld, selectsNew func(*metav1.LabelSelector) bool) {
+	all := kind.All(m.view)
+	if slices.ContainsFunc(all, func(mon monitor) bool { return mon.Spec.Watches(mon.Namespace, m.To) && selectsNew(&mon.Spec.Selector) }) {
+		return
+	}
+	for _, mon := range all {
+		if !mon.Spec.Watches(mon.Namespace, m.From) || !selectsOld(&mon.Spec.Selector) {
 			continue
 		}
 		f := Finding{
@@ -57,7 +58,6 @@ func lostMonitors(m *move, kind survey.Kind[monitor], selectsOld, selectsNew fun
 			f.Found = fmt.Sprintf("%s selects the Service by %s, which its copy does not match.", named(kind.Kind, mon), metav1.FormatLabelSelector(&mon.Spec.Selector))
 			f.Fix = fmt.Sprintf("A copy loses the labels by which Argo CD or Flux track the original. Select it by another label, in %s too.", m.To)
 		}
-		findings = append(findings, f)
+		m.report(f)
 	}
-	return findings
 }

@@ -35,6 +35,8 @@ type move struct {
 	consumers func() (map[string][]consumers.Consumer, []view.Gap)
 	// earlier are the other checks' findings, for a check that runs last.
 	earlier []Finding
+	// found collects what the check reports.
+	found *[]Finding
 }
 
 func newMove(input Input) *move {
@@ -53,6 +55,14 @@ func newMove(input Input) *move {
 	m.staying = slices.DeleteFunc(survey.Services.In(v, m.From), func(service *corev1.Service) bool { return m.moves(service.Name) })
 	m.dryRuns, m.consumers = once(m, dryRunPods), once(m, findConsumers)
 	return m
+}
+
+// report adds a finding. One that would be alike for each of several Services gets the Service as its subject.
+func (m *move) report(f Finding) {
+	if f.Subject == "" && len(m.Selecting) > 1 && m.name != "" {
+		f.Subject = subject(workload.KindService, m.Service)
+	}
+	*m.found = append(*m.found, f)
 }
 
 func once[T any](m *move, work func(*move) T) func() (T, []view.Gap) {

@@ -21,11 +21,11 @@ var namespaceLabelsCheck = check{
 
 // checkNamespaceLabels finds protection that the source Namespace gives and the target does not.
 // It needs no dry run, so it also works before the target exists, and for meshes without sidecars.
-func checkNamespaceLabels(m *move) []Finding {
+func checkNamespaceLabels(m *move) {
 	source, _ := m.namespace(m.From)
 	target, seen := m.namespace(m.To)
 	if source == nil || !seen {
-		return nil
+		return
 	}
 	target = cmp.Or(target, &corev1.Namespace{})
 	copyKeys := func(keys ...string) []string {
@@ -43,9 +43,8 @@ func checkNamespaceLabels(m *move) []Finding {
 		return m.inTarget(commands...)
 	}
 
-	var findings []Finding
 	if keys := enrolment(source); len(keys) > 0 && len(enrolment(target)) == 0 {
-		findings = append(findings, Finding{
+		m.report(Finding{
 			Severity: Blocker, Subject: "mesh",
 			Found:    fmt.Sprintf("%s is in a mesh, by %s, and %s is not.", m.From, text.Some(keys), m.To),
 			Breaks:   "The new pods have no mesh identity: strict peers refuse them, and no mesh policy guards them.",
@@ -55,7 +54,7 @@ func checkNamespaceLabels(m *move) []Finding {
 	}
 	levels := []string{"baseline", "restricted"}
 	if level := source.Labels[podSecurityEnforce]; slices.Index(levels, level) > slices.Index(levels, target.Labels[podSecurityEnforce]) {
-		findings = append(findings, Finding{
+		m.report(Finding{
 			Severity: Warning, Subject: "pod-security",
 			Found:    fmt.Sprintf("%s enforces the Pod Security level %s, and %s does not.", m.From, level, m.To),
 			Breaks:   "The workload may later take privileges that it is refused today.",
@@ -63,7 +62,6 @@ func checkNamespaceLabels(m *move) []Finding {
 			Commands: copyKeys(podSecurityEnforce+"-version", podSecurityEnforce),
 		})
 	}
-	return findings
 }
 
 func enrolment(namespace *corev1.Namespace) []string {

@@ -14,7 +14,7 @@ var neighboursCheck = check{
 }
 
 // checkNeighbours is for the bare names that sibling cannot find, such as those compiled into a program.
-func checkNeighbours(m *move) []Finding {
+func checkNeighbours(m *move) {
 	var staying []string
 	for _, service := range m.stayingServices() {
 		isReported := slices.ContainsFunc(m.earlier, func(f Finding) bool { return f.Subject == subject(workload.KindService, service) })
@@ -26,12 +26,12 @@ func checkNeighbours(m *move) []Finding {
 		}
 	}
 	if len(staying) == 0 {
-		return nil
+		return
 	}
-	return []Finding{{
+	m.report(Finding{
 		Severity: Warning,
 		Found:    fmt.Sprintf("These Services stay in %s, and their bare names do not resolve from %s: %s.", m.From, m.To, text.Some(staying)),
 		Breaks:   "A program that has one of those names built in fails to call it.",
 		Fix:      "Add --carry neighbours, which gives each an alias there.",
-	}}
+	})
 }

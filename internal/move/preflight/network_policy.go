@@ -18,10 +18,10 @@ var networkPoliciesCheck = check{
 }
 
 // checkNetworkPolicies finds connections that the move would cut, and isolation that it would drop.
-func checkNetworkPolicies(m *move) []Finding {
+func checkNetworkPolicies(m *move) {
 	policies := survey.NetworkPolicies.All(m.view)
 	if len(policies) == 0 {
-		return nil
+		return
 	}
 	n := network{move: m, policies: map[string][]*networkingv1.NetworkPolicy{}, namespaces: map[string]map[string]string{}}
 	for _, p := range policies {
@@ -30,18 +30,16 @@ func checkNetworkPolicies(m *move) []Finding {
 	for _, namespace := range []string{m.From, m.To} {
 		n.namespaces[namespace] = m.namespaceLabels(namespace)
 	}
-	var findings []Finding
 	for _, w := range m.Workloads {
 		n.pod = w.Template.Labels
 		for _, direction := range []networkingv1.PolicyType{networkingv1.PolicyTypeIngress, networkingv1.PolicyTypeEgress} {
 			n.direction = direction
-			findings = append(findings, n.ownPolicies()...)
+			n.ownPolicies()
 			for _, p := range policies {
-				findings = append(findings, n.peerPolicy(p)...)
+				n.peerPolicy(p)
 			}
 		}
 	}
-	return findings
 }
 
 // network asks about one direction of the traffic of pods with one set of labels.
@@ -54,7 +52,7 @@ type network struct {
 }
 
 // peerPolicy judges a policy that guards other pods and lets the moving ones through.
-func (n network) peerPolicy(p *networkingv1.NetworkPolicy) []Finding {
+func (n network) peerPolicy(p *networkingv1.NetworkPolicy) {
 	lost := slices.ContainsFunc(allowances(p, n.direction), func(old allowance) bool {
 		return n.admitsPod(old, n.From) && !slices.ContainsFunc(n.policies[p.Namespace], func(other *networkingv1.NetworkPolicy) bool {
 			return selectsAtLeast(&other.Spec.PodSelector, &p.Spec.PodSelector) &&
@@ -62,7 +60,7 @@ func (n network) peerPolicy(p *networkingv1.NetworkPolicy) []Finding {
 		})
 	})
 	if !lost || n.guardsOnlyMovingPods(p) {
-		return nil
+		return
 	}
 	f := Finding{
 		Severity: Blocker, Subject: subject("NetworkPolicy", p),
@@ -74,7 +72,7 @@ func (n network) peerPolicy(p *networkingv1.NetworkPolicy) []Finding {
 		f.Found = fmt.Sprintf("%s lets its pods out to these pods in %s, but not in %s.", named("NetworkPolicy", p), n.From, n.To)
 		f.Breaks = "Their calls are dropped once traffic moves: policy applies to the new pods' addresses, whatever name was called."
 	}
-	return []Finding{f}
+	n.report(f)
 }
 
 func (n network) guardsOnlyMovingPods(p *networkingv1.NetworkPolicy) bool {
@@ -85,14 +83,13 @@ func (n network) guardsOnlyMovingPods(p *networkingv1.NetworkPolicy) bool {
 }
 
 // ownPolicies compares the policies that guard the moving pods now with those that will.
-func (n network) ownPolicies() []Finding {
+func (n network) ownPolicies() {
 	guardsBefore, _ := n.guards(n.From)
 	guardsAfter, after := n.guards(n.To)
 	traffic := strings.ToLower(string(n.direction))
 	isKept := func(old allowance) bool {
 		return slices.ContainsFunc(after, func(a allowance) bool { return n.covers(a, old) })
 	}
-	var findings []Finding
 	for _, p := range guardsBefore {
 		f := Finding{Severity: Blocker, Subject: subject("NetworkPolicy", p), Fix: fmt.Sprintf(
 			"Add --carry network-policy. Or create it in %s, and give each peer that has no namespaceSelector one for %s.", n.To, n.From)}
@@ -106,7 +103,7 @@ func (n network) ownPolicies() []Finding {
 		default:
 			continue
 		}
-		findings = append(findings, f)
+		n.report(f)
 	}
 	if len(guardsBefore) == 0 && len(guardsAfter) > 0 && !isKept(allowance{}) {
 		f := Finding{
@@ -118,7 +115,6 @@ func (n network) ownPolicies() []Finding {
 		if !slices.ContainsFunc(after, allowance.leavesNamespace) {
 			f.Severity, f.Breaks = Blocker, "Every connection with another namespace is dropped."
 		}
-		findings = append(findings, f)
+		n.report(f)
 	}
-	return findings
 }

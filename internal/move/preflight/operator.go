@@ -13,12 +13,11 @@ var operatorCheck = check{
 	reads: []string{workload.KindDeployment, workload.KindIngress},
 }
 
-func checkOperator(m *move) []Finding {
-	var findings []Finding
+func checkOperator(m *move) {
 	for _, object := range m.changed() {
 		if owner := metav1.GetControllerOf(object); owner != nil {
 			kind := workload.RefOf(object).Kind
-			findings = append(findings, Finding{
+			m.report(Finding{
 				Severity: Blocker, Subject: subject(kind, object),
 				Found:  fmt.Sprintf("%s is controlled by %s %s.", named(kind, object), owner.Kind, owner.Name),
 				Breaks: "Its operator undoes the move's edits, and does not look after the copy.",
@@ -28,7 +27,7 @@ func checkOperator(m *move) []Finding {
 	}
 	for _, w := range m.Workloads {
 		if field := workload.SteeredBy(w.Object); field != "" {
-			findings = append(findings, Finding{
+			m.report(Finding{
 				Severity: Blocker, Subject: subject(w.Kind, w.Object),
 				Found:  fmt.Sprintf("%s has %s, so Argo Rollouts writes to its Services, routes or Deployment.", named(w.Kind, w.Object), field),
 				Breaks: "Its controller undoes the move's edits.",
@@ -36,5 +35,4 @@ func checkOperator(m *move) []Finding {
 			})
 		}
 	}
-	return findings
 }

@@ -15,9 +15,9 @@ var overlapRefusedCheck = check{
 	when:  beforeCopying,
 }
 
-func checkOverlapRefused(m *move) []Finding {
+func checkOverlapRefused(m *move) {
 	if len(m.Ingresses) == 0 {
-		return nil
+		return
 	}
 	overlap := refusal.Overlap{From: m.From, To: m.To}
 	for _, ingress := range m.Ingresses {
@@ -28,9 +28,8 @@ func checkOverlapRefused(m *move) []Finding {
 	if err != nil {
 		m.view.Miss(view.NewGap("dry-run a copy of the Ingress", err))
 	}
-	var findings []Finding
 	for _, refused := range report.Refusals {
-		findings = append(findings, Finding{
+		m.report(Finding{
 			Subject: refused.Name, Severity: Blocker,
 			Found:  fmt.Sprintf("The %s refuses a copy of the Ingress: %s", refused.Refuser, strings.ReplaceAll(refused.Message, "\n", " ")),
 			Breaks: "The two Ingresses cannot overlap, whatever exception is granted.",
@@ -38,12 +37,11 @@ func checkOverlapRefused(m *move) []Finding {
 		})
 	}
 	for _, unasked := range report.Unasked {
-		findings = append(findings, Finding{
+		m.report(Finding{
 			Subject: unasked.Name, Severity: Warning,
 			Found:  fmt.Sprintf("The %s cannot be asked about the overlap until %s exists and has its exception.", unasked.Refuser, m.To),
 			Breaks: "If it refuses, the move stops at the step overlap, before any traffic has moved.",
 			Fix:    "Nothing, unless it refuses. " + unasked.Fix, Commands: unasked.Commands(),
 		})
 	}
-	return findings
 }

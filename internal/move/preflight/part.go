@@ -80,13 +80,3 @@ func (m *move) parts(c check) (parts []*move) {
 func (m *move) moves(service string) bool {
 	return m.whole.Get(workload.Ref{Kind: workload.KindService, Name: service}) != nil
 }
-
-// ofMember keeps apart the findings that would be alike for each of several Services.
-func (m *move) ofMember(findings []Finding) []Finding {
-	for i := range findings {
-		if findings[i].Subject == "" && len(m.Selecting) > 1 && m.name != "" {
-			findings[i].Subject = subject(workload.KindService, m.Service)
-		}
-	}
-	return findings
-}

@@ -13,8 +13,7 @@ var peersCheck = check{
 	id: "peer-cluster", about: "the other clusters", canBlock: true, run: checkPeers, wholeSet: true,
 }
 
-func checkPeers(m *move) []Finding {
-	var findings []Finding
+func checkPeers(m *move) {
 	for _, peer := range m.Peers {
 		m.inPeer(peer, func(there *move) {
 			if len(m.Services) == 0 {
@@ -22,11 +21,10 @@ func checkPeers(m *move) []Finding {
 			}
 			callers := consumers.ByService(consumers.Search(there.view, m.query().ForPeer()))
 			for _, one := range there.parts(check{ofService: true}) {
-				findings = append(findings, peerFindings(one, peer.Context, callers[one.name])...)
+				judgePeer(one, peer.Context, callers[one.name])
 			}
 		})
 	}
-	return findings
 }
 
 // inPeer looks at the same move from another cluster. What cannot be seen there counts against m.
@@ -38,16 +36,16 @@ func (m *move) inPeer(peer survey.Peer, look func(*move)) {
 	}, m.From, m.To)
 }
 
-// peerFindings judges one other cluster. Its DNS answers only for Services and imports that it holds itself.
-func peerFindings(m *move, kubeContext string, callers []consumers.Consumer) []Finding {
+// judgePeer looks at one other cluster. Its DNS answers only for Services and imports that it holds itself.
+func judgePeer(m *move, kubeContext string, callers []consumers.Consumer) {
 	signs := signsOfCalling(m, callers)
 	if len(signs) == 0 {
-		return nil
+		return
 	}
 	service, serviceSeen := survey.Services.Named(m.view, m.To, m.name)
 	imported, _ := serviceImports.Named(m.view, m.To, m.name)
 	if service != nil || imported != nil || !serviceSeen {
-		return nil
+		return
 	}
 	f := Finding{
 		Severity: Blocker, Subject: kubeContext,
@@ -60,7 +58,7 @@ func peerFindings(m *move, kubeContext string, callers []consumers.Consumer) []F
 		f.Fix = fmt.Sprintf("Create the namespace %s there. %s", m.To, f.Fix)
 	}
 	f.Found = fmt.Sprintf("Context %s calls the service (%s) and has no %s.", kubeContext, text.Some(signs), lacks)
-	return []Finding{f}
+	m.report(f)
 }
 
 func signsOfCalling(m *move, callers []consumers.Consumer) []string {

@@ -28,9 +28,8 @@ var permissionsCheck = check{
 }
 
 // checkPermissions asks for the rollback too: the worst time to lack a right is halfway.
-func checkPermissions(m *move) []Finding {
+func checkPermissions(m *move) {
 	onward, back := m.Needs.Move, slices.Clone(m.Needs.Rollback)
-	var findings []Finding
 	for _, part := range []struct {
 		name, breaks string
 		needs        accesses
@@ -39,7 +38,7 @@ func checkPermissions(m *move) []Finding {
 		{"rollback", "The move could not be undone, by you or by a failed gate.", slices.DeleteFunc(back, func(a stage.Right) bool { return slices.Contains(onward, a) })},
 	} {
 		if denied := deniedOf(m, part.needs); len(denied) > 0 {
-			findings = append(findings, Finding{
+			m.report(Finding{
 				Severity: Blocker, Subject: part.name,
 				Found:  fmt.Sprintf("The %s needs what you may not do: %s.", part.name, denied),
 				Breaks: part.breaks,
@@ -47,7 +46,6 @@ func checkPermissions(m *move) []Finding {
 			})
 		}
 	}
-	return findings
 }
 
 func deniedOf(m *move, needs accesses) accesses {

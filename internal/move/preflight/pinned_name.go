@@ -18,7 +18,7 @@ var pinnedNamesCheck = check{
 }
 
 // checkPinnedNames finds what only one object can have, so that a copy must do without it.
-func checkPinnedNames(m *move) (findings []Finding) {
+func checkPinnedNames(m *move) {
 	for _, object := range m.annotated() {
 		kind := workload.RefOf(object).Kind
 		for _, pin := range controller.Pinned(object.GetAnnotations()) {
@@ -26,7 +26,7 @@ func checkPinnedNames(m *move) (findings []Finding) {
 			if there != nil && there.GetAnnotations()[pin.Key] != object.GetAnnotations()[pin.Key] {
 				continue
 			}
-			findings = append(findings, Finding{
+			m.report(Finding{
 				Severity: Blocker, Subject: subject(kind, object),
 				Found:  fmt.Sprintf("%s asks for %s, in its annotation %s.", named(kind, object), pin.What, pin.Key),
 				Breaks: fmt.Sprintf("Two objects cannot share that, so whatever relies on it does not reach the %s in %s.", kind, m.To),
@@ -34,7 +34,6 @@ func checkPinnedNames(m *move) (findings []Finding) {
 			})
 		}
 	}
-	return findings
 }
 
 // annotated returns the objects whose annotations an ingress controller reads.

@@ -12,10 +12,10 @@ var podAddressCheck = check{
 	id: "pod-address", about: "who names a Pod's address", run: checkPodAddress, ofService: true,
 }
 
-func checkPodAddress(m *move) []Finding {
+func checkPodAddress(m *move) {
 	addresses := consumers.PodAddresses(m.view, m.Service)
 	if len(addresses) == 0 {
-		return nil
+		return
 	}
 	var places []string
 	for _, consumer := range shared(m, m.consumers)[m.name] {
@@ -24,12 +24,12 @@ func checkPodAddress(m *move) []Finding {
 		}
 	}
 	if len(places) == 0 {
-		return nil
+		return
 	}
-	return []Finding{{
+	m.report(Finding{
 		Severity: Warning,
 		Found:    fmt.Sprintf("The address of a Pod is in %s.", text.Some(distinct(places))),
 		Breaks:   "A Pod's address ends with the Pod, and nothing forwards it.",
 		Fix:      fmt.Sprintf("Write %s there before the move.", m.host(m.From)),
-	}}
+	})
 }

@@ -12,21 +12,21 @@ var podAdmissionCheck = check{
 	when:  beforeCopying,
 }
 
-func checkPodAdmission(m *move) []Finding {
+func checkPodAdmission(m *move) {
 	tried := shared(m, m.dryRuns)
 	if tried.noNamespace {
-		return []Finding{{
+		m.report(Finding{
 			Severity: Warning,
 			Found:    fmt.Sprintf("Namespace %s does not exist yet, so no Pod could be tried there.", m.To),
 			Breaks:   "A cluster-wide policy that refuses or alters the pods shows only at the deploy step, before traffic moves.",
 			Fix:      "To know now, create the namespace and plan again.",
 			Commands: m.inTarget(),
-		}}
+		})
+		return
 	}
-	var findings []Finding
 	for _, result := range tried.results {
 		if result.refusal != nil {
-			findings = append(findings, Finding{
+			m.report(Finding{
 				Severity: Blocker, Subject: subject(result.of.Kind, result.of.Object),
 				Found:  fmt.Sprintf("%s refuses a Pod of %s: %v", m.To, named(result.of.Kind, result.of.Object), result.refusal),
 				Breaks: "The copy would be created and never get a Pod.",
@@ -34,5 +34,4 @@ func checkPodAdmission(m *move) []Finding {
 			})
 		}
 	}
-	return findings
 }

@@ -78,7 +78,7 @@ type check struct {
 	// In a set, a check looks at each member in turn. With wholeSet it looks once, at them all, and with ofService
 	// it passes over the workers.
 	wholeSet, ofService bool
-	run                 func(*move) []Finding
+	run                 func(*move)
 }
 
 // Run makes the checks, and returns the findings with those that block first.
@@ -117,8 +117,9 @@ func (c check) findings(m *move) []Finding {
 		}
 	}
 	var findings []Finding
+	m.found = &findings
 	for _, part := range m.parts(c) {
-		findings = append(findings, part.ofMember(c.run(part))...)
+		c.run(part)
 	}
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(a.Subject, b.Subject) })
 	reported := map[[2]string]bool{}

@@ -19,7 +19,7 @@ var quotaCheck = check{
 }
 
 // checkQuota adds up every replica, since a dry run asks for room for only one.
-func checkQuota(m *move) []Finding {
+func checkQuota(m *move) {
 	needed := corev1.ResourceList{}
 	for _, result := range shared(m, m.dryRuns).results {
 		if result.pod == nil {
@@ -32,9 +32,8 @@ func checkQuota(m *move) []Finding {
 		}
 	}
 	if len(needed) == 0 {
-		return nil
+		return
 	}
-	var findings []Finding
 	for _, quota := range survey.ResourceQuotas.In(m.view, m.To) {
 		var short []string
 		for name, free := range quota.Spec.Hard.DeepCopy() {
@@ -55,9 +54,8 @@ func checkQuota(m *move) []Finding {
 		if len(quota.Spec.Scopes) > 0 || quota.Spec.ScopeSelector != nil {
 			f.Severity, f.Fix = Warning, "Raise the quota if its scopes cover these pods."
 		}
-		findings = append(findings, f)
+		m.report(f)
 	}
-	return findings
 }
 
 // quotaUsage is what one Pod counts for, under each name that a quota may use.

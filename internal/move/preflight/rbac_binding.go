@@ -19,21 +19,19 @@ var bindingsCheck = check{
 }
 
 // checkBindings finds the API permissions that the pods hold as their old identity and would lack as the new.
-func checkBindings(m *move) []Finding {
+func checkBindings(m *move) {
 	bindings := survey.RoleBindings.All(m.view)
 	for _, binding := range survey.ClusterRoleBindings.All(m.view) {
 		bindings = append(bindings, &rbacv1.RoleBinding{ObjectMeta: binding.ObjectMeta, Subjects: binding.Subjects, RoleRef: binding.RoleRef})
 	}
-	var findings []Finding
 	for _, account := range m.accounts() {
 		held := slices.DeleteFunc(slices.Clone(bindings), func(b *rbacv1.RoleBinding) bool { return !workload.Binds(b, m.To, account) })
 		for _, binding := range bindings {
 			if workload.Binds(binding, m.From, account) && !slices.ContainsFunc(held, func(other *rbacv1.RoleBinding) bool { return m.replaces(other, binding) }) {
-				findings = append(findings, lostBinding(m, binding, account))
+				m.report(lostBinding(m, binding, account))
 			}
 		}
 	}
-	return findings
 }
 
 // rightsNamespace is where the new pods need what a binding grants: rights in their own namespace follow them.

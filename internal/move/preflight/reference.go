@@ -32,16 +32,14 @@ var referencesCheck = check{
 
 // checkReferences is the net beneath the other checks: it reports whatever stays behind and is tied
 // to a moving object, whatever its kind.
-func checkReferences(m *move) []Finding {
+func checkReferences(m *move) {
 	moving := m.moving()
 	ties := m.ties(moving, m.unexplained(m.rest(moving)))
-	var findings []Finding
 	for _, object := range m.lackingInTarget(slices.Collect(maps.Keys(ties))) {
 		if !isCoveredByOwner(object, ties) {
-			findings = append(findings, referenceFinding(m, object, ties[object]))
+			m.report(referenceFinding(m, object, ties[object]))
 		}
 	}
-	return findings
 }
 
 // unexplained drops the objects that another check has reported, and those that they control.

@@ -15,17 +15,16 @@ var releaseDataCheck = check{
 	when: beforeCopying,
 }
 
-func checkReleaseData(m *move) []Finding {
-	var findings []Finding
+func checkReleaseData(m *move) {
 	for _, data := range m.Releases {
 		m.view.Miss(data.Unread...)
 		for _, loss := range data.Lost {
 			if !slices.ContainsFunc(m.Data, func(reported Finding) bool { return reported.Found == loss.Found }) {
-				findings = append(findings, lostWithRelease(m, data, loss))
+				m.report(lostWithRelease(m, data, loss))
 			}
 		}
 		for _, claim := range data.HookClaims {
-			findings = append(findings, Finding{
+			m.report(Finding{
 				Severity: Blocker, Final: data.Release == m.Release, Subject: claim.Path(),
 				Found:  fmt.Sprintf("%s has the name of an install hook of release %s.", claim, data.Release),
 				Breaks: fmt.Sprintf("The first install in %s deletes it, and makes an empty one.", m.To),
@@ -36,7 +35,7 @@ func checkReleaseData(m *move) []Finding {
 			continue
 		}
 		for _, owner := range data.Owners {
-			findings = append(findings, Finding{
+			m.report(Finding{
 				Severity: Blocker, Subject: owner.Path(),
 				Found:  fmt.Sprintf("%s of release %s owns a claim, or a workload that keeps data.", owner, data.Release),
 				Breaks: fmt.Sprintf("The release in %s makes a new %s, which has none of the data.", m.To, owner.Kind.Kind),
@@ -44,7 +43,6 @@ func checkReleaseData(m *move) []Finding {
 			})
 		}
 	}
-	return findings
 }
 
 // lostWithRelease can be accepted for a move of a part, after which the release may as well stay.

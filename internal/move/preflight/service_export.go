@@ -17,9 +17,8 @@ var serviceExportCheck = check{
 }
 
 // checkServiceExport finds signs, in this cluster, that the Service is shared with others.
-func checkServiceExport(m *move) []Finding {
+func checkServiceExport(m *move) {
 	oldName := policy.ServiceHost(m.name, m.From, "clusterset.local")
-	var findings []Finding
 	if export, _ := serviceExports.Named(m.view, m.From, m.name); export != nil {
 		f := Finding{
 			Severity: m.unlessBridged(), Subject: subject("ServiceExport", export),
@@ -32,12 +31,12 @@ func checkServiceExport(m *move) []Finding {
 			f.Fix = fmt.Sprintf("Create a ServiceExport in %s, and name each calling cluster with --peer-context.", m.To)
 		}
 		if there, _ := serviceExports.Named(m.view, m.To, m.name); there == nil || m.Forward == Alias {
-			findings = append(findings, f)
+			m.report(f)
 		}
 	}
 	if imported, _ := serviceImports.Named(m.view, m.From, m.name); imported != nil {
 		if there, _ := serviceImports.Named(m.view, m.To, m.name); there == nil {
-			findings = append(findings, Finding{
+			m.report(Finding{
 				Severity: Warning, Subject: subject("ServiceImport", imported),
 				Found:  fmt.Sprintf("%s merges every cluster's export into %s.", named("ServiceImport", imported), oldName),
 				Breaks: "Exports merge by namespace and name, so the moved copy is a different service from those in other clusters.",
@@ -45,5 +44,4 @@ func checkServiceExport(m *move) []Finding {
 			})
 		}
 	}
-	return findings
 }

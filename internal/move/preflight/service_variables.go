@@ -16,9 +16,9 @@ var serviceVariablesCheck = check{
 }
 
 // checkServiceVariables finds who may read the variables that the kubelet sets for a Service with a ClusterIP.
-func checkServiceVariables(m *move) (findings []Finding) {
+func checkServiceVariables(m *move) {
 	if m.Forward != Alias || len(m.Services) == 0 {
-		return nil
+		return
 	}
 	var linked []string
 	certain, matchers := map[string][]string{}, m.query().Matchers(m.view)
@@ -35,23 +35,23 @@ func checkServiceVariables(m *move) (findings []Finding) {
 			}
 		}
 	}
-	for _, one := range m.parts(check{ofService: true}) {
-		if len(linked) > 0 {
-			findings = append(findings, one.ofMember([]Finding{lostVariables(one, linked, certain[one.name])})...)
-		}
+	if len(linked) == 0 {
+		return
 	}
-	return findings
+	for _, one := range m.parts(check{ofService: true}) {
+		lostVariables(one, linked, certain[one.name])
+	}
 }
 
-func lostVariables(m *move, linked, certain []string) Finding {
+func lostVariables(m *move, linked, certain []string) {
 	found := fmt.Sprintf("These pods in %s get %s_SERVICE_HOST and could depend on it: %s.", m.From, consumers.VariablePrefix(m.name), text.Some(linked))
 	if len(certain) > 0 {
 		found += fmt.Sprintf(" It is named in the spec of %s.", text.Some(distinct(certain)))
 	}
-	return Finding{
+	m.report(Finding{
 		Severity: Warning,
 		Found:    found,
 		Breaks:   "An alias gets no such variables, so they are gone when a pod restarts.",
 		Fix:      fmt.Sprintf("Have them call %s and set enableServiceLinks: false, or use --forward bridge.", m.host(m.To)),
-	}
+	})
 }

@@ -17,17 +17,17 @@ var sharedPodsCheck = check{
 	reads: []string{workload.KindDeployment},
 }
 
-func checkSharedPods(m *move) []Finding {
-	var findings []Finding
+func checkSharedPods(m *move) {
 	for _, other := range m.othersSelecting(m.From) {
-		findings = append(findings, Finding{
+		m.report(Finding{
 			Severity: Blocker, Subject: subject("Service", other),
 			Found:  named("Service", other) + " selects the same pods.",
 			Breaks: "It is not forwarded, and loses these endpoints when the old pods are scaled down.",
 			Fix:    "Let it move too: a Service that selects the same pods does, unless this finding is accepted.",
 		})
 	}
-	return slices.Concat(findings, strangersSelected(m), strangersSelecting(m))
+	strangersSelected(m)
+	strangersSelecting(m)
 }
 
 // othersSelecting returns a namespace's Services that are no part of the move, and select pods like those that move.
@@ -40,9 +40,9 @@ func (m *move) othersSelecting(namespace string) (others []*corev1.Service) {
 
 // strangersSelected finds pods in the target that the copy of the Service would send traffic to.
 // Those of a workload are adopted or refused with it, and a Service that is there keeps its own selector.
-func strangersSelected(m *move) []Finding {
+func strangersSelected(m *move) {
 	if there, _ := survey.Services.Named(m.view, m.To, m.name); there != nil {
-		return nil
+		return
 	}
 	var strangers []string
 	for _, pod := range workload.SelectedPods(m.view, &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: m.To}, Spec: m.Service.Spec}) {
@@ -51,22 +51,21 @@ func strangersSelected(m *move) []Finding {
 		}
 	}
 	if len(strangers) == 0 {
-		return nil
+		return
 	}
-	return []Finding{{
+	m.report(Finding{
 		Severity: Blocker, Subject: "Service/" + m.To + "/" + m.name,
 		Found:  fmt.Sprintf("The copy of the Service would also select these pods in %s: %s.", m.To, text.Some(strangers)),
 		Breaks: "They get a share of its traffic.",
 		Fix:    "Narrow the Service's selector, or change their labels.",
-	}}
+	})
 }
 
 // strangersSelecting finds Services in the target that serve other pods and would take in the copies.
-func strangersSelecting(m *move) []Finding {
-	var findings []Finding
+func strangersSelecting(m *move) {
 	for _, other := range m.othersSelecting(m.To) {
 		if slices.ContainsFunc(workload.SelectedPods(m.view, other), func(pod *corev1.Pod) bool { return !workload.Selects(m.Service, pod.Labels) }) {
-			findings = append(findings, Finding{
+			m.report(Finding{
 				Severity: Blocker, Subject: subject("Service", other),
 				Found:  named("Service", other) + " serves other pods, and would select the new ones too.",
 				Breaks: "They get a share of its traffic as soon as they are ready.",
@@ -74,5 +73,4 @@ func strangersSelecting(m *move) []Finding {
 			})
 		}
 	}
-	return findings
 }

@@ -22,7 +22,7 @@ var siblingsCheck = check{
 }
 
 // checkSiblings finds the Services that the moving pods reach only by being in the same namespace.
-func checkSiblings(m *move) []Finding {
+func checkSiblings(m *move) {
 	type naming struct {
 		service string
 		how     consumers.Spelling
@@ -33,16 +33,14 @@ func checkSiblings(m *move) []Finding {
 			places[naming{service, match.Spelling}] = append(places[naming{service, match.Spelling}], field.Path)
 		}
 	}
-	var findings []Finding
 	for _, sibling := range m.stayingServices() {
 		if bare, variables := places[naming{sibling.Name, consumers.Bare}], places[naming{sibling.Name, consumers.Variable}]; len(bare)+len(variables) > 0 {
-			findings = append(findings, siblingFinding(m, sibling, bare, variables)...)
+			judgeSibling(m, sibling, bare, variables)
 		}
 	}
-	return findings
 }
 
-func siblingFinding(m *move, sibling *corev1.Service, bare, variables []string) []Finding {
+func judgeSibling(m *move, sibling *corev1.Service, bare, variables []string) {
 	host := policy.ServiceHost(sibling.Name, m.From, m.ClusterDomain)
 	f := Finding{
 		Severity: Blocker, Subject: subject("Service", sibling),
@@ -61,16 +59,16 @@ func siblingFinding(m *move, sibling *corev1.Service, bare, variables []string) 
 		f.Fix = "Take the move of that Service to the end of the step deploy, or roll it back."
 	case there.Spec.Type != corev1.ServiceTypeExternalName:
 		if m.hasMovedAhead(sibling) {
-			return nil
+			return
 		}
 		f.Severity, f.Breaks = Warning, fmt.Sprintf("From %s, that means %s instead.", m.To, named("Service", there))
 	case len(variables) == 0:
 		if leadsTo := policy.NewService(there).ExternalName; leadsTo == host || leadsTo == policy.NewService(sibling).ExternalName {
-			return nil
+			return
 		}
 		f.Severity, f.Breaks = Warning, fmt.Sprintf("From %s, that means %s instead.", m.To, there.Spec.ExternalName)
 	}
-	return []Finding{f}
+	m.report(f)
 }
 
 func isUnfinishedCopy(m *move, there *corev1.Service) bool {

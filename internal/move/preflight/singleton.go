@@ -8,8 +8,7 @@ var singletonCheck = check{
 }
 
 // checkSingleton finds what must not run twice and has callers. A worker has none, so it is stopped before its copy starts.
-func checkSingleton(m *move) []Finding {
-	var findings []Finding
+func checkSingleton(m *move) {
 	for _, w := range m.Workloads {
 		if !workload.RunsAlone(w.Object) || !workload.Serves(w.Object, m.Service) {
 			continue
@@ -24,7 +23,6 @@ func checkSingleton(m *move) []Finding {
 			f.Found = named(w.Kind, w.Object) + " holds a port on each Node."
 			f.Breaks, f.Fix = "Its copy cannot start until it stops, and its Service would not answer meanwhile.", "Move it by hand, at a time when a gap does no harm."
 		}
-		findings = append(findings, f)
+		m.report(f)
 	}
-	return findings
 }

@@ -17,8 +17,7 @@ var unknownFieldsCheck = check{
 
 // checkUnknownFields finds what a cluster newer than this program's API types would lose. Other kinds are copied
 // field for field, but an Ingress is split, and a Service is restored from the journal, through those types.
-func checkUnknownFields(m *move) []Finding {
-	var findings []Finding
+func checkUnknownFields(m *move) {
 	for _, object := range m.changed() {
 		ref := workload.RefOf(object)
 		if ref.Plays(workload.Workload) {
@@ -29,7 +28,7 @@ func checkUnknownFields(m *move) []Finding {
 		if err != nil {
 			m.view.Miss(view.NewGap("read "+named(ref.Kind, object), err))
 		} else if unknown != "" {
-			findings = append(findings, Finding{
+			m.report(Finding{
 				Severity: Blocker, Subject: subject(ref.Kind, object),
 				Found:  fmt.Sprintf("%s is newer than this release of handover: %s.", named(ref.Kind, object), unknown),
 				Breaks: "The move, or its rollback, would drop those fields.",
@@ -37,7 +36,6 @@ func checkUnknownFields(m *move) []Finding {
 			})
 		}
 	}
-	return findings
 }
 
 // unknownFields names the fields of a stored spec that the object's Go type lacks.

@@ -19,8 +19,8 @@ var volumesCheck = check{
 	reads: []string{workload.KindDeployment},
 }
 
-func checkVolumes(m *move) []Finding {
-	findings, ofStores := storesOnOwnVolumes(m)
+func checkVolumes(m *move) {
+	ofStores := storesOnOwnVolumes(m)
 	for _, use := range m.Claims {
 		f := Finding{
 			Severity: Blocker, Subject: use.Kind + "/" + m.From + "/" + use.Name,
@@ -49,21 +49,20 @@ func checkVolumes(m *move) []Finding {
 		if f.Commands = append(f.Commands, adoptionByHelm(old, there)...); len(f.Commands) > 0 {
 			f.Fix += " First run:"
 		}
-		findings = append(findings, f)
+		m.report(f)
 	}
-	return findings
 }
 
-// storesOnOwnVolumes finds the stores whose pods name their storage themselves, as by hostPath or nfs. It also
+// storesOnOwnVolumes reports the stores whose pods name their storage themselves, as by hostPath or nfs. It also
 // returns the claims of the other stores.
-func storesOnOwnVolumes(m *move) (findings []Finding, claims []string) {
+func storesOnOwnVolumes(m *move) (claims []string) {
 	for _, w := range m.Workloads {
 		for _, volume := range storage.StoreVolumes(w.Object) {
 			if claim := volume.PersistentVolumeClaim; claim != nil {
 				claims = append(claims, claim.ClaimName)
 				continue
 			}
-			findings = append(findings, Finding{
+			m.report(Finding{
 				Severity: Blocker, Subject: subject(w.Kind, w.Object),
 				Found:  fmt.Sprintf("%s keeps its data on the volume %s, which is no claim.", named(w.Kind, w.Object), volume.Name),
 				Breaks: "A copy runs on the same folder at once and corrupts it, or starts empty on another node.",
@@ -71,7 +70,7 @@ func storesOnOwnVolumes(m *move) (findings []Finding, claims []string) {
 			})
 		}
 	}
-	return findings, claims
+	return claims
 }
 
 // protectVolumes has both volumes retained, and reports whether they are known to be the same storage. The deletion

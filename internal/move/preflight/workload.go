@@ -16,11 +16,10 @@ var workloadCheck = check{
 }
 
 // checkWorkload finds what stands behind the Service and cannot be copied.
-func checkWorkload(m *move) []Finding {
-	var findings []Finding
+func checkWorkload(m *move) {
 	others := m.uncopied()
 	if m.name != "" && len(m.Workloads)+len(others)+len(m.unread) == 0 {
-		findings = append(findings, nothingToMove(m))
+		m.report(nothingToMove(m))
 	}
 	for _, other := range others {
 		f := Finding{
@@ -34,11 +33,11 @@ func checkWorkload(m *move) []Finding {
 			f.Breaks = "Its per-pod names and its data do not follow, and its pods get no more of the Service's traffic."
 			f.Fix = fmt.Sprintf("Deploy it in %s and fill it, by its own replication or from a backup, then accept this finding. The old claims stay.", m.To)
 		}
-		findings = append(findings, f)
+		m.report(f)
 	}
 	for _, use := range slices.Concat(m.Missing, m.forRoutes.Missing) {
 		if !use.Optional {
-			findings = append(findings, Finding{
+			m.report(Finding{
 				Severity: Blocker, Subject: use.Kind + "/" + m.From + "/" + use.Name,
 				Found:  fmt.Sprintf("%s %s/%s needs %s %s, which does not exist.", use.By.Kind, m.From, use.By.Name, use.Kind, use.Name),
 				Breaks: "The copy cannot start without it.",
@@ -46,7 +45,6 @@ func checkWorkload(m *move) []Finding {
 			})
 		}
 	}
-	return findings
 }
 
 func nothingToMove(m *move) Finding {
