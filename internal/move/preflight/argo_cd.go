@@ -51,13 +51,6 @@ func (a *application) isSkipped() bool {
 
 var applications = survey.CustomObject[application]("argoproj.io", "Application")
 
-var argoCDCheck = check{
-	id: "argo-cd", about: "Argo CD", canBlock: true, run: checkArgoCD, wholeSet: true,
-	reads:    []string{workload.KindDeployment, workload.KindIngress},
-	when:     atEveryEdit,
-	liveOnly: true,
-}
-
 // checkArgoCD blocks while an Application would sync what the move edits. One that runs in
 // another cluster is looked for among the peers.
 func checkArgoCD(m *move) {

@@ -8,10 +8,6 @@ import (
 	"example.com/handover/internal/shared/text"
 )
 
-var bridgeBalancerCheck = check{
-	id: "bridge-balancer", about: "the Service", run: checkBridgeBalancer, ofService: true,
-}
-
 // checkBridgeBalancer is quiet once the owner has chosen an overlap.
 func checkBridgeBalancer(m *move) {
 	signs := bridge.Balancers(m.Service)

@@ -9,10 +9,6 @@ import (
 	"example.com/handover/internal/shared/text"
 )
 
-var consumersCheck = check{
-	id: "consumers", about: "who names the Service", run: checkConsumers, ofService: true,
-}
-
 // checkConsumers counts what will depend on the forwarding. Secrets are left to `handover consumers`.
 func checkConsumers(m *move) {
 	var objects, subjects []string

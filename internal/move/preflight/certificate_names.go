@@ -14,11 +14,6 @@ import (
 	"example.com/handover/internal/shared/text"
 )
 
-var certificateNamesCheck = check{
-	id: "certificate-names", about: "the certificates that the pods serve", run: checkCertificateNames, ofService: true,
-	reads: []string{workload.KindDeployment, workload.KindSecret},
-}
-
 // checkCertificateNames looks at certificates that the pods serve under the Service's name.
 // Forwarding leaves Host and SNI alone, so the new pods are called by both names.
 func checkCertificateNames(m *move) {

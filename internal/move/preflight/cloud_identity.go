@@ -18,11 +18,6 @@ var identityAnnotations = []struct{ key, trust string }{
 	{"vault.hashicorp.com/role", "the Vault role's bound namespaces"},
 }
 
-var cloudIdentityCheck = check{
-	id: "cloud-identity", about: "the pods' cloud identity", canBlock: true, run: checkCloudIdentity,
-	reads: []string{workload.KindDeployment, workload.KindServiceAccount},
-}
-
 func checkCloudIdentity(m *move) {
 	look := func(kind string, object metav1.Object, annotations map[string]string, account string) {
 		for _, identity := range identityAnnotations {

@@ -18,8 +18,6 @@ import (
 	"example.com/handover/policy"
 )
 
-var consentCheck = check{id: "consent", about: "who shares the hosts", run: checkConsent, wholeSet: true, reads: []string{workload.KindIngress}}
-
 // checkConsent compares what could be created again today with what could after the move. The move itself
 // is admitted either way: its copy takes nothing that the original did not have.
 func checkConsent(m *move) {

@@ -6,10 +6,6 @@ import (
 	"example.com/handover/internal/shared/text"
 )
 
-var customRoutesCheck = check{
-	id: "custom-route", about: "the controllers' own kinds of route", canBlock: true, run: checkCustomRoutes, ofService: true,
-}
-
 // checkCustomRoutes finds the routes that a move leaves where they are, and whose controllers read the Service's endpoints.
 func checkCustomRoutes(m *move) {
 	if m.Forward != Alias {

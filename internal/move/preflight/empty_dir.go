@@ -1,16 +1,6 @@
 package preflight
 
-import (
-	"example.com/handover/internal/move/stage"
-	"example.com/handover/internal/move/workload"
-)
-
-// Once a move has begun, the guard on each write takes the place of this check.
-var emptyDirCheck = check{
-	id: stage.PodDataLoss, about: "data that pods keep", canBlock: true, run: checkEmptyDirs, wholeSet: true,
-	reads: []string{workload.KindDeployment},
-	when:  beforeCopying,
-}
+import "example.com/handover/internal/move/stage"
 
 // checkEmptyDirs takes no comfort from replicas: the move ends them all.
 func checkEmptyDirs(m *move) {

@@ -20,12 +20,6 @@ import (
 	"example.com/handover/internal/shared/refusal"
 )
 
-var grantCheck = check{
-	id: "exception-grant", about: "whether the exception can be had", run: checkGrant, wholeSet: true,
-	reads:    []string{workload.KindIngress},
-	liveOnly: true,
-}
-
 // checkGrant tries, as a dry run, the exceptions that the overlap and its rollback need. That asks
 // RBAC, the webhook and Gatekeeper at once, and passes where an approver has already granted.
 func checkGrant(m *move) {

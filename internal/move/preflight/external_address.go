@@ -11,10 +11,6 @@ import (
 
 const useBridge = "Use --forward bridge."
 
-var externalAddressCheck = check{
-	id: "external-address", about: "the Service", canBlock: true, run: checkExternalAddress, ofService: true,
-}
-
 // checkExternalAddress finds addresses that belong to the old Service object and that an alias gives up.
 func checkExternalAddress(m *move) {
 	var held []string

@@ -20,13 +20,6 @@ var fluxOwners = []struct {
 	{"helm.toolkit.fluxcd.io", survey.Custom[fluxSpec]("helm.toolkit.fluxcd.io", "HelmRelease")},
 }
 
-var fluxCheck = check{
-	id: "flux", about: "Flux", canBlock: true, run: checkFlux, wholeSet: true,
-	reads:    []string{workload.KindDeployment, workload.KindIngress},
-	when:     atEveryEdit,
-	liveOnly: true,
-}
-
 func checkFlux(m *move) {
 	for _, object := range m.synced() {
 		for _, flux := range fluxOwners {

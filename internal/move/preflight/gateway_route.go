@@ -15,10 +15,6 @@ import (
 	"example.com/handover/internal/shared/gatewayapi"
 )
 
-var gatewayRoutesCheck = check{
-	id: gateway.AcceptStaying, about: "Gateway API routes", canBlock: true, run: checkGatewayRoutes, wholeSet: true,
-}
-
 // checkGatewayRoutes looks at what lies around the routes. The move's own stages judge the routes themselves.
 func checkGatewayRoutes(m *move) {
 	if m.Forward == Alias {

@@ -2,10 +2,6 @@ package preflight
 
 import corev1 "k8s.io/api/core/v1"
 
-var headlessCheck = check{
-	id: "headless", about: "the Service", canBlock: true, run: checkHeadless, ofService: true,
-}
-
 func checkHeadless(m *move) {
 	if m.Service.Spec.ClusterIP != corev1.ClusterIPNone {
 		return

@@ -13,11 +13,6 @@ import (
 	"example.com/handover/internal/shared/text"
 )
 
-var imagesCheck = check{
-	id: "image", about: "the running images", run: checkImages,
-	reads: []string{workload.KindDeployment, workload.KindPod},
-}
-
 // checkImages finds where the copy, or the pipeline's next run, would start other code than runs now.
 func checkImages(m *move) {
 	for _, w := range m.Workloads {

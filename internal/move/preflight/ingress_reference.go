@@ -13,11 +13,6 @@ import (
 	"example.com/handover/internal/shared/controller"
 )
 
-var ingressReferencesCheck = check{
-	id: "ingress-reference", about: "what the Ingresses refer to", canBlock: true, run: checkIngressReferences,
-	reads: []string{workload.KindIngress},
-}
-
 // checkIngressReferences finds what a controller's annotations name, and a move does not copy.
 func checkIngressReferences(m *move) {
 	for _, annotated := range m.annotated() {

@@ -6,15 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/text"
 )
-
-var injectionCheck = check{
-	id: "injection", about: "injected containers", canBlock: true, run: checkInjection, wholeSet: true,
-	reads: []string{workload.KindDeployment, workload.KindPod},
-	when:  beforeCopying,
-}
 
 // checkInjection compares the containers of the newest running Pod with those of a Pod admitted in the target.
 func checkInjection(m *move) {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"example.com/handover/internal/move/survey"
-	"example.com/handover/internal/move/workload"
 )
 
 type peerAuthenticationSpec struct {
@@ -27,11 +26,6 @@ var (
 	peerAuthentications    = survey.WithSpec[peerAuthenticationSpec](survey.PeerAuthentications)
 	requestAuthentications = survey.WithSpec[requestAuthenticationSpec](survey.RequestAuthentications)
 )
-
-var istioAuthenticationCheck = check{
-	id: "istio-authentication", about: "mutual TLS and token rules", canBlock: true, run: checkIstioAuthentication,
-	reads: []string{workload.KindDeployment},
-}
 
 func checkIstioAuthentication(m *move) {
 	changedMutualTLS(m, peerAuthentications.All(m.view))

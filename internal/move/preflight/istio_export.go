@@ -23,10 +23,6 @@ type exported = *survey.Resource[exportedSpec]
 
 const annotationExportTo = "networking.istio.io/exportTo"
 
-var istioExportsCheck = check{
-	id: "istio-export", about: "what Istio shows to each namespace", canBlock: true, run: checkIstioExports, wholeSet: true,
-}
-
 // checkIstioExports finds what exportTo shows to the old namespace and hides from the new.
 func checkIstioExports(m *move) {
 	var moving []string

@@ -9,13 +9,7 @@ import (
 	"example.com/handover/internal/move/consumers"
 	"example.com/handover/internal/move/istio"
 	"example.com/handover/internal/move/survey"
-	"example.com/handover/internal/move/workload"
 )
-
-var istioIdentityCheck = check{
-	id: "istio-identity", about: "who pins the pods' mesh identity", canBlock: true, run: checkIstioIdentity,
-	reads: []string{workload.KindDeployment},
-}
 
 // checkIstioIdentity finds callers that pin the server's SPIFFE identity, which holds its namespace.
 func checkIstioIdentity(m *move) {

@@ -5,13 +5,7 @@ import (
 	"slices"
 
 	"example.com/handover/internal/move/istio"
-	"example.com/handover/internal/move/workload"
 )
-
-var istioInboundCheck = check{
-	id: "istio-inbound", about: "who may call the pods in the mesh", canBlock: true, run: checkIstioInbound,
-	reads: []string{workload.KindDeployment},
-}
 
 // checkIstioInbound asks who may call the pods: it compares the policies that guard them now with those that will.
 func checkIstioInbound(m *move) {

@@ -8,13 +8,7 @@ import (
 	"example.com/handover/internal/move/istio"
 	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/view"
-	"example.com/handover/internal/move/workload"
 )
-
-var istioOutboundCheck = check{
-	id: "istio-outbound", about: "whom the pods may call in the mesh", canBlock: true, run: checkIstioOutbound,
-	reads: []string{workload.KindDeployment},
-}
 
 // checkIstioOutbound asks whom the pods may call: it finds policies that judge the new identity otherwise than the old.
 func checkIstioOutbound(m *move) {

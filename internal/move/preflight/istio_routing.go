@@ -13,10 +13,6 @@ import (
 	"example.com/handover/internal/shared/text"
 )
 
-var istioRoutingCheck = check{
-	id: "istio-routing", about: "Istio's rules for the old host", canBlock: true, run: checkIstioRouting, ofService: true,
-}
-
 // checkIstioRouting finds configuration written for the old host. Since 1.21, Istio takes an
 // ExternalName Service for another name of its target, and applies the target's rules.
 func checkIstioRouting(m *move) {

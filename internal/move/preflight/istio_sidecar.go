@@ -7,7 +7,6 @@ import (
 
 	"example.com/handover/internal/move/istio"
 	"example.com/handover/internal/move/survey"
-	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/text"
 )
 
@@ -21,11 +20,6 @@ type sidecar = *survey.Resource[sidecarSpec]
 var sidecars = survey.WithSpec[sidecarSpec](survey.Sidecars)
 
 func sidecarSelector(s sidecarSpec) map[string]string { return s.WorkloadSelector.Labels }
-
-var istioSidecarsCheck = check{
-	id: "istio-sidecar", about: "Istio Sidecars", canBlock: true, run: checkIstioSidecars,
-	reads: []string{workload.KindDeployment},
-}
 
 // checkIstioSidecars finds proxies that would not be told of the new host, and hosts that the new pods would not be told of.
 func checkIstioSidecars(m *move) {

@@ -29,11 +29,6 @@ type waypointSpec struct {
 
 var waypoints = survey.Custom[waypointSpec]("gateway.networking.k8s.io", "Gateway")
 
-var istioWaypointCheck = check{
-	id: "istio-waypoint", about: "the waypoint", canBlock: true, run: checkIstioWaypoint,
-	reads: []string{workload.KindDeployment},
-}
-
 // checkIstioWaypoint finds a waypoint that the copies would not get. Istio then sends traffic straight to the pods.
 func checkIstioWaypoint(m *move) {
 	sourceLabels, targetLabels := m.namespaceLabels(m.From), m.namespaceLabels(m.To)

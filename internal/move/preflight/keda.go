@@ -21,12 +21,6 @@ const (
 	kedaPausedReplicas = "autoscaling.keda.sh/paused-replicas"
 )
 
-var kedaCheck = check{
-	id: "keda", about: "KEDA", canBlock: true, run: checkKEDA, wholeSet: true,
-	reads: []string{workload.KindDeployment},
-	when:  atEveryEdit,
-}
-
 // checkKEDA exists because KEDA, unlike an HPA, wakes a Deployment that was scaled to zero.
 func checkKEDA(m *move) {
 	for _, scaler := range scaledObjects.In(m.view, m.From) {

@@ -12,10 +12,6 @@ import (
 	"example.com/handover/internal/shared/text"
 )
 
-var leftBehindCheck = check{
-	id: "left-behind", about: "the rest of the release", last: true, run: checkLeftBehind, wholeSet: true,
-}
-
 func checkLeftBehind(m *move) {
 	var releases []string
 	for _, object := range m.servicesAndWorkloads() {

@@ -9,11 +9,6 @@ import (
 	"example.com/handover/internal/shared/controller"
 )
 
-var loadBalancersCheck = check{
-	id: "load-balancer", about: "the Ingresses", run: checkLoadBalancers,
-	reads: []string{workload.KindIngress},
-}
-
 func checkLoadBalancers(m *move) {
 	for _, ingress := range m.Ingresses {
 		if m.hasOwnLoadBalancer(ingress) {

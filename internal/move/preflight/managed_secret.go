@@ -40,11 +40,6 @@ func keeperOf(keepers []keeper, secret string) keeper {
 	return nil
 }
 
-var managedSecretsCheck = check{
-	id: "managed-secret", about: "what keeps the Secrets", canBlock: true, run: checkManagedSecrets,
-	reads: []string{workload.KindDeployment, workload.KindIngress, workload.KindSecret},
-}
-
 func checkManagedSecrets(m *move) {
 	for _, secret := range slices.Concat(typed[*corev1.Secret](m, m.Set), typed[*corev1.Secret](m, m.forRoutes)) {
 		if m.IsMadeByPlatform(workload.RefOf(secret)) {

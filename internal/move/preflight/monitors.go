@@ -19,11 +19,6 @@ var (
 	podMonitors     = survey.Custom[carry.MonitorSpec]("monitoring.coreos.com", "PodMonitor")
 )
 
-var monitorsCheck = check{
-	id: "monitors", about: "monitoring", run: checkMonitors,
-	reads: []string{workload.KindDeployment},
-}
-
 // checkMonitors matches the new side by the copy's labels, which lack the marks of the tool that deployed the original.
 func checkMonitors(m *move) {
 	copied := &corev1.Service{ObjectMeta: workload.CleanMeta(&m.Service.ObjectMeta, m.To)}

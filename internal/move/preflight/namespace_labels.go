@@ -15,10 +15,6 @@ var meshKeys = []string{"istio-injection", "istio.io/rev", "istio.io/dataplane-m
 
 const podSecurityEnforce = "pod-security.kubernetes.io/enforce"
 
-var namespaceLabelsCheck = check{
-	id: "namespace-labels", about: "mesh enrolment and Pod Security", canBlock: true, run: checkNamespaceLabels, wholeSet: true,
-}
-
 // checkNamespaceLabels finds protection that the source Namespace gives and the target does not.
 // It needs no dry run, so it also works before the target exists, and for meshes without sidecars.
 func checkNamespaceLabels(m *move) {

@@ -9,10 +9,6 @@ import (
 	"example.com/handover/internal/shared/text"
 )
 
-var neighboursCheck = check{
-	id: "neighbours", about: "the Services that stay", run: checkNeighbours, wholeSet: true, last: true,
-}
-
 // checkNeighbours is for the bare names that sibling cannot find, such as those compiled into a program.
 func checkNeighbours(m *move) {
 	var staying []string

@@ -12,11 +12,6 @@ import (
 	"example.com/handover/internal/move/workload"
 )
 
-var networkPoliciesCheck = check{
-	id: "network-policy", about: "NetworkPolicies", canBlock: true, run: checkNetworkPolicies,
-	reads: []string{workload.KindDeployment},
-}
-
 // checkNetworkPolicies finds connections that the move would cut, and isolation that it would drop.
 func checkNetworkPolicies(m *move) {
 	policies := survey.NetworkPolicies.All(m.view)

@@ -8,11 +8,6 @@ import (
 	"example.com/handover/internal/move/workload"
 )
 
-var operatorCheck = check{
-	id: "operator", about: "operators", canBlock: true, run: checkOperator, wholeSet: true,
-	reads: []string{workload.KindDeployment, workload.KindIngress},
-}
-
 func checkOperator(m *move) {
 	for _, object := range m.changed() {
 		if owner := metav1.GetControllerOf(object); owner != nil {

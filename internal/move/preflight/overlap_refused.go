@@ -9,12 +9,6 @@ import (
 	"example.com/handover/internal/shared/refusal"
 )
 
-var overlapRefusedCheck = check{
-	id: "overlap-refused", about: "other admission controls", canBlock: true, run: checkOverlapRefused, wholeSet: true,
-	reads: []string{workload.KindIngress},
-	when:  beforeCopying,
-}
-
 func checkOverlapRefused(m *move) {
 	if len(m.Ingresses) == 0 {
 		return

@@ -9,10 +9,6 @@ import (
 	"example.com/handover/internal/shared/text"
 )
 
-var peersCheck = check{
-	id: "peer-cluster", about: "the other clusters", canBlock: true, run: checkPeers, wholeSet: true,
-}
-
 func checkPeers(m *move) {
 	for _, peer := range m.Peers {
 		m.inPeer(peer, func(there *move) {

@@ -12,20 +12,12 @@ import (
 
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
-	"example.com/handover/internal/move/workload"
 )
 
 type accesses []stage.Right
 
 // Needs are what the stages of a move would do, and those of its rollback.
 type Needs struct{ Move, Rollback []stage.Right }
-
-var permissionsCheck = check{
-	id: "permissions", about: "what you may do", canBlock: true, run: checkPermissions, wholeSet: true,
-	reads:    []string{workload.KindDeployment, workload.KindIngress},
-	when:     beforeCopying,
-	liveOnly: true,
-}
 
 // checkPermissions asks for the rollback too: the worst time to lack a right is halfway.
 func checkPermissions(m *move) {

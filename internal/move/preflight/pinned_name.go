@@ -11,12 +11,6 @@ import (
 	"example.com/handover/internal/shared/controller"
 )
 
-var pinnedNamesCheck = check{
-	id: "pinned-name", about: "the names and addresses that annotations ask for", canBlock: true, run: checkPinnedNames,
-	reads: []string{workload.KindIngress},
-	when:  beforeCopying,
-}
-
 // checkPinnedNames finds what only one object can have, so that a copy must do without it.
 func checkPinnedNames(m *move) {
 	for _, object := range m.annotated() {

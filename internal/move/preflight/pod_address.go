@@ -8,10 +8,6 @@ import (
 	"example.com/handover/internal/shared/text"
 )
 
-var podAddressCheck = check{
-	id: "pod-address", about: "who names a Pod's address", run: checkPodAddress, ofService: true,
-}
-
 func checkPodAddress(m *move) {
 	addresses := consumers.PodAddresses(m.view, m.Service)
 	if len(addresses) == 0 {

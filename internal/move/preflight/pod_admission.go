@@ -1,16 +1,6 @@
 package preflight
 
-import (
-	"fmt"
-
-	"example.com/handover/internal/move/workload"
-)
-
-var podAdmissionCheck = check{
-	id: "pod-admission", about: "whether the target admits the pods", canBlock: true, run: checkPodAdmission, wholeSet: true,
-	reads: []string{workload.KindDeployment},
-	when:  beforeCopying,
-}
+import "fmt"
 
 func checkPodAdmission(m *move) {
 	tried := shared(m, m.dryRuns)

@@ -12,12 +12,6 @@ import (
 	"example.com/handover/internal/shared/text"
 )
 
-var quotaCheck = check{
-	id: "quota", about: "the target's quotas", canBlock: true, run: checkQuota, wholeSet: true,
-	reads: []string{workload.KindDeployment},
-	when:  beforeCopying,
-}
-
 // checkQuota adds up every replica, since a dry run asks for room for only one.
 func checkQuota(m *move) {
 	needed := corev1.ResourceList{}

@@ -13,11 +13,6 @@ import (
 	"example.com/handover/internal/move/workload"
 )
 
-var bindingsCheck = check{
-	id: "rbac-binding", about: "the pods' API permissions", canBlock: true, run: checkBindings,
-	reads: []string{workload.KindDeployment},
-}
-
 // checkBindings finds the API permissions that the pods hold as their old identity and would lack as the new.
 func checkBindings(m *move) {
 	bindings := survey.RoleBindings.All(m.view)

@@ -26,10 +26,6 @@ var judgedKinds = []string{
 	"AuthorizationPolicy.security.istio.io", "PeerAuthentication.security.istio.io", "RequestAuthentication.security.istio.io",
 }
 
-var referencesCheck = check{
-	id: "reference", about: "objects of other kinds", last: true, run: checkReferences, wholeSet: true,
-}
-
 // checkReferences is the net beneath the other checks: it reports whatever stays behind and is tied
 // to a moving object, whatever its kind.
 func checkReferences(m *move) {

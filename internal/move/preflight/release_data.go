@@ -9,12 +9,6 @@ import (
 	"example.com/handover/internal/move/storage"
 )
 
-// Once a move has begun, status says whether the release may be uninstalled.
-var releaseDataCheck = check{
-	id: "release-data", about: "the data that goes with the old release", canBlock: true, run: checkReleaseData, wholeSet: true,
-	when: beforeCopying,
-}
-
 func checkReleaseData(m *move) {
 	for _, data := range m.Releases {
 		m.view.Miss(data.Unread...)

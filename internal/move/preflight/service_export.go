@@ -12,10 +12,6 @@ var (
 	serviceImports = survey.Custom[struct{}]("multicluster.x-k8s.io", "ServiceImport")
 )
 
-var serviceExportCheck = check{
-	id: "service-export", about: "multi-cluster Services", canBlock: true, run: checkServiceExport, ofService: true,
-}
-
 // checkServiceExport finds signs, in this cluster, that the Service is shared with others.
 func checkServiceExport(m *move) {
 	oldName := policy.ServiceHost(m.name, m.From, "clusterset.local")

@@ -11,10 +11,6 @@ import (
 	"example.com/handover/internal/shared/text"
 )
 
-var serviceVariablesCheck = check{
-	id: "service-variables", about: "who reads the Service's variables", run: checkServiceVariables, wholeSet: true,
-}
-
 // checkServiceVariables finds who may read the variables that the kubelet sets for a Service with a ClusterIP.
 func checkServiceVariables(m *move) {
 	if m.Forward != Alias || len(m.Services) == 0 {

@@ -12,11 +12,6 @@ import (
 	"example.com/handover/internal/shared/text"
 )
 
-var sharedPodsCheck = check{
-	id: "shared-pods", about: "the Services and pods that share labels", canBlock: true, run: checkSharedPods,
-	reads: []string{workload.KindDeployment},
-}
-
 func checkSharedPods(m *move) {
 	for _, other := range m.othersSelecting(m.From) {
 		m.report(Finding{

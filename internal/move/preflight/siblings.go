@@ -16,11 +16,6 @@ import (
 	"example.com/handover/policy"
 )
 
-var siblingsCheck = check{
-	id: "sibling", about: "the Services that the pods call", canBlock: true, run: checkSiblings, wholeSet: true,
-	reads: []string{workload.KindDeployment, workload.KindConfigMap, workload.KindSecret},
-}
-
 // checkSiblings finds the Services that the moving pods reach only by being in the same namespace.
 func checkSiblings(m *move) {
 	type naming struct {

@@ -2,11 +2,6 @@ package preflight
 
 import "example.com/handover/internal/move/workload"
 
-var singletonCheck = check{
-	id: "singleton", about: "the rollout strategy", canBlock: true, run: checkSingleton,
-	reads: []string{workload.KindDeployment},
-}
-
 // checkSingleton finds what must not run twice and has callers. A worker has none, so it is stopped before its copy starts.
 func checkSingleton(m *move) {
 	for _, w := range m.Workloads {

@@ -11,10 +11,6 @@ import (
 	"example.com/handover/internal/move/workload"
 )
 
-var unknownFieldsCheck = check{
-	id: "unknown-fields", about: "fields that are newer than this program", canBlock: true, run: checkUnknownFields, wholeSet: true,
-}
-
 // checkUnknownFields finds what a cluster newer than this program's API types would lose. Other kinds are copied
 // field for field, but an Ingress is split, and a Service is restored from the journal, through those types.
 func checkUnknownFields(m *move) {

@@ -14,11 +14,6 @@ import (
 	"example.com/handover/internal/move/workload"
 )
 
-var volumesCheck = check{
-	id: "volumes", about: "volumes", canBlock: true, run: checkVolumes,
-	reads: []string{workload.KindDeployment},
-}
-
 func checkVolumes(m *move) {
 	ofStores := storesOnOwnVolumes(m)
 	for _, use := range m.Claims {

@@ -10,11 +10,6 @@ import (
 	"example.com/handover/internal/move/workload"
 )
 
-var workloadCheck = check{
-	id: "workload", about: "the workload and what it uses", canBlock: true, run: checkWorkload,
-	reads: []string{everyKind},
-}
-
 // checkWorkload finds what stands behind the Service and cannot be copied.
 func checkWorkload(m *move) {
 	others := m.uncopied()
