@@ -8,6 +8,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 
 	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 )
 
@@ -28,7 +29,7 @@ func (s *search) customRoutes() {
 			s.scanFrom("", in, []Field{{Path: "spec.forwardAuth.address", Value: object.Spec.ForwardAuth.Address}})
 		}
 	}
-	for _, ingress := range survey.Ingresses.In(s.view, s.namespace) {
+	for _, ingress := range view.List[*networkingv1.Ingress](s.view, s.namespace, nil) {
 		s.actions(ingress)
 	}
 }

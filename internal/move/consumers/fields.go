@@ -1,7 +1,6 @@
 package consumers
 
 import (
-	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -9,16 +8,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"example.com/handover/internal/move/references"
+	"example.com/handover/internal/move/view"
 )
 
 // Field is a piece of text in an object.
-type Field struct {
-	// Path tells the owner where to look.
-	Path string
-	// Key is the name that the value goes by, such as DB_HOST.
-	Key   string
-	Value string
-}
+type Field = references.Field
 
 // PodFields returns the text in a Pod, or a Pod template, that can hold a host name.
 func PodFields(annotations map[string]string, spec *corev1.PodSpec) []Field {
@@ -38,7 +32,7 @@ func containerFields(c *corev1.Container) []Field {
 	in := "container " + c.Name + ", "
 	fields := []Field{{Path: in + "command", Value: strings.Join(slices.Concat(c.Command, c.Args), " ")}}
 	for _, variable := range c.Env {
-		fields = append(fields, Field{in + "env " + variable.Name, variable.Name, variable.Value})
+		fields = append(fields, Field{Path: in + "env " + variable.Name, Key: variable.Name, Value: variable.Value})
 	}
 	for _, probe := range []*corev1.Probe{c.StartupProbe, c.ReadinessProbe, c.LivenessProbe} {
 		if probe != nil {
@@ -60,9 +54,9 @@ func actionFields(path string, exec *corev1.ExecAction, get *corev1.HTTPGetActio
 	case exec != nil:
 		return []Field{{Path: path, Value: strings.Join(exec.Command, " ")}}
 	case get != nil:
-		return []Field{{path, "host", get.Host}}
+		return []Field{{Path: path, Key: "host", Value: get.Host}}
 	case dial != nil:
-		return []Field{{path, "host", dial.Host}}
+		return []Field{{Path: path, Key: "host", Value: dial.Host}}
 	}
 	return nil
 }
@@ -85,22 +79,14 @@ func annotationFields(prefix string, annotations map[string]string) []Field {
 func mapFields[V string | []byte](prefix string, values map[string]V) []Field {
 	var fields []Field
 	for _, key := range slices.Sorted(maps.Keys(values)) {
-		fields = append(fields, Field{prefix + key, key, string(values[key])})
+		fields = append(fields, Field{Path: prefix + key, Key: key, Value: string(values[key])})
 	}
 	return fields
 }
 
 // MeshFields returns every string in the spec of an Istio object, apart from label values.
-func MeshFields(spec json.RawMessage) []Field {
-	var value any
-	if json.Unmarshal(spec, &value) != nil {
-		return nil
-	}
-	var fields []Field
-	for _, field := range references.Walk("spec", value) {
-		if !strings.Contains(lowerASCII(field.Path), "labels.") {
-			fields = append(fields, Field{field.Path, field.Key, field.Value})
-		}
-	}
-	return fields
+func MeshFields(object *view.Object) []Field {
+	return slices.DeleteFunc(references.Walk("spec", object.Object["spec"]), func(field Field) bool {
+		return strings.Contains(lowerASCII(field.Path), "labels.")
+	})
 }

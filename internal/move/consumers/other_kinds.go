@@ -69,7 +69,7 @@ func (s *search) goesAway(object *view.Object) bool {
 func (all Matchers) HostsIn(object *view.Object, visit func(service, path string, match Match)) {
 	for _, field := range references.Fields(object) {
 		last := ""
-		for service, match := range all.Find(Field{field.Path, field.Key, field.Value}, object.GetNamespace()) {
+		for service, match := range all.Find(field, object.GetNamespace()) {
 			if service != last {
 				visit(service, field.Path, match)
 			}

@@ -1,10 +1,11 @@
 package consumers
 
 import (
-	"encoding/json"
-
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 
+	"example.com/handover/internal/move/istio"
 	"example.com/handover/internal/move/router/gateway"
 	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/workload"
@@ -14,7 +15,7 @@ import (
 )
 
 func (s *search) ingresses() {
-	for _, ingress := range survey.Ingresses.All(s.view) {
+	for _, ingress := range survey.All[*networkingv1.Ingress](s.view) {
 		in := holderOf("Ingress", ingress)
 		s.scan(in, annotationFields("annotation ", ingress.Annotations))
 		for _, backend := range kube.Backends(&ingress.Spec) {
@@ -26,7 +27,7 @@ func (s *search) ingresses() {
 }
 
 func (s *search) aliases() {
-	for _, service := range survey.Services.All(s.view) {
+	for _, service := range survey.All[*corev1.Service](s.view) {
 		in := holderOf("Service", service)
 		// A CNAME's target is never searched for in a namespace.
 		for name, match := range s.matchers.Find(Field{Value: service.Spec.ExternalName}, "") {
@@ -35,7 +36,7 @@ func (s *search) aliases() {
 			}
 		}
 		if next, bridged := bridge.Requested(bridge.Remembered(service)); bridged && next.Namespace == s.namespace && !workload.IsAlias(service) {
-			if target, _ := survey.Services.Named(s.view, next.Namespace, next.Name); target != nil && bridge.Leads(service, target) {
+			if target, _ := survey.Named[*corev1.Service](s.view, next.Namespace, next.Name); target != nil && bridge.Leads(service, target) {
 				s.addBackend(next.Name, in, "bridge", "nothing, after "+text.Command("handover", "cleanup", service.Name, "--from", service.Namespace, "--remove-alias"))
 			}
 		}
@@ -51,19 +52,16 @@ func (s *search) routes() {
 }
 
 func (s *search) mesh() {
-	for _, kind := range []survey.Kind[*survey.Resource[json.RawMessage]]{
-		survey.VirtualServices, survey.DestinationRules, survey.ServiceEntries, survey.Sidecars,
-		survey.AuthorizationPolicies, survey.RequestAuthentications,
-	} {
-		for _, object := range kind.All(s.view) {
-			in := holderOf(kind.Kind, object)
-			for _, field := range MeshFields(object.Spec) {
-				for service, match := range s.matchers.Find(field, object.Namespace) {
-					if match.Spelling == Bare {
-						match.Replacement = s.matchers.byName[service].newHost() // Istio takes any name with a dot to be complete.
-					}
-					s.add(service, in, field.Path, match)
+	for _, object := range survey.Objects(s.view,
+		istio.VirtualServices, istio.DestinationRules, istio.ServiceEntries, istio.Sidecars,
+		istio.AuthorizationPolicies, istio.RequestAuthentications,
+	) {
+		for _, field := range MeshFields(object) {
+			for service, match := range s.matchers.Find(field, object.GetNamespace()) {
+				if match.Spelling == Bare {
+					match.Replacement = s.matchers.byName[service].newHost() // Istio takes any name with a dot to be complete.
 				}
+				s.add(service, holderOf(object.GetKind(), object), field.Path, match)
 			}
 		}
 	}
@@ -75,14 +73,14 @@ func (s *search) webhooks() {
 			s.addBackend(to.Name, in, "webhook "+name, "namespace: "+s.newNamespace)
 		}
 	}
-	for _, configuration := range survey.ValidatingWebhooks.All(s.view) {
+	for _, configuration := range survey.All[*admissionv1.ValidatingWebhookConfiguration](s.view) {
 		for _, webhook := range configuration.Webhooks {
-			check(holderOf(survey.ValidatingWebhooks.Kind, configuration), webhook.Name, webhook.ClientConfig)
+			check(holderOf("ValidatingWebhookConfiguration", configuration), webhook.Name, webhook.ClientConfig)
 		}
 	}
-	for _, configuration := range survey.MutatingWebhooks.All(s.view) {
+	for _, configuration := range survey.All[*admissionv1.MutatingWebhookConfiguration](s.view) {
 		for _, webhook := range configuration.Webhooks {
-			check(holderOf(survey.MutatingWebhooks.Kind, configuration), webhook.Name, webhook.ClientConfig)
+			check(holderOf("MutatingWebhookConfiguration", configuration), webhook.Name, webhook.ClientConfig)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/handover/internal/move/journal"
@@ -44,7 +45,7 @@ func newSearch(v *view.View, query Query) *search {
 func (s *search) result() []Consumer {
 	contacts := map[string]string{}
 	// Contacts are a courtesy: not seeing them hides no consumer.
-	for _, namespace := range survey.Namespaces.All(s.view.Aside()) {
+	for _, namespace := range survey.All[*corev1.Namespace](s.view.Aside()) {
 		contacts[namespace.Name] = namespace.Annotations[policy.AnnotationContact]
 	}
 	found := slices.DeleteFunc(s.found, s.isLeftover)
@@ -114,13 +115,13 @@ func (s *search) addBackend(service string, in holder, path, replacement string)
 }
 
 func (s *search) configuration() {
-	for _, configMap := range survey.ConfigMaps.All(s.view) {
+	for _, configMap := range survey.All[*corev1.ConfigMap](s.view) {
 		if !journal.IsReleased(configMap) { // A journal holds the old name and address in order to restore them.
 			s.scan(holderOf("ConfigMap", configMap), ConfigMapFields(configMap))
 		}
 	}
-	if s.query.Secrets {
-		for _, secret := range survey.OpaqueSecrets.All(s.view) {
+	if s.query.Secrets { // Keys, tokens and Helm's release history hold no configuration.
+		for _, secret := range survey.Where[*corev1.Secret](s.view, "type=Opaque") {
 			s.scan(holderOf("Secret", secret), SecretFields(secret))
 		}
 	}

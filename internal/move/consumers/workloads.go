@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
@@ -43,24 +44,24 @@ func (s *search) workloads() {
 		}
 	}
 
-	for _, o := range survey.Deployments.All(s.view) {
+	for _, o := range survey.All[*appsv1.Deployment](s.view) {
 		unlessIdle("Deployment", o, ptr.Deref(o.Spec.Replicas, 1) == 0, &o.Spec.Template)
 	}
-	for _, o := range survey.StatefulSets.All(s.view) {
+	for _, o := range survey.All[*appsv1.StatefulSet](s.view) {
 		unlessIdle("StatefulSet", o, ptr.Deref(o.Spec.Replicas, 1) == 0, &o.Spec.Template)
 	}
-	for _, o := range survey.DaemonSets.All(s.view) {
+	for _, o := range survey.All[*appsv1.DaemonSet](s.view) {
 		unlessIdle("DaemonSet", o, o.Spec.Template.Spec.NodeSelector[workload.LabelStopped] != "", &o.Spec.Template)
 	}
-	for _, o := range survey.CronJobs.All(s.view) {
+	for _, o := range survey.All[*batchv1.CronJob](s.view) {
 		unlessIdle("CronJob", o, ptr.Deref(o.Spec.Suspend, false), &o.Spec.JobTemplate.Spec.Template)
 	}
-	for _, o := range survey.Jobs.All(s.view) {
+	for _, o := range survey.All[*batchv1.Job](s.view) {
 		if !kube.JobEnded(o) {
 			template("Job", o, controller("Job", o), &o.Spec.Template)
 		}
 	}
-	for _, pod := range survey.Pods.All(s.view) {
+	for _, pod := range survey.Where[*corev1.Pod](s.view, "status.phase!=Succeeded,status.phase!=Failed") {
 		// Network plugins note a Pod's own address in its annotations.
 		annotations := maps.Clone(pod.Annotations)
 		maps.DeleteFunc(annotations, func(_, value string) bool { return pod.Status.PodIP != "" && strings.Contains(value, pod.Status.PodIP) })

@@ -1,4 +1,4 @@
-// Package istio reads the rules of Istio's authorization policies, as far as they turn on who the caller is.
+// Package istio reads Istio's objects, as far as they turn on a workload's namespace.
 package istio
 
 import (

@@ -37,7 +37,7 @@ func Addresses(input Input) []Address {
 
 func (m *move) addresses() []Address {
 	service := m.Service
-	owner := named("Service", service)
+	owner := named(service)
 	stays := Fate{true, "stays with the old Service"}
 	addresses := []Address{{
 		"DNS name", policy.ServiceHost(service.Name, service.Namespace, m.ClusterDomain), owner,
@@ -52,7 +52,7 @@ func (m *move) addresses() []Address {
 	for _, ingress := range m.Ingresses {
 		owner, fate := "the ingress controller", Fate{true, "serves the new Ingress too"}
 		if m.hasOwnLoadBalancer(ingress) || m.controllerOf(ingress).Claims.NamedByTLS {
-			owner, fate = named("Ingress", ingress), Fate{false, "the new Ingress gets another"}
+			owner, fate = named(ingress), Fate{false, "the new Ingress gets another"}
 		}
 		for _, balancer := range ingress.Status.LoadBalancer.Ingress {
 			addresses = append(addresses, Address{"Ingress address", cmp.Or(balancer.Hostname, balancer.IP), owner, fate, fate})
@@ -61,7 +61,7 @@ func (m *move) addresses() []Address {
 	ends := Fate{false, "ends with the Pod"}
 	for _, pod := range workload.SelectedPods(m.view, service) {
 		for _, ip := range pod.Status.PodIPs {
-			addresses = append(addresses, Address{"Pod IP", ip.IP, named("Pod", pod), ends, ends})
+			addresses = append(addresses, Address{"Pod IP", ip.IP, named(pod), ends, ends})
 		}
 	}
 	return addresses

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -26,8 +27,8 @@ const (
 )
 
 type application struct {
-	metav1.ObjectMeta `json:"metadata"`
-	Spec              struct {
+	metav1.PartialObjectMetadata
+	Spec struct {
 		Destination struct{ Server, Name string }
 		SyncPolicy  syncPolicy
 	}
@@ -49,7 +50,7 @@ func (a *application) isSkipped() bool {
 	return skipped
 }
 
-var applications = survey.CustomObject[application]("argoproj.io", "Application")
+var applications = survey.Kind[application]{GroupKind: schema.GroupKind{Group: "argoproj.io", Kind: "Application"}}
 
 // checkArgoCD blocks while an Application would sync what the move edits. One that runs in
 // another cluster is looked for among the peers.
@@ -85,8 +86,8 @@ func trackedBy(object metav1.Object) string {
 }
 
 // owns needs the object's own word for an Application that deploys elsewhere, where the same names may exist.
-func (a *application) owns(kind string, object metav1.Object, sameCluster bool) bool {
-	listed := slices.Contains(a.Status.Resources, struct{ Kind, Namespace, Name string }{kind, object.GetNamespace(), object.GetName()})
+func (a *application) owns(object client.Object, sameCluster bool) bool {
+	listed := slices.Contains(a.Status.Resources, struct{ Kind, Namespace, Name string }{workload.RefOf(object).Kind, object.GetNamespace(), object.GetName()})
 	deploysHere := sameCluster && (strings.HasPrefix(a.Spec.Destination.Server, "https://kubernetes.default.svc") || a.Spec.Destination.Name == "in-cluster")
 	tracker := trackedBy(object)
 	return listed && deploysHere || tracker == a.Name || tracker == a.Namespace+"_"+a.Name
@@ -108,7 +109,7 @@ func newArgo(m *move, flags ...string) argo {
 // judge reports what is unpaused among the objects' owners, and returns the objects that have no owner here.
 func (a argo) judge(objects []client.Object) (unowned []client.Object) {
 	for _, object := range objects {
-		owners := a.owners(workload.RefOf(object).Kind, object, len(a.flags) == 0)
+		owners := a.owners(object, len(a.flags) == 0)
 		if len(owners) == 0 {
 			unowned = append(unowned, object)
 		}
@@ -119,8 +120,8 @@ func (a argo) judge(objects []client.Object) (unowned []client.Object) {
 	return unowned
 }
 
-func (a argo) owners(kind string, object metav1.Object, sameCluster bool) []*application {
-	return slices.DeleteFunc(slices.Clone(a.apps), func(app *application) bool { return !app.owns(kind, object, sameCluster) })
+func (a argo) owners(object client.Object, sameCluster bool) []*application {
+	return slices.DeleteFunc(slices.Clone(a.apps), func(app *application) bool { return !app.owns(object, sameCluster) })
 }
 
 // unpaused reports what keeps an Application syncing, or would set it syncing again: itself,
@@ -132,37 +133,36 @@ func (a argo) unpaused(app *application, below []*application) {
 	if !app.isSkipped() && (app.Spec.SyncPolicy.isAutomated() || app.Operation != nil) {
 		a.report(a.syncing(app, below))
 	}
-	var deployed metav1.Object = app
-	kind := "Application"
+	var deployed client.Object = app
 	if owner := metav1.GetControllerOf(app); owner != nil && owner.Kind == "ApplicationSet" {
 		if set, _ := applicationSets.Named(a.view, app.Namespace, owner.Name); set != nil {
-			deployed, kind = set, owner.Kind
+			deployed = set
 			a.judgeSet(set, app)
 		}
 	}
-	for _, parent := range a.owners(kind, deployed, true) {
+	for _, parent := range a.owners(deployed, true) {
 		a.unpaused(parent, append(slices.Clone(below), app))
 	}
 }
 
 func (a argo) syncing(app *application, below []*application) Finding {
 	f := Finding{
-		Severity: Blocker, Subject: subject("Application", app),
-		Found:    named("Application", app) + " syncs the objects automatically.",
+		Severity: Blocker, Subject: subject(app),
+		Found:    named(app) + " syncs the objects automatically.",
 		Breaks:   syncBreaks,
 		Fix:      "Pause it until Git holds the moved objects." + orExport,
 		Commands: []string{a.patch(applications.Resource(), app, pauseApplication)},
 	}
 	switch {
 	case !app.Spec.SyncPolicy.isAutomated():
-		f.Found, f.Fix, f.Commands = named("Application", app)+" is syncing now.", "Wait for the sync to end.", nil
+		f.Found, f.Fix, f.Commands = named(app)+" is syncing now.", "Wait for the sync to end.", nil
 	case len(below) > 0:
-		f.Found = fmt.Sprintf("%s syncs %s automatically.", named("Application", app), named("Application", below[len(below)-1]))
+		f.Found = fmt.Sprintf("%s syncs %s automatically.", named(app), named(below[len(below)-1]))
 		f.Breaks = "It turns that one's automated sync back on."
 	}
 	return f
 }
 
-func (a argo) patch(resource string, object metav1.Object, patch string) string {
-	return kubectl(slices.Concat(a.flags, patchArgs(resource, object, patch))...)
+func (a argo) patch(resource string, object client.Object, patch string) string {
+	return kubectl(slices.Concat(a.flags, patchArgs(resource, keyOf(object), patch))...)
 }

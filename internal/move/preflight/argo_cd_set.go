@@ -74,8 +74,8 @@ func (s applicationSetSpec) restoresAutomation(app string) bool {
 func (a argo) rolling(set applicationSet, app *application) Finding {
 	preserved, _ := json.Marshal(distinct(append([]string{argoSkipReconcile}, set.Spec.PreservedFields.Annotations...)))
 	return Finding{
-		Severity: Blocker, Subject: subject("ApplicationSet", set),
-		Found:  fmt.Sprintf("%s syncs %s by RollingSync.", named("ApplicationSet", set), named("Application", app)),
+		Severity: Blocker, Subject: subject(set),
+		Found:  fmt.Sprintf("%s syncs %s by RollingSync.", named(set), named(app)),
 		Breaks: "It starts a sync whenever the Application is out of sync, whatever its syncPolicy says. " + syncBreaks,
 		Fix:    "Have Argo CD skip the Application until Git holds the moved objects. The set's later steps may wait for it." + orExport,
 		Commands: []string{
@@ -94,8 +94,8 @@ func (a argo) regenerating(set applicationSet, app *application) Finding {
 		patch = `[{"op":"add","path":"/spec/ignoreApplicationDifferences","value":[` + rule + `]}]`
 	}
 	return Finding{
-		Severity: Blocker, Subject: subject("ApplicationSet", set),
-		Found:    fmt.Sprintf("%s generates %s with automated sync.", named("ApplicationSet", set), named("Application", app)),
+		Severity: Blocker, Subject: subject(set),
+		Found:    fmt.Sprintf("%s generates %s with automated sync.", named(set), named(app)),
 		Breaks:   "It turns automated sync back on as soon as that is turned off.",
 		Fix:      "Have it ignore that Application's syncPolicy, then pause the Application.",
 		Commands: []string{a.patch(applicationSets.Resource(), set, patch), a.patch(applications.Resource(), app, pauseApplication)},

@@ -18,7 +18,7 @@ func checkConsumers(m *move) {
 		if consumer.Spelling == consumers.Bare && consumer.Namespace == m.From && m.whole.Get(workload.Ref{Kind: kind, Name: name}) != nil {
 			continue
 		}
-		objects, subjects = append(objects, placeOf(consumer)), append(subjects, subjectOf(consumer))
+		objects, subjects = append(objects, placeOf(consumer).String()), append(subjects, placeOf(consumer).Path())
 	}
 	if objects = distinct(objects); len(objects) == 0 {
 		return

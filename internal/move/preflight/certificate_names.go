@@ -38,7 +38,7 @@ func checkCertificateNames(m *move) {
 				fix = "OpenShift issues it for one name. Serve a certificate of your own for both, or change the callers that verify it when you move."
 			}
 			m.report(Finding{
-				Severity: Warning, Subject: subject("Secret", secret),
+				Severity: Warning, Subject: subject(secret),
 				Found:  fmt.Sprintf("The certificate that the new pods would serve, from %s, lacks %s.", where, text.Some(lacking)),
 				Breaks: "Forwarded callers still ask for the old name and updated ones for the new. TLS fails for the name that is missing.",
 				Fix:    fix,
@@ -53,15 +53,15 @@ func (m *move) hostForms(namespace string) []string {
 
 func nextCertificate(m *move, secret *corev1.Secret, served *x509.Certificate) (next *x509.Certificate, where string) {
 	if request := keeperOf(certificates.In(m.view, m.To), secret.Name); request != nil {
-		return &x509.Certificate{DNSNames: request.Spec.DNSNames}, named("Certificate", request)
+		return &x509.Certificate{DNSNames: request.Spec.DNSNames}, named(request)
 	}
 	if m.IsMadeByPlatform(workload.RefOf(secret)) {
 		return &x509.Certificate{DNSNames: m.hostForms(m.To)[1:]}, "OpenShift's service CA"
 	}
 	if there, _ := get[*corev1.Secret](m, m.To, secret.Name); there != nil {
-		return cmp.Or(certificateIn(there), &x509.Certificate{}), named("Secret", there)
+		return cmp.Or(certificateIn(there), &x509.Certificate{}), named(there)
 	}
-	return served, named("Secret", secret)
+	return served, named(secret)
 }
 
 // certificateIn returns the first certificate for a host name that a Secret holds, under any key.

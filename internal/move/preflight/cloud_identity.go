@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/workload"
 )
@@ -19,12 +19,12 @@ var identityAnnotations = []struct{ key, trust string }{
 }
 
 func checkCloudIdentity(m *move) {
-	look := func(kind string, object metav1.Object, annotations map[string]string, account string) {
+	look := func(object client.Object, annotations map[string]string, account string) {
 		for _, identity := range identityAnnotations {
 			if value := annotations[identity.key]; value != "" {
 				m.report(Finding{
-					Severity: Blocker, Subject: subject(kind, object),
-					Found:  fmt.Sprintf("%s signs in as %s (%s).", named(kind, object), value, identity.key),
+					Severity: Blocker, Subject: subject(object),
+					Found:  fmt.Sprintf("%s signs in as %s (%s).", named(object), value, identity.key),
 					Breaks: "That identity trusts the old namespace, so the new pods get no credentials.",
 					Fix: fmt.Sprintf("Add ServiceAccount %s/%s to %s. That cannot be seen from the cluster, so then accept this finding.",
 						m.To, cmp.Or(account, workload.DefaultServiceAccount), identity.trust),
@@ -33,9 +33,9 @@ func checkCloudIdentity(m *move) {
 		}
 	}
 	for _, account := range typed[*corev1.ServiceAccount](m, m.Set) {
-		look("ServiceAccount", account, account.Annotations, account.Name)
+		look(account, account.Annotations, account.Name)
 	}
 	for _, w := range m.Workloads {
-		look(w.Kind, w.Object, w.Template.Annotations, w.Template.Spec.ServiceAccountName)
+		look(w.Object, w.Template.Annotations, w.Template.Spec.ServiceAccountName)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/text"
 )
@@ -14,12 +15,12 @@ import (
 func kubectl(args ...string) string { return text.Command(append([]string{"kubectl"}, args...)...) }
 
 // patchArgs tells a JSON patch, which is a list, from a merge patch.
-func patchArgs(resource string, object metav1.Object, patch string) []string {
+func patchArgs(resource string, object view.Key, patch string) []string {
 	patchType := "merge"
 	if strings.HasPrefix(patch, "[") {
 		patchType = "json"
 	}
-	return []string{"patch", resource, object.GetName(), "--namespace", object.GetNamespace(), "--type", patchType, "--patch", patch}
+	return []string{"patch", resource, object.Name, "--namespace", object.Namespace, "--type", patchType, "--patch", patch}
 }
 
 // inTarget puts the target's creation, if it does not exist, before commands that need it. Several
@@ -54,5 +55,5 @@ func (m *move) copyCommand(resource string, source *metav1.ObjectMeta, name stri
 	if after.Annotations[workload.AnnotationHelmRelease] != "" {
 		apply = append(apply, "--field-manager", "helm")
 	}
-	return kubectl(append(patchArgs(resource, source, string(patch)), "--dry-run=client", "--output", "json")...) + " | " + kubectl(apply...)
+	return kubectl(append(patchArgs(resource, keyOf(before), string(patch)), "--dry-run=client", "--output", "json")...) + " | " + kubectl(apply...)
 }

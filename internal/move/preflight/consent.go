@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/handover/internal/move/router/gateway"
@@ -67,13 +68,13 @@ func (m *move) readRoutes() overlap.Finder {
 		settings = policy.DefaultSettings()
 	}
 	index, quiet := policy.NewIndex(), m.aside()
-	for _, namespace := range survey.Namespaces.All(quiet.view) {
+	for _, namespace := range survey.All[*corev1.Namespace](quiet.view) {
 		index.SetNamespace(policy.NewNamespace(namespace))
 	}
 	for _, name := range []string{m.From, m.To} {
-		index.SetNamespace(policy.NewNamespace(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: quiet.namespaceLabels(name)}}))
+		index.SetNamespace(policy.NewNamespace(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: survey.NamespaceLabels(quiet.view, name)}}))
 	}
-	for _, ingress := range survey.Ingresses.All(m.view) {
+	for _, ingress := range survey.All[*networkingv1.Ingress](m.view) {
 		index.SetIngress(index.ReadIngress(settings, ingress))
 	}
 	for _, route := range survey.GatewayAPI(quiet.view, gatewayapi.Kinds()[1:]) {

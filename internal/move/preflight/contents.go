@@ -40,7 +40,7 @@ func (m *move) rest(moving []*view.Object) []*view.Object {
 // isRun holds for a Job that has ended, or that its CronJob stands for.
 func isRun(object *view.Object) bool {
 	_, ended, _ := unstructured.NestedString(object.Object, "status", "completionTime")
-	return object.GroupVersionKind().GroupKind() == survey.Jobs.GroupKind && (ended || isMadeFor(object, "CronJob"))
+	return object.GroupVersionKind().GroupKind().String() == "Job.batch" && (ended || isMadeFor(object, "CronJob"))
 }
 
 func isMadeFor(object metav1.Object, kind string) bool {

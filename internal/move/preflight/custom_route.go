@@ -3,6 +3,7 @@ package preflight
 import (
 	"fmt"
 
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/shared/text"
 )
 
@@ -11,17 +12,16 @@ func checkCustomRoutes(m *move) {
 	if m.Forward != Alias {
 		return
 	}
-	fields := map[string][]string{}
-	places := map[string]string{}
+	fields := map[view.Key][]string{}
 	for _, route := range shared(m, m.consumers)[m.name] {
-		if key := subjectOf(route); route.NeedsEndpoints {
-			fields[key], places[key] = append(fields[key], route.Field), placeOf(route)
+		if route.NeedsEndpoints {
+			fields[placeOf(route)] = append(fields[placeOf(route)], route.Field)
 		}
 	}
-	for key, place := range places {
+	for route, naming := range fields {
 		m.report(Finding{
-			Severity: Blocker, Subject: key,
-			Found:  fmt.Sprintf("%s points at the Service, in %s.", place, text.Some(fields[key])),
+			Severity: Blocker, Subject: route.Path(),
+			Found:  fmt.Sprintf("%s points at the Service, in %s.", route, text.Some(naming)),
 			Breaks: "An alias has no endpoints, and its controller need not follow one, so these requests fail.",
 			Fix:    useBridge + " It then keeps working unchanged.",
 		})

@@ -72,7 +72,7 @@ func trialPod(m *move, w podSet) *corev1.Pod {
 	}
 	if account := pod.Spec.ServiceAccountName; account != "" {
 		// Admission wants the account to exist, and it has not been copied yet.
-		if there, _ := survey.ServiceAccounts.Named(m.view, m.To, account); there == nil {
+		if there, _ := survey.Named[*corev1.ServiceAccount](m.view, m.To, account); there == nil {
 			pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount = "", ""
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -81,7 +82,7 @@ func tryGrant(m *move, name string, terms exception.Terms) error {
 
 // mayBeEnforced is false only where neither Handover's webhook nor Gatekeeper is installed, so that no exception is needed.
 func mayBeEnforced(m *move) bool {
-	for _, configuration := range survey.ValidatingWebhooks.All(m.view) {
+	for _, configuration := range survey.All[*admissionv1.ValidatingWebhookConfiguration](m.view) {
 		for _, webhook := range configuration.Webhooks {
 			if (refusal.Refuser{Kind: refusal.Webhook, Name: webhook.Name}).Ours() || webhook.Name == gatekeeper.Webhook {
 				return true

@@ -22,7 +22,7 @@ func checkExternalAddress(m *move) {
 	}
 	m.report(Finding{
 		Severity: Blocker,
-		Found:    fmt.Sprintf("%s holds %s.", named("Service", m.Service), text.Some(held)),
+		Found:    fmt.Sprintf("%s holds %s.", named(m.Service), text.Some(held)),
 		Breaks:   "An alias holds no address, so callers from outside the cluster fail.",
 		Fix:      useBridge + " The old Service then keeps them.",
 	})
@@ -32,7 +32,7 @@ func externalAddresses(service *corev1.Service) []Address {
 	var addresses []Address
 	add := func(kind, value string) {
 		addresses = append(addresses, Address{
-			Kind: kind, Value: value, Owner: named("Service", service),
+			Kind: kind, Value: value, Owner: named(service),
 			Alias:  Fate{false, "released"},
 			Bridge: Fate{true, "stays with the old Service"},
 		})

@@ -60,8 +60,8 @@ func stayingRoutes(m *move) {
 	for _, route := range survey.GatewayRoutes(m.view) {
 		if gateway.Stays(route, m.From, m.names...) {
 			m.report(Finding{
-				Severity: Blocker, Subject: subject(route.GetKind(), route),
-				Found:  named(route.GetKind(), route) + " points at the Service, and does not move with it.",
+				Severity: Blocker, Subject: subject(route),
+				Found:  named(route) + " points at the Service, and does not move with it.",
 				Breaks: "A gateway need not follow an alias, and most refuse one as a backend.",
 				Fix:    useBridge + " The route then keeps working unchanged.",
 			})
@@ -79,7 +79,7 @@ func missingFilters(m *move) {
 			if len(seen.Gaps()) == 0 && !slices.ContainsFunc(there, func(object *view.Object) bool { return object.GetName() == filter.Name }) {
 				m.report(Finding{
 					Severity: Blocker, Subject: filter.Kind + "/" + m.From + "/" + filter.Name,
-					Found:  fmt.Sprintf("%s has the filter %s %s, which %s lacks.", named(route.GetKind(), route), filter.Kind, filter.Name, m.To),
+					Found:  fmt.Sprintf("%s has the filter %s %s, which %s lacks.", named(route), filter.Kind, filter.Name, m.To),
 					Breaks: "The new route would answer every such request with an error.",
 					Fix:    fmt.Sprintf("Create the %s in %s.", filter.Kind, m.To),
 				})
@@ -109,7 +109,7 @@ func missingPolicies(m *move) {
 			if name, moves := gateway.Moves(target, m.names...); moves {
 				copied.SetName(name)
 			}
-			f := Finding{Severity: Blocker, Subject: subject(kind.Kind, policy), Found: fmt.Sprintf("%s applies to %s.", named(kind.Kind, policy), named(target.GetKind(), target))}
+			f := Finding{Severity: Blocker, Subject: subject(policy), Found: fmt.Sprintf("%s applies to %s.", named(policy), named(target))}
 			switch {
 			case kind.Group == "gateway.nginx.org" && target.GroupVersionKind().Group == gatewayapi.Group:
 				f.Breaks = "NGINX Gateway Fabric drops a route's policy while another route has the same host and path, as the new one will."

@@ -8,7 +8,7 @@ func checkHeadless(m *move) {
 	}
 	m.report(Finding{
 		Severity: Blocker,
-		Found:    named("Service", m.Service) + " is headless.",
+		Found:    named(m.Service) + " is headless.",
 		Breaks:   "Its callers hold Pod addresses and per-pod names, and neither follows a move.",
 		Fix:      "Move it by hand: deploy it in " + m.To + " as well, and point each caller at " + m.host(m.To) + ".",
 	})

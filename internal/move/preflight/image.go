@@ -19,8 +19,8 @@ func checkImages(m *move) {
 		for _, container := range w.Template.Spec.Containers {
 			if drift := imageDrift(w, &container, m.podsOf(w)); drift != "" {
 				m.report(Finding{
-					Severity: Warning, Subject: subject(w.Kind, w.Object),
-					Found:  fmt.Sprintf("Container %s of %s asks for %s, but %s.", container.Name, named(w.Kind, w.Object), container.Image, drift),
+					Severity: Warning, Subject: subject(w.Object),
+					Found:  fmt.Sprintf("Container %s of %s asks for %s, but %s.", container.Name, named(w.Object), container.Image, drift),
 					Breaks: "The new pods may run other code than the old, so the move would be an upgrade too.",
 					Fix:    "Finish any rollout, and pin the image that should run in the manifest, best by digest.",
 				})

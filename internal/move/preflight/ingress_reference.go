@@ -24,7 +24,7 @@ func checkIngressReferences(m *move) {
 			kind := need.Kind.Kind
 			f := Finding{
 				Severity: Blocker, Subject: kind + "/" + m.From + "/" + need.Name,
-				Found:  fmt.Sprintf("%s names %s %s in its annotation %s.", named(holder, annotated), kind, need.Name, need.Annotation),
+				Found:  fmt.Sprintf("%s names %s %s in its annotation %s.", named(annotated), kind, need.Name, need.Annotation),
 				Breaks: fmt.Sprintf("The new %s looks for it in %s, which has none.", holder, m.To),
 				Fix:    fmt.Sprintf("Create the %s in %s.", kind, m.To),
 			}
@@ -63,5 +63,3 @@ func issuerNeed(m *move, annotations map[string]string) []controller.Need {
 		Annotation: annotation, Name: annotations[annotation], Kind: controller.Kind{Group: kind.Group, Kind: kind.Kind, Resource: mapping.Resource.Resource},
 	}}
 }
-
-func isListSeparator(r rune) bool { return r == ',' || r == ' ' }

@@ -4,55 +4,47 @@ import (
 	"cmp"
 	"slices"
 
-	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/istio"
 	"example.com/handover/internal/move/view"
 )
 
 // istioRoot is where Istio keeps mesh-wide policy unless it is configured otherwise.
 const istioRoot = "istio-system"
 
-// istioScope is how an Istio security policy says which workloads it is for.
-type istioScope struct {
-	Selector   struct{ MatchLabels map[string]string }
-	TargetRef  istioTarget
-	TargetRefs []istioTarget
-}
-
-type istioTarget struct{ Kind, Name string }
-
-func (s istioScope) targets() []istioTarget {
-	if s.TargetRef.Kind != "" {
-		return []istioTarget{s.TargetRef}
-	}
-	return s.TargetRefs
-}
-
 // inScope reports whether a policy in the pods' namespace applies to them.
-func (m *move) inScope(s istioScope) bool {
-	if targets := s.targets(); len(targets) > 0 {
+func (m *move) inScope(p *istio.Object) bool {
+	if targets := p.Spec.Targets(); len(targets) > 0 {
 		// A waypoint's policy applies to whichever Services use that waypoint.
-		waypoint := cmp.Or(m.Service.Labels[labelWaypoint], "waypoint")
-		return slices.Contains(targets, istioTarget{"Service", m.name}) || slices.Contains(targets, istioTarget{"Gateway", waypoint})
+		waypoint := istio.Target{Kind: "Gateway", Name: cmp.Or(m.Service.Labels[labelWaypoint], "waypoint")}
+		return slices.Contains(targets, istio.Target{Kind: "Service", Name: m.name}) || slices.Contains(targets, waypoint)
 	}
-	return m.selectsPods(func(labels map[string]string) bool { return view.HasLabels(labels, s.Selector.MatchLabels) })
+	return m.hasPodsWith(p.Spec.PodLabels())
+}
+
+func (m *move) hasPodsWith(labels map[string]string) bool {
+	return slices.ContainsFunc(m.Workloads, func(w podSet) bool { return view.HasLabels(w.Template.Labels, labels) })
 }
 
 // narrowest returns the one object that Istio applies to the pods in a namespace: one that selects
 // them, else the namespace's, else the mesh's. It is nil if there is none.
-func narrowest[S any](m *move, all []*survey.Resource[S], namespace string, selector func(S) map[string]string) *survey.Resource[S] {
-	for _, object := range survey.InNamespace(all, namespace) {
-		if want := selector(object.Spec); len(want) > 0 && m.selectsPods(func(labels map[string]string) bool { return view.HasLabels(labels, want) }) {
+func narrowest(m *move, all []*istio.Object, namespace string) *istio.Object {
+	for _, object := range all {
+		if want := object.Spec.PodLabels(); object.Namespace == namespace && len(want) > 0 && m.hasPodsWith(want) {
 			return object
 		}
 	}
-	return namespaceDefault(all, namespace, selector)
+	return namespaceDefault(all, namespace)
 }
 
-func namespaceDefault[S any](all []*survey.Resource[S], namespace string, selector func(S) map[string]string) *survey.Resource[S] {
-	for _, object := range slices.Concat(survey.InNamespace(all, namespace), survey.InNamespace(all, istioRoot)) {
-		if len(selector(object.Spec)) == 0 {
-			return object
+func namespaceDefault(all []*istio.Object, namespace string) *istio.Object {
+	for _, home := range []string{namespace, istioRoot} {
+		for _, object := range all {
+			if object.Namespace == home && len(object.Spec.PodLabels()) == 0 {
+				return object
+			}
 		}
 	}
 	return nil
 }
+
+func actionOf(policy *istio.Object) string { return cmp.Or(policy.Spec.Action, "ALLOW") }

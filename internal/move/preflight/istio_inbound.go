@@ -9,9 +9,9 @@ import (
 
 // checkIstioInbound asks who may call the pods: it compares the policies that guard them now with those that will.
 func checkIstioInbound(m *move) {
-	guards := func(namespace string) []authorization {
-		return slices.DeleteFunc(authorizations.In(m.view, namespace), func(p authorization) bool {
-			return !m.inScope(p.Spec.istioScope) || p.Spec.action() == "AUDIT"
+	guards := func(namespace string) []*istio.Object {
+		return slices.DeleteFunc(istio.AuthorizationPolicies.In(m.view, namespace), func(p *istio.Object) bool {
+			return !m.inScope(p) || actionOf(p) == "AUDIT"
 		})
 	}
 	before, after := guards(m.From), guards(m.To)
@@ -20,12 +20,12 @@ func checkIstioInbound(m *move) {
 			continue
 		}
 		f := Finding{
-			Severity: Blocker, Subject: subject("AuthorizationPolicy", p),
-			Found:  fmt.Sprintf("%s (%s) guards the pods, and %s lacks its rules.", named("AuthorizationPolicy", p), p.Spec.action(), m.To),
+			Severity: Blocker, Subject: subject(p),
+			Found:  fmt.Sprintf("%s (%s) guards the pods, and %s lacks its rules.", named(p), actionOf(p), m.To),
 			Breaks: "Callers that it keeps out can reach the new pods.",
 			Fix:    fmt.Sprintf("Create it in %s.", m.To),
 		}
-		if p.Spec.action() == "ALLOW" && slices.ContainsFunc(after, isAllowList) {
+		if actionOf(p) == "ALLOW" && slices.ContainsFunc(after, isAllowList) {
 			f.Breaks = "Callers that it lets in are denied by the policies there."
 		}
 		m.report(f)
@@ -35,12 +35,12 @@ func checkIstioInbound(m *move) {
 			continue
 		}
 		f := Finding{
-			Severity: Warning, Subject: subject("AuthorizationPolicy", p),
-			Found:  fmt.Sprintf("%s (%s) would guard the pods, and nothing like it does in %s.", named("AuthorizationPolicy", p), p.Spec.action(), m.From),
+			Severity: Warning, Subject: subject(p),
+			Found:  fmt.Sprintf("%s (%s) would guard the pods, and nothing like it does in %s.", named(p), actionOf(p), m.From),
 			Breaks: "Callers that it does not let in are denied.",
 			Fix:    "Make sure that it lets in each of today's callers, the ingress controller included.",
 		}
-		if isAllowList(p) && !slices.ContainsFunc(after, func(other authorization) bool { return isAllowList(other) && len(other.Spec.Rules) > 0 }) {
+		if isAllowList(p) && !slices.ContainsFunc(after, func(other *istio.Object) bool { return isAllowList(other) && len(other.Spec.Rules) > 0 }) {
 			f.Severity, f.Breaks = Blocker, "It allows nothing, so every call is denied."
 			f.Fix = fmt.Sprintf("Add a policy in %s that allows today's callers, the ingress controller included.", m.To)
 		}
@@ -48,13 +48,13 @@ func checkIstioInbound(m *move) {
 	}
 }
 
-func isAllowList(p authorization) bool { return p.Spec.action() == "ALLOW" }
+func isAllowList(p *istio.Object) bool { return actionOf(p) == "ALLOW" }
 
-func hasCounterpart(policies []authorization, p authorization) bool {
+func hasCounterpart(policies []*istio.Object, p *istio.Object) bool {
 	var rules []istio.Rule
 	found := false
 	for _, other := range policies {
-		if other.Spec.action() == p.Spec.action() {
+		if actionOf(other) == actionOf(p) {
 			rules, found = append(rules, other.Spec.Rules...), true
 		}
 	}

@@ -6,34 +6,33 @@ import (
 	"slices"
 
 	"example.com/handover/internal/move/istio"
-	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/view"
 )
 
 // checkIstioOutbound asks whom the pods may call: it finds policies that judge the new identity otherwise than the old.
 func checkIstioOutbound(m *move) {
-	policies := authorizations.All(m.view)
+	policies := istio.AuthorizationPolicies.All(m.view)
 	for _, p := range policies {
-		if p.Spec.action() == "AUDIT" || p.Namespace == m.From && len(p.Spec.Selector.MatchLabels) > 0 && m.inScope(p.Spec.istioScope) {
+		if actionOf(p) == "AUDIT" || p.Namespace == m.From && len(p.Spec.PodLabels()) > 0 && m.inScope(p) {
 			continue // It decides nothing, or guards the old pods themselves.
 		}
 		for _, account := range m.accounts() {
 			old := istio.Caller{Namespace: m.From, Account: account, PolicyNamespace: p.Namespace}
 			moved := istio.Caller{Namespace: m.To, Account: account, PolicyNamespace: p.Namespace}
-			f := Finding{Severity: Blocker, Subject: subject("AuthorizationPolicy", p)}
+			f := Finding{Severity: Blocker, Subject: subject(p)}
 			identity := m.To + "/" + account
 			for _, rule := range p.Spec.Rules {
-				switch before, after, allows := rule.Matches(old), rule.Matches(moved), p.Spec.action() == "ALLOW"; {
+				switch before, after, allows := rule.Matches(old), rule.Matches(moved), actionOf(p) == "ALLOW"; {
 				case before == after, before && isRuleKept(policies, p, rule, old, moved), after && (allows || isRuleKept(policies, p, rule, moved, old)):
 					continue
 				case allows:
-					f.Found = fmt.Sprintf("%s allows %s/%s and not %s.", named("AuthorizationPolicy", p), m.From, account, identity)
+					f.Found = fmt.Sprintf("%s allows %s/%s and not %s.", named(p), m.From, account, identity)
 					f.Breaks = "Calls from the new pods to the workloads that it guards are denied."
 				case before:
-					f.Found = fmt.Sprintf("%s (%s) stops %s/%s and not %s.", named("AuthorizationPolicy", p), p.Spec.action(), m.From, account, identity)
+					f.Found = fmt.Sprintf("%s (%s) stops %s/%s and not %s.", named(p), actionOf(p), m.From, account, identity)
 					f.Breaks = "The new pods may make calls that the old may not."
 				default:
-					f.Found = fmt.Sprintf("%s (%s) stops %s and not %s/%s.", named("AuthorizationPolicy", p), p.Spec.action(), identity, m.From, account)
+					f.Found = fmt.Sprintf("%s (%s) stops %s and not %s/%s.", named(p), actionOf(p), identity, m.From, account)
 					f.Breaks = "Calls from the new pods to the workloads that it guards are denied."
 				}
 				f.Fix = fmt.Sprintf("Have its owner name the principal <trust-domain>%s, or the namespace %s, beside the old one.", istio.SpiffePath(m.To, account), m.To)
@@ -44,10 +43,10 @@ func checkIstioOutbound(m *move) {
 }
 
 // isRuleKept reports whether another rule does for the new identity what this one does for the old.
-func isRuleKept(policies []authorization, p authorization, rule istio.Rule, old, moved istio.Caller) bool {
-	return slices.ContainsFunc(survey.InNamespace(policies, p.Namespace), func(other authorization) bool {
-		return other.Spec.action() == p.Spec.action() && slices.Equal(other.Spec.targets(), p.Spec.targets()) &&
-			view.HasLabels(p.Spec.Selector.MatchLabels, other.Spec.Selector.MatchLabels) &&
+func isRuleKept(policies []*istio.Object, p *istio.Object, rule istio.Rule, old, moved istio.Caller) bool {
+	return slices.ContainsFunc(policies, func(other *istio.Object) bool {
+		return other.Namespace == p.Namespace && actionOf(other) == actionOf(p) && slices.Equal(other.Spec.Targets(), p.Spec.Targets()) &&
+			view.HasLabels(p.Spec.PodLabels(), other.Spec.PodLabels()) &&
 			slices.ContainsFunc(other.Spec.Rules, func(r istio.Rule) bool {
 				return r.Matches(moved) && (len(r.To) == 0 || bytes.Equal(r.To, rule.To)) && (r.OnlyIdentity(moved) || !rule.OnlyIdentity(old))
 			})

@@ -1,7 +1,6 @@
 package preflight
 
 import (
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -9,7 +8,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"example.com/handover/internal/move/consumers"
+	"example.com/handover/internal/move/istio"
 	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/shared/text"
 )
 
@@ -19,14 +20,16 @@ func checkIstioRouting(m *move) {
 	old := m.matcher(m.From)
 	old.Addresses = slices.DeleteFunc(slices.Clone(m.Service.Spec.ClusterIPs), func(address string) bool { return address == corev1.ClusterIPNone })
 	moved := m.matcher(m.To)
-	for _, kind := range []survey.Kind[*survey.Resource[json.RawMessage]]{
-		survey.VirtualServices, survey.DestinationRules, survey.ServiceEntries, survey.AuthorizationPolicies,
+	for _, kind := range []survey.Kind[istio.Object]{
+		istio.VirtualServices, istio.DestinationRules, istio.ServiceEntries, istio.AuthorizationPolicies,
 	} {
-		objects := kind.All(m.view)
+		objects := survey.Objects(m.view, kind)
 		// A counterpart is the same object, or one in the target, that has the new host in the same field.
 		var inTarget []string
-		for _, object := range survey.InNamespace(objects, m.To) {
-			inTarget = append(inTarget, fieldsNaming(moved, object)...)
+		for _, object := range objects {
+			if object.GetNamespace() == m.To {
+				inTarget = append(inTarget, fieldsNaming(moved, object)...)
+			}
 		}
 		for _, object := range objects {
 			fields := without(fieldsNaming(old, object), slices.Concat(inTarget, fieldsNaming(moved, object)))
@@ -34,15 +37,15 @@ func checkIstioRouting(m *move) {
 				continue
 			}
 			f := Finding{
-				Severity: m.unlessBridged(), Subject: subject(kind.Kind, object),
-				Found:  fmt.Sprintf("%s names the old host in %s.", named(kind.Kind, object), text.Some(fields)),
+				Severity: m.unlessBridged(), Subject: subject(object),
+				Found:  fmt.Sprintf("%s names the old host in %s.", named(object), text.Some(fields)),
 				Breaks: "Istio treats an alias as the new host, so rules for the old one, such as subsets, retries and TLS, stop applying.",
 				Fix:    fmt.Sprintf("Create its counterpart in %s for %s.", m.To, m.host(m.To)),
 			}
-			if m.Forward == Bridge || kind.Kind == survey.AuthorizationPolicies.Kind {
+			if m.Forward == Bridge || kind.Kind == istio.AuthorizationPolicies.Kind {
 				f.Severity, f.Breaks = Warning, "It does not apply to callers that change to the new name."
 			}
-			if object.Namespace != m.From {
+			if object.GetNamespace() != m.From {
 				f.Fix = fmt.Sprintf("Have its owner write the same for %s.", m.host(m.To))
 			}
 			m.report(f)
@@ -52,10 +55,10 @@ func checkIstioRouting(m *move) {
 
 var listIndex = regexp.MustCompile(`\[\d+\]`)
 
-func fieldsNaming(matcher consumers.Matcher, object *survey.Resource[json.RawMessage]) []string {
+func fieldsNaming(matcher consumers.Matcher, object *view.Object) []string {
 	var paths []string
-	for _, field := range consumers.MeshFields(object.Spec) {
-		if len(matcher.Find(field, object.Namespace)) > 0 {
+	for _, field := range consumers.MeshFields(object) {
+		if len(matcher.Find(field, object.GetNamespace())) > 0 {
 			paths = append(paths, listIndex.ReplaceAllString(field.Path, ""))
 		}
 	}

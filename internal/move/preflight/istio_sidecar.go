@@ -6,48 +6,37 @@ import (
 	"strings"
 
 	"example.com/handover/internal/move/istio"
-	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/shared/text"
 )
 
-type sidecarSpec struct {
-	WorkloadSelector struct{ Labels map[string]string }
-	Egress           []struct{ Hosts []string }
-}
-
-type sidecar = *survey.Resource[sidecarSpec]
-
-var sidecars = survey.WithSpec[sidecarSpec](survey.Sidecars)
-
-func sidecarSelector(s sidecarSpec) map[string]string { return s.WorkloadSelector.Labels }
-
 // checkIstioSidecars finds proxies that would not be told of the new host, and hosts that the new pods would not be told of.
 func checkIstioSidecars(m *move) {
-	all := sidecars.All(m.view)
+	all := istio.Sidecars.All(m.view)
+	wide, own := namespaceDefault(all, m.From), narrowest(m, all, m.From)
 	for _, s := range all {
 		namespace := s.Namespace
-		if s == namespaceDefault(all, m.From, sidecarSelector) {
+		if s == wide {
 			namespace = m.From // In the mesh's default, "." is each workload's own namespace.
 		}
 		hosts := egressHosts(s, namespace)
-		onlyMoving := s.Namespace == m.From && len(sidecarSelector(s.Spec)) > 0 && s == narrowest(m, all, m.From, sidecarSelector)
+		onlyMoving := s.Namespace == m.From && len(s.Spec.PodLabels()) > 0 && s == own
 		if m.name != "" && !onlyMoving && imports(hosts, m.From+"/"+m.host(m.From)) && !imports(hosts, m.To+"/"+m.host(m.To)) {
 			m.report(Finding{
-				Severity: m.unlessBridged(), Subject: subject("Sidecar", s),
-				Found:  named("Sidecar", s) + " imports the old host and not the new.",
+				Severity: m.unlessBridged(), Subject: subject(s),
+				Found:  named(s) + " imports the old host and not the new.",
 				Breaks: "Its workloads' proxies do not know the new Service, so calls to it are blocked or leave without mutual TLS.",
 				Fix:    fmt.Sprintf("Add %s/%s to its egress hosts.", m.To, m.host(m.To)),
 			})
 		}
 	}
 
-	next := narrowest(m, all, m.To, sidecarSelector)
+	next := narrowest(m, all, m.To)
 	after := egressHosts(next, m.To)
-	lost := slices.DeleteFunc(egressHosts(narrowest(m, all, m.From, sidecarSelector), m.From), func(host string) bool { return imports(after, host) })
+	lost := slices.DeleteFunc(egressHosts(own, m.From), func(host string) bool { return imports(after, host) })
 	if len(lost) > 0 {
 		m.report(Finding{
-			Severity: Warning, Subject: subject("Sidecar", next),
-			Found:  fmt.Sprintf("Under %s, the new pods would not import %s, as the old do.", named("Sidecar", next), text.Some(lost)),
+			Severity: Warning, Subject: subject(next),
+			Found:  fmt.Sprintf("Under %s, the new pods would not import %s, as the old do.", named(next), text.Some(lost)),
 			Breaks: "Their calls to hosts that are left out are blocked or leave without mutual TLS.",
 			Fix:    fmt.Sprintf("Create a Sidecar in %s that selects the pods and imports the hosts that they call.", m.To),
 		})
@@ -55,7 +44,7 @@ func checkIstioSidecars(m *move) {
 }
 
 // egressHosts returns what a Sidecar, or the lack of one, imports for a workload in namespace, as namespace/host.
-func egressHosts(s sidecar, namespace string) []string {
+func egressHosts(s *istio.Object, namespace string) []string {
 	if s == nil || len(s.Spec.Egress) == 0 {
 		return []string{"*/*"}
 	}

@@ -31,7 +31,7 @@ var waypoints = survey.Custom[waypointSpec]("gateway.networking.k8s.io", "Gatewa
 
 // checkIstioWaypoint finds a waypoint that the copies would not get. Istio then sends traffic straight to the pods.
 func checkIstioWaypoint(m *move) {
-	sourceLabels, targetLabels := m.namespaceLabels(m.From), m.namespaceLabels(m.To)
+	sourceLabels, targetLabels := survey.NamespaceLabels(m.view, m.From), survey.NamespaceLabels(m.view, m.To)
 	labelSets := []map[string]string{m.Service.Labels}
 	for _, w := range m.Workloads {
 		labelSets = append(labelSets, w.Template.Labels)
@@ -63,7 +63,7 @@ func lostWaypoint(m *move, before, after policy.Ref, targetLabels map[string]str
 		return // Nothing guards the old pods either.
 	}
 	f := Finding{
-		Severity: Blocker, Subject: subject("Gateway", old),
+		Severity: Blocker, Subject: plainKey("Gateway", old.Namespace, old.Name).Path(),
 		Breaks: "Callers of the new name reach the pods directly, past the waypoint's authorization policies and routes.",
 		Fix:    fmt.Sprintf("Give %s its waypoint:", m.To),
 	}

@@ -29,7 +29,7 @@ func checkKEDA(m *move) {
 		if m.Get(workload.Ref{Kind: kind, Name: target.Name}) == nil {
 			continue
 		}
-		f := Finding{Subject: subject("ScaledObject", scaler), Found: fmt.Sprintf("%s scales %s %s.", named("ScaledObject", scaler), kind, target.Name)}
+		f := Finding{Subject: subject(scaler), Found: fmt.Sprintf("%s scales %s %s.", named(scaler), kind, target.Name)}
 		// A count to hold wins over a plain pause, and KEDA restores it.
 		if _, holdsCount := scaler.Annotations[kedaPausedReplicas]; holdsCount || !isPaused(scaler) {
 			f.Severity, f.Breaks, f.Fix = Blocker, "KEDA scales the old pods back up after the move.", "Pause it at its present scale:"

@@ -13,8 +13,8 @@ func checkLoadBalancers(m *move) {
 	for _, ingress := range m.Ingresses {
 		if m.hasOwnLoadBalancer(ingress) {
 			m.report(Finding{
-				Severity: Warning, Subject: subject("Ingress", ingress),
-				Found:  named("Ingress", ingress) + " has a load balancer of its own.",
+				Severity: Warning, Subject: subject(ingress),
+				Found:  named(ingress) + " has a load balancer of its own.",
 				Breaks: "The new Ingress gets another address, and the old address is destroyed with the old Ingress.",
 				Fix:    "Lower the TTL of its hosts now, and be ready to repoint DNS and any allow lists. The move keeps the old Ingress until DNS has changed.",
 			})

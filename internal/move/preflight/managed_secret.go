@@ -24,7 +24,7 @@ type keeper = *survey.Resource[keeperSpec]
 
 var (
 	certificates  = survey.Custom[keeperSpec]("cert-manager.io", "Certificate")
-	secretKeepers = []survey.Kind[keeper]{
+	secretKeepers = []survey.Kind[survey.Resource[keeperSpec]]{
 		survey.Custom[keeperSpec]("external-secrets.io", "ExternalSecret"),
 		survey.Custom[keeperSpec]("bitnami.com", "SealedSecret"),
 		certificates,
@@ -47,8 +47,8 @@ func checkManagedSecrets(m *move) {
 		}
 		if kind, name := missingKeeper(m, secret); kind != "" {
 			f := Finding{
-				Severity: Blocker, Subject: subject("Secret", secret),
-				Found:  fmt.Sprintf("%s is kept by %s %s, which %s lacks.", named("Secret", secret), kind, name, m.To),
+				Severity: Blocker, Subject: subject(secret),
+				Found:  fmt.Sprintf("%s is kept by %s %s, which %s lacks.", named(secret), kind, name, m.To),
 				Breaks: "A copy stops rotating, and fails when the value changes or expires.",
 				Fix:    fmt.Sprintf("Create the %s in %s.", kind, m.To),
 			}

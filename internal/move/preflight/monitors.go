@@ -12,7 +12,7 @@ import (
 	"example.com/handover/internal/move/workload"
 )
 
-type monitor = *survey.Resource[carry.MonitorSpec]
+type monitor = survey.Resource[carry.MonitorSpec]
 
 var (
 	serviceMonitors = survey.Custom[carry.MonitorSpec]("monitoring.coreos.com", "ServiceMonitor")
@@ -22,7 +22,7 @@ var (
 // checkMonitors matches the new side by the copy's labels, which lack the marks of the tool that deployed the original.
 func checkMonitors(m *move) {
 	copied := &corev1.Service{ObjectMeta: workload.CleanMeta(&m.Service.ObjectMeta, m.To)}
-	if there, _ := survey.Services.Named(m.view, m.To, m.name); there != nil {
+	if there := m.serviceIn(m.To, m.name); there != nil {
 		copied = there
 	}
 	selects := func(service *corev1.Service) func(*metav1.LabelSelector) bool {
@@ -36,7 +36,9 @@ func checkMonitors(m *move) {
 
 func lostMonitors(m *move, kind survey.Kind[monitor], selectsOld, selectsNew func(*metav1.LabelSelector) bool) {
 	all := kind.All(m.view)
-	if slices.ContainsFunc(all, func(mon monitor) bool { return mon.Spec.Watches(mon.Namespace, m.To) && selectsNew(&mon.Spec.Selector) }) {
+	if slices.ContainsFunc(all, func(mon *monitor) bool {
+		return mon.Spec.Watches(mon.Namespace, m.To) && selectsNew(&mon.Spec.Selector)
+	}) {
 		return
 	}
 	for _, mon := range all {
@@ -44,13 +46,13 @@ func lostMonitors(m *move, kind survey.Kind[monitor], selectsOld, selectsNew fun
 			continue
 		}
 		f := Finding{
-			Severity: Warning, Subject: subject(kind.Kind, mon),
-			Found:  fmt.Sprintf("%s scrapes it in %s only.", named(kind.Kind, mon), m.From),
+			Severity: Warning, Subject: subject(mon),
+			Found:  fmt.Sprintf("%s scrapes it in %s only.", named(mon), m.From),
 			Breaks: "The new pods are not scraped, so their alerts and any metrics gate have no data.",
 			Fix:    fmt.Sprintf("List both %s and %s in its namespaceSelector, or create one in %[2]s.", m.From, m.To),
 		}
 		if !selectsNew(&mon.Spec.Selector) {
-			f.Found = fmt.Sprintf("%s selects the Service by %s, which its copy does not match.", named(kind.Kind, mon), metav1.FormatLabelSelector(&mon.Spec.Selector))
+			f.Found = fmt.Sprintf("%s selects the Service by %s, which its copy does not match.", named(mon), metav1.FormatLabelSelector(&mon.Spec.Selector))
 			f.Fix = fmt.Sprintf("A copy loses the labels by which Argo CD or Flux track the original. Select it by another label, in %s too.", m.To)
 		}
 		m.report(f)

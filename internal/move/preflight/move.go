@@ -27,9 +27,8 @@ type move struct {
 	members []*part
 	// unread is what the user may not read of all that moves.
 	unread []view.Gap
-	// staying are the old namespace's other Services, and routes the Gateway API routes that move, in whole or in part.
-	staying []*corev1.Service
-	routes  []*view.Object
+	// routes are the Gateway API routes that move, in whole or in part.
+	routes []*view.Object
 	// dryRuns and consumers are worked out once, with the gaps of that.
 	dryRuns   func() (dryRuns, []view.Gap)
 	consumers func() (map[string][]consumers.Consumer, []view.Gap)
@@ -52,7 +51,6 @@ func newMove(input Input) *move {
 		workload.SelectedPods(v, service)
 	}
 	m.unread, m.routes = v.Gaps(), m.movingRoutes()
-	m.staying = slices.DeleteFunc(survey.Services.In(v, m.From), func(service *corev1.Service) bool { return m.moves(service.Name) })
 	m.dryRuns, m.consumers = once(m, dryRunPods), once(m, findConsumers)
 	return m
 }
@@ -60,7 +58,7 @@ func newMove(input Input) *move {
 // report adds a finding. One that would be alike for each of several Services gets the Service as its subject.
 func (m *move) report(f Finding) {
 	if f.Subject == "" && len(m.Selecting) > 1 && m.name != "" {
-		f.Subject = subject(workload.KindService, m.Service)
+		f.Subject = subject(m.Service)
 	}
 	*m.found = append(*m.found, f)
 }
@@ -92,12 +90,7 @@ func (m *move) host(namespace string) string {
 
 // selects reports whether a label selector matches any of the moving pods.
 func (m *move) selects(selector *metav1.LabelSelector) bool {
-	return m.selectsPods(func(labels map[string]string) bool { return workload.Matches(selector, labels) })
-}
-
-// selectsPods reports whether matches holds for the labels of any of the moving pods.
-func (m *move) selectsPods(matches func(labels map[string]string) bool) bool {
-	return slices.ContainsFunc(m.Workloads, func(w podSet) bool { return matches(w.Template.Labels) })
+	return slices.ContainsFunc(m.Workloads, func(w podSet) bool { return workload.Matches(selector, w.Template.Labels) })
 }
 
 // accounts returns the names of the ServiceAccounts that the moving pods run as.
@@ -167,16 +160,18 @@ func (m *move) unlessBridged() stage.Severity {
 	return Blocker
 }
 
-// namespaceLabels returns the labels that a namespace has, or will have once the move creates it.
-func (m *move) namespaceLabels(name string) map[string]string {
-	if namespace, _ := m.namespace(name); namespace != nil {
-		return namespace.Labels
-	}
-	return map[string]string{corev1.LabelMetadataName: name}
+// stayingServices returns the old namespace's other Services.
+func (m *move) stayingServices() []*corev1.Service {
+	return slices.DeleteFunc(view.List[*corev1.Service](m.view, m.From, nil), func(service *corev1.Service) bool { return m.moves(service.Name) })
 }
 
-// stayingServices counts against the check that asks if they cannot be listed.
-func (m *move) stayingServices() []*corev1.Service {
-	survey.Services.Named(m.view, m.From, "")
-	return m.staying
+// serviceIn returns nil for a Service that does not exist, or cannot be listed.
+func (m *move) serviceIn(namespace, name string) *corev1.Service {
+	service, _ := survey.Named[*corev1.Service](m.view, namespace, name)
+	return service
+}
+
+// podsIn leaves out those that have ended.
+func (m *move) podsIn(namespace string) []*corev1.Pod {
+	return slices.DeleteFunc(view.List[*corev1.Pod](m.view, namespace, nil), workload.HasEnded)
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/text"
 )
@@ -13,11 +12,11 @@ import (
 func checkNeighbours(m *move) {
 	var staying []string
 	for _, service := range m.stayingServices() {
-		isReported := slices.ContainsFunc(m.earlier, func(f Finding) bool { return f.Subject == subject(workload.KindService, service) })
+		isReported := slices.ContainsFunc(m.earlier, func(f Finding) bool { return f.Subject == subject(service) })
 		if !workload.IsNeighbour(service) || isReported {
 			continue
 		}
-		if there, _ := survey.Services.Named(m.view, m.To, service.Name); there == nil {
+		if there := m.serviceIn(m.To, service.Name); there == nil {
 			staying = append(staying, service.Name)
 		}
 	}

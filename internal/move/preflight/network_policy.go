@@ -14,7 +14,7 @@ import (
 
 // checkNetworkPolicies finds connections that the move would cut, and isolation that it would drop.
 func checkNetworkPolicies(m *move) {
-	policies := survey.NetworkPolicies.All(m.view)
+	policies := survey.All[*networkingv1.NetworkPolicy](m.view)
 	if len(policies) == 0 {
 		return
 	}
@@ -23,7 +23,7 @@ func checkNetworkPolicies(m *move) {
 		n.policies[p.Namespace] = append(n.policies[p.Namespace], p)
 	}
 	for _, namespace := range []string{m.From, m.To} {
-		n.namespaces[namespace] = m.namespaceLabels(namespace)
+		n.namespaces[namespace] = survey.NamespaceLabels(m.view, namespace)
 	}
 	for _, w := range m.Workloads {
 		n.pod = w.Template.Labels
@@ -58,13 +58,13 @@ func (n network) peerPolicy(p *networkingv1.NetworkPolicy) {
 		return
 	}
 	f := Finding{
-		Severity: Blocker, Subject: subject("NetworkPolicy", p),
-		Found:  fmt.Sprintf("%s lets these pods in from %s, but not from %s.", named("NetworkPolicy", p), n.From, n.To),
+		Severity: Blocker, Subject: subject(p),
+		Found:  fmt.Sprintf("%s lets these pods in from %s, but not from %s.", named(p), n.From, n.To),
 		Breaks: "The new pods cannot reach the pods that it guards.",
 		Fix:    fmt.Sprintf("Add a peer with the namespaceSelector %s: %s.", corev1.LabelMetadataName, n.To),
 	}
 	if n.direction == networkingv1.PolicyTypeEgress {
-		f.Found = fmt.Sprintf("%s lets its pods out to these pods in %s, but not in %s.", named("NetworkPolicy", p), n.From, n.To)
+		f.Found = fmt.Sprintf("%s lets its pods out to these pods in %s, but not in %s.", named(p), n.From, n.To)
 		f.Breaks = "Their calls are dropped once traffic moves: policy applies to the new pods' addresses, whatever name was called."
 	}
 	n.report(f)
@@ -72,7 +72,7 @@ func (n network) peerPolicy(p *networkingv1.NetworkPolicy) {
 
 func (n network) guardsOnlyMovingPods(p *networkingv1.NetworkPolicy) bool {
 	return (p.Namespace == n.From || p.Namespace == n.To) && n.selects(&p.Spec.PodSelector) &&
-		!slices.ContainsFunc(survey.Pods.In(n.view, p.Namespace), func(pod *corev1.Pod) bool {
+		!slices.ContainsFunc(n.podsIn(p.Namespace), func(pod *corev1.Pod) bool {
 			return !workload.Selects(n.Service, pod.Labels) && workload.Matches(&p.Spec.PodSelector, pod.Labels)
 		})
 }
@@ -86,14 +86,14 @@ func (n network) ownPolicies() {
 		return slices.ContainsFunc(after, func(a allowance) bool { return n.covers(a, old) })
 	}
 	for _, p := range guardsBefore {
-		f := Finding{Severity: Blocker, Subject: subject("NetworkPolicy", p), Fix: fmt.Sprintf(
+		f := Finding{Severity: Blocker, Subject: subject(p), Fix: fmt.Sprintf(
 			"Add --carry network-policy. Or create it in %s, and give each peer that has no namespaceSelector one for %s.", n.To, n.From)}
 		switch {
 		case len(guardsAfter) == 0:
-			f.Found = fmt.Sprintf("%s limits the pods' %s, and no policy in %s does.", named("NetworkPolicy", p), traffic, n.To)
+			f.Found = fmt.Sprintf("%s limits the pods' %s, and no policy in %s does.", named(p), traffic, n.To)
 			f.Breaks = "The new pods are more open than the old."
 		case slices.ContainsFunc(allowances(p, n.direction), func(old allowance) bool { return !isKept(old) }):
-			f.Found = fmt.Sprintf("%s allows %s that the policies in %s do not.", named("NetworkPolicy", p), traffic, n.To)
+			f.Found = fmt.Sprintf("%s allows %s that the policies in %s do not.", named(p), traffic, n.To)
 			f.Breaks = "Those connections are dropped."
 		default:
 			continue
@@ -102,8 +102,8 @@ func (n network) ownPolicies() {
 	}
 	if len(guardsBefore) == 0 && len(guardsAfter) > 0 && !isKept(allowance{}) {
 		f := Finding{
-			Severity: Warning, Subject: subject("NetworkPolicy", guardsAfter[0]),
-			Found:  fmt.Sprintf("%s would limit the pods' %s, which is open in %s.", named("NetworkPolicy", guardsAfter[0]), traffic, n.From),
+			Severity: Warning, Subject: subject(guardsAfter[0]),
+			Found:  fmt.Sprintf("%s would limit the pods' %s, which is open in %s.", named(guardsAfter[0]), traffic, n.From),
 			Breaks: "Every connection that it does not list is dropped.",
 			Fix:    fmt.Sprintf("Make sure that a policy in %s allows all the %s that they have today.", n.To, traffic),
 		}

@@ -3,6 +3,8 @@ package preflight
 import (
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"example.com/handover/internal/move/consumers"
 	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/view"
@@ -38,7 +40,7 @@ func judgePeer(m *move, kubeContext string, callers []consumers.Consumer) {
 	if len(signs) == 0 {
 		return
 	}
-	service, serviceSeen := survey.Services.Named(m.view, m.To, m.name)
+	service, serviceSeen := survey.Named[*corev1.Service](m.view, m.To, m.name)
 	imported, _ := serviceImports.Named(m.view, m.To, m.name)
 	if service != nil || imported != nil || !serviceSeen {
 		return
@@ -59,14 +61,14 @@ func judgePeer(m *move, kubeContext string, callers []consumers.Consumer) {
 
 func signsOfCalling(m *move, callers []consumers.Consumer) []string {
 	var signs []string
-	if service, _ := survey.Services.Named(m.view, m.From, m.name); service != nil {
-		signs = append(signs, named("Service", service))
+	if service := m.serviceIn(m.From, m.name); service != nil {
+		signs = append(signs, named(service))
 	}
 	if imported, _ := serviceImports.Named(m.view, m.From, m.name); imported != nil {
-		signs = append(signs, named("ServiceImport", imported))
+		signs = append(signs, named(imported))
 	}
 	for _, consumer := range callers {
-		signs = append(signs, placeOf(consumer))
+		signs = append(signs, placeOf(consumer).String())
 	}
 	return distinct(signs)
 }

@@ -21,8 +21,8 @@ func checkPinnedNames(m *move) {
 				continue
 			}
 			m.report(Finding{
-				Severity: Blocker, Subject: subject(kind, object),
-				Found:  fmt.Sprintf("%s asks for %s, in its annotation %s.", named(kind, object), pin.What, pin.Key),
+				Severity: Blocker, Subject: subject(object),
+				Found:  fmt.Sprintf("%s asks for %s, in its annotation %s.", named(object), pin.What, pin.Key),
 				Breaks: fmt.Sprintf("Two objects cannot share that, so whatever relies on it does not reach the %s in %s.", kind, m.To),
 				Fix:    fmt.Sprintf("Accept this, and the copy gets %s. Or create the %s in %s yourself, with another value.", pin.Instead, kind, m.To),
 			})

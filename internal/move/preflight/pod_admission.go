@@ -17,8 +17,8 @@ func checkPodAdmission(m *move) {
 	for _, result := range tried.results {
 		if result.refusal != nil {
 			m.report(Finding{
-				Severity: Blocker, Subject: subject(result.of.Kind, result.of.Object),
-				Found:  fmt.Sprintf("%s refuses a Pod of %s: %v", m.To, named(result.of.Kind, result.of.Object), result.refusal),
+				Severity: Blocker, Subject: subject(result.of.Object),
+				Found:  fmt.Sprintf("%s refuses a Pod of %s: %v", m.To, named(result.of.Object), result.refusal),
 				Breaks: "The copy would be created and never get a Pod.",
 				Fix:    "Change the pod template, or the quota or policy that the refusal names.",
 			})

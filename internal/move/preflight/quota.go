@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	podresource "k8s.io/component-helpers/resource"
 
-	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/text"
 )
@@ -28,7 +28,7 @@ func checkQuota(m *move) {
 	if len(needed) == 0 {
 		return
 	}
-	for _, quota := range survey.ResourceQuotas.In(m.view, m.To) {
+	for _, quota := range view.List[*corev1.ResourceQuota](m.view, m.To, nil) {
 		var short []string
 		for name, free := range quota.Spec.Hard.DeepCopy() {
 			free.Sub(quota.Status.Used[name])
@@ -40,8 +40,8 @@ func checkQuota(m *move) {
 			continue
 		}
 		f := Finding{
-			Severity: Blocker, Subject: subject("ResourceQuota", quota),
-			Found:  fmt.Sprintf("%s is short of %s.", named("ResourceQuota", quota), text.Some(distinct(short))),
+			Severity: Blocker, Subject: subject(quota),
+			Found:  fmt.Sprintf("%s is short of %s.", named(quota), text.Some(distinct(short))),
 			Breaks: "Some of the new pods cannot be created, so the copy never becomes ready.",
 			Fix:    "Raise the quota.",
 		}

@@ -15,8 +15,8 @@ import (
 
 // checkBindings finds the API permissions that the pods hold as their old identity and would lack as the new.
 func checkBindings(m *move) {
-	bindings := survey.RoleBindings.All(m.view)
-	for _, binding := range survey.ClusterRoleBindings.All(m.view) {
+	bindings := survey.All[*rbacv1.RoleBinding](m.view)
+	for _, binding := range survey.All[*rbacv1.ClusterRoleBinding](m.view) {
 		bindings = append(bindings, &rbacv1.RoleBinding{ObjectMeta: binding.ObjectMeta, Subjects: binding.Subjects, RoleRef: binding.RoleRef})
 	}
 	for _, account := range m.accounts() {
@@ -56,7 +56,7 @@ func (m *move) replaces(other, binding *rbacv1.RoleBinding) bool {
 
 // role reads a Role if the user may. One who may not is judged by names.
 func (m *move) role(namespace, name string) (role *rbacv1.Role, seen bool) {
-	return survey.Roles.Named(m.view.Aside(), namespace, name)
+	return survey.Named[*rbacv1.Role](m.view.Aside(), namespace, name)
 }
 
 func covers(wide, narrow *rbacv1.Role) bool {
@@ -69,9 +69,10 @@ func lostBinding(m *move, binding *rbacv1.RoleBinding, account string) Finding {
 	if binding.Namespace == "" {
 		kind = "ClusterRoleBinding"
 	}
+	key := plainKey(kind, binding.Namespace, binding.Name)
 	f := Finding{
-		Severity: Blocker, Subject: subject(kind, binding),
-		Found:    fmt.Sprintf("%s gives %s %s to ServiceAccount %s/%s.", named(kind, binding), binding.RoleRef.Kind, binding.RoleRef.Name, m.From, account),
+		Severity: Blocker, Subject: key.Path(),
+		Found:    fmt.Sprintf("%s gives %s %s to ServiceAccount %s/%s.", key, binding.RoleRef.Kind, binding.RoleRef.Name, m.From, account),
 		Breaks:   fmt.Sprintf("The new pods run as %s/%s, and the API server refuses them.", m.To, account),
 		Fix:      "If they need it, have the binding's owner grant the same to the new account.",
 		Explains: []string{binding.RoleRef.Kind + "/" + binding.Namespace + "/" + binding.RoleRef.Name},
@@ -106,10 +107,10 @@ func (m *move) carryRole(name string) (string, []string) {
 	case old != nil && there != nil && covers(there, old) && covers(old, there):
 		return name, nil
 	case old != nil && there == nil && seen:
-		return name, []string{m.copyCommand(survey.Roles.Resource(), &old.ObjectMeta, name)}
+		return name, []string{m.copyCommand("roles.rbac.authorization.k8s.io", &old.ObjectMeta, name)}
 	}
 	// The target has, or may have, someone else's Role of that name.
-	return m.renamedRole(name), []string{m.copyCommand(survey.Roles.Resource(), &metav1.ObjectMeta{Namespace: m.From, Name: name}, m.renamedRole(name))}
+	return m.renamedRole(name), []string{m.copyCommand("roles.rbac.authorization.k8s.io", &metav1.ObjectMeta{Namespace: m.From, Name: name}, m.renamedRole(name))}
 }
 
 func (m *move) renamedRole(name string) string { return name + "-from-" + m.From }

@@ -48,7 +48,7 @@ func (m *move) unexplained(objects []*view.Object) []*view.Object {
 	}
 	return slices.DeleteFunc(objects, func(object *view.Object) bool {
 		owner := metav1.GetControllerOfNoCopy(object)
-		return explained[subject(object.GetKind(), object)] || owner != nil && explained[owner.Kind+"/"+m.From+"/"+owner.Name]
+		return explained[subject(object)] || owner != nil && explained[owner.Kind+"/"+m.From+"/"+owner.Name]
 	})
 }
 
@@ -98,24 +98,24 @@ func isCoveredByOwner(object *view.Object, ties map[*view.Object][]references.Li
 func referenceFinding(m *move, object *view.Object, links []references.Link) Finding {
 	kind := object.GetKind()
 	f := Finding{
-		Severity: Warning, Subject: subject(kind, object),
+		Severity: Warning, Subject: subject(object),
 		Breaks: "If that is more than a match of names, what it does for the old objects is not done for the copies.",
 		Fix:    fmt.Sprintf("If it matters, create the %s in %s. One that names the Service counts as a consumer for as long as it does.", kind, m.To),
 	}
-	var named, naming []string
+	var namedBy, naming []string
 	for _, link := range links {
 		if link.To == object {
-			named = append(named, fmt.Sprintf("%s/%s (%s)", link.From.GetKind(), link.From.GetName(), link.Field))
+			namedBy = append(namedBy, fmt.Sprintf("%s/%s (%s)", link.From.GetKind(), link.From.GetName(), link.Field))
 		} else {
 			naming = append(naming, fmt.Sprintf("%s %s/%s (%s)", link.How, link.To.GetKind(), link.To.GetName(), link.Field))
 		}
 	}
 	var clauses []string
-	if len(named) > 0 {
-		clauses = append(clauses, "is named by "+text.Some(distinct(named)))
+	if len(namedBy) > 0 {
+		clauses = append(clauses, "is named by "+text.Some(distinct(namedBy)))
 		f.Breaks = fmt.Sprintf("If that is more than a match of names, the copies look for it in %s, which has none.", m.To)
 		f.Fix = fmt.Sprintf("If they need it, create the %s in %s.", kind, m.To)
 	}
-	f.Found = fmt.Sprintf("%s %s stays behind, and %s.", kind, qualifiedName(object), text.Some(append(clauses, distinct(naming)...)))
+	f.Found = fmt.Sprintf("%s stays behind, and %s.", named(object), text.Some(append(clauses, distinct(naming)...)))
 	return f
 }

@@ -17,8 +17,8 @@ func checkServiceExport(m *move) {
 	oldName := policy.ServiceHost(m.name, m.From, "clusterset.local")
 	if export, _ := serviceExports.Named(m.view, m.From, m.name); export != nil {
 		f := Finding{
-			Severity: m.unlessBridged(), Subject: subject("ServiceExport", export),
-			Found:  fmt.Sprintf("%s offers the Service to other clusters as %s.", named("ServiceExport", export), oldName),
+			Severity: m.unlessBridged(), Subject: subject(export),
+			Found:  fmt.Sprintf("%s offers the Service to other clusters as %s.", named(export), oldName),
 			Breaks: "An alias cannot be exported, so that name loses this cluster's endpoints.",
 			Fix:    fmt.Sprintf("%s Export the Service from %s too, and name each calling cluster with --peer-context.", useBridge, m.To),
 		}
@@ -33,8 +33,8 @@ func checkServiceExport(m *move) {
 	if imported, _ := serviceImports.Named(m.view, m.From, m.name); imported != nil {
 		if there, _ := serviceImports.Named(m.view, m.To, m.name); there == nil {
 			m.report(Finding{
-				Severity: Warning, Subject: subject("ServiceImport", imported),
-				Found:  fmt.Sprintf("%s merges every cluster's export into %s.", named("ServiceImport", imported), oldName),
+				Severity: Warning, Subject: subject(imported),
+				Found:  fmt.Sprintf("%s merges every cluster's export into %s.", named(imported), oldName),
 				Breaks: "Exports merge by namespace and name, so the moved copy is a different service from those in other clusters.",
 				Fix:    fmt.Sprintf("Move it to %s in each cluster that exports it.", m.To),
 			})

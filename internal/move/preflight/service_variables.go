@@ -6,7 +6,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"example.com/handover/internal/move/consumers"
-	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/text"
 )
@@ -18,7 +17,7 @@ func checkServiceVariables(m *move) {
 	}
 	var linked []string
 	certain, matchers := map[string][]string{}, m.query().Matchers(m.view)
-	for _, pod := range survey.Pods.In(m.view, m.From) {
+	for _, pod := range m.podsIn(m.From) {
 		if m.Get(workload.OwnerOf(pod)) != nil || !ptr.Deref(pod.Spec.EnableServiceLinks, true) {
 			continue
 		}

@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/text"
 )
@@ -15,8 +14,8 @@ import (
 func checkSharedPods(m *move) {
 	for _, other := range m.othersSelecting(m.From) {
 		m.report(Finding{
-			Severity: Blocker, Subject: subject("Service", other),
-			Found:  named("Service", other) + " selects the same pods.",
+			Severity: Blocker, Subject: subject(other),
+			Found:  named(other) + " selects the same pods.",
 			Breaks: "It is not forwarded, and loses these endpoints when the old pods are scaled down.",
 			Fix:    "Let it move too: a Service that selects the same pods does, unless this finding is accepted.",
 		})
@@ -36,7 +35,7 @@ func (m *move) othersSelecting(namespace string) (others []*corev1.Service) {
 // strangersSelected finds pods in the target that the copy of the Service would send traffic to.
 // Those of a workload are adopted or refused with it, and a Service that is there keeps its own selector.
 func strangersSelected(m *move) {
-	if there, _ := survey.Services.Named(m.view, m.To, m.name); there != nil {
+	if there := m.serviceIn(m.To, m.name); there != nil {
 		return
 	}
 	var strangers []string
@@ -61,8 +60,8 @@ func strangersSelecting(m *move) {
 	for _, other := range m.othersSelecting(m.To) {
 		if slices.ContainsFunc(workload.SelectedPods(m.view, other), func(pod *corev1.Pod) bool { return !workload.Selects(m.Service, pod.Labels) }) {
 			m.report(Finding{
-				Severity: Blocker, Subject: subject("Service", other),
-				Found:  named("Service", other) + " serves other pods, and would select the new ones too.",
+				Severity: Blocker, Subject: subject(other),
+				Found:  named(other) + " serves other pods, and would select the new ones too.",
 				Breaks: "They get a share of its traffic as soon as they are ready.",
 				Fix:    "Have its owner narrow its selector, or change the pods' labels.",
 			})

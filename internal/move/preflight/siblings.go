@@ -8,7 +8,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/consumers"
-	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/kube"
 	"example.com/handover/internal/shared/mark"
@@ -22,13 +21,14 @@ func checkSiblings(m *move) {
 		service string
 		how     consumers.Spelling
 	}
-	places, matchers := map[naming][]string{}, consumers.Query{Services: m.staying, NewNamespace: m.To, ClusterDomain: m.ClusterDomain}.Matchers(m.view)
+	staying, places := m.stayingServices(), map[naming][]string{}
+	matchers := consumers.Query{Services: staying, NewNamespace: m.To, ClusterDomain: m.ClusterDomain}.Matchers(m.view)
 	for _, field := range m.configuration() {
 		for service, match := range matchers.Find(field, m.From) {
 			places[naming{service, match.Spelling}] = append(places[naming{service, match.Spelling}], field.Path)
 		}
 	}
-	for _, sibling := range m.stayingServices() {
+	for _, sibling := range staying {
 		if bare, variables := places[naming{sibling.Name, consumers.Bare}], places[naming{sibling.Name, consumers.Variable}]; len(bare)+len(variables) > 0 {
 			judgeSibling(m, sibling, bare, variables)
 		}
@@ -38,25 +38,25 @@ func checkSiblings(m *move) {
 func judgeSibling(m *move, sibling *corev1.Service, bare, variables []string) {
 	host := policy.ServiceHost(sibling.Name, m.From, m.ClusterDomain)
 	f := Finding{
-		Severity: Blocker, Subject: subject("Service", sibling),
-		Found:  fmt.Sprintf("The pods call %s without its namespace, in %s.", named("Service", sibling), text.Some(distinct(slices.Concat(bare, variables)))),
+		Severity: Blocker, Subject: subject(sibling),
+		Found:  fmt.Sprintf("The pods call %s without its namespace, in %s.", named(sibling), text.Some(distinct(slices.Concat(bare, variables)))),
 		Breaks: fmt.Sprintf("From %s, that no longer resolves.", m.To),
 		Fix:    fmt.Sprintf("Write %s there.", host),
 	}
-	there, _ := survey.Services.Named(m.view, m.To, sibling.Name)
+	there := m.serviceIn(m.To, sibling.Name)
 	switch {
 	case there == nil && len(variables) == 0:
 		f.Fix = fmt.Sprintf("Write %s there, or create an alias in %s.", host, m.To)
 		f.Commands = m.inTarget(kubectl("create", "service", "externalname", sibling.Name, "--namespace", m.To, "--external-name", host))
 	case there == nil:
 	case isUnfinishedCopy(m, there):
-		f.Breaks = fmt.Sprintf("From %s, that means %s, a copy that has no ready pod yet.", m.To, named("Service", there))
+		f.Breaks = fmt.Sprintf("From %s, that means %s, a copy that has no ready pod yet.", m.To, named(there))
 		f.Fix = "Take the move of that Service to the end of the step deploy, or roll it back."
 	case there.Spec.Type != corev1.ServiceTypeExternalName:
 		if m.hasMovedAhead(sibling) {
 			return
 		}
-		f.Severity, f.Breaks = Warning, fmt.Sprintf("From %s, that means %s instead.", m.To, named("Service", there))
+		f.Severity, f.Breaks = Warning, fmt.Sprintf("From %s, that means %s instead.", m.To, named(there))
 	case len(variables) == 0:
 		if leadsTo := policy.NewService(there).ExternalName; leadsTo == host || leadsTo == policy.NewService(sibling).ExternalName {
 			return

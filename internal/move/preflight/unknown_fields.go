@@ -22,11 +22,11 @@ func checkUnknownFields(m *move) {
 		stored, _ := m.view.Listed(view.KeyOf(object))
 		unknown, err := unknownFields(stored, object)
 		if err != nil {
-			m.view.Miss(view.NewGap("read "+named(ref.Kind, object), err))
+			m.view.Miss(view.NewGap("read "+named(object), err))
 		} else if unknown != "" {
 			m.report(Finding{
-				Severity: Blocker, Subject: subject(ref.Kind, object),
-				Found:  fmt.Sprintf("%s is newer than this release of handover: %s.", named(ref.Kind, object), unknown),
+				Severity: Blocker, Subject: subject(object),
+				Found:  fmt.Sprintf("%s is newer than this release of handover: %s.", named(object), unknown),
 				Breaks: "The move, or its rollback, would drop those fields.",
 				Fix:    "Upgrade handover.",
 			})

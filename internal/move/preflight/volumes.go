@@ -28,8 +28,8 @@ func checkVolumes(m *move) {
 		if ofStore {
 			f.Fix = fmt.Sprintf("Restore the data onto a new claim of that name in %s, and plan again. Never share the storage: two instances would corrupt it. Leave the old claim.", m.To)
 		}
-		old, _ := survey.Claims.Named(m.view, m.From, use.Name)
-		there, _ := survey.Claims.Named(m.view, m.To, use.Name)
+		old, _ := survey.Named[*corev1.PersistentVolumeClaim](m.view, m.From, use.Name)
+		there, _ := survey.Named[*corev1.PersistentVolumeClaim](m.view, m.To, use.Name)
 		if there != nil {
 			f.Found += fmt.Sprintf(" One of that name exists in %s.", m.To)
 			f.Breaks = "Both copies run at once, each with its own claim. Handover copies no data, so what is written to one is missing from the other unless they share their storage."
@@ -58,8 +58,8 @@ func storesOnOwnVolumes(m *move) (claims []string) {
 				continue
 			}
 			m.report(Finding{
-				Severity: Blocker, Subject: subject(w.Kind, w.Object),
-				Found:  fmt.Sprintf("%s keeps its data on the volume %s, which is no claim.", named(w.Kind, w.Object), volume.Name),
+				Severity: Blocker, Subject: subject(w.Object),
+				Found:  fmt.Sprintf("%s keeps its data on the volume %s, which is no claim.", named(w.Object), volume.Name),
 				Breaks: "A copy runs on the same folder at once and corrupts it, or starts empty on another node.",
 				Fix:    fmt.Sprintf("Deploy it in %s yourself, on a copy of the data, and then accept this finding.", m.To),
 			})
@@ -109,6 +109,6 @@ func adoptionByHelm(old, there *corev1.PersistentVolumeClaim) []string {
 	if old == nil || there == nil || old.Annotations[workload.AnnotationHelmRelease] == "" || there.Annotations[workload.AnnotationHelmRelease] != "" {
 		return nil
 	}
-	return []string{kubectl(patchArgs(survey.Claims.Resource(), there, fmt.Sprintf(`{"metadata":{"labels":{"app.kubernetes.io/managed-by":"Helm"},"annotations":{%q:%q,%q:%q}}}`,
+	return []string{kubectl(patchArgs("persistentvolumeclaims", keyOf(there), fmt.Sprintf(`{"metadata":{"labels":{"app.kubernetes.io/managed-by":"Helm"},"annotations":{%q:%q,%q:%q}}}`,
 		workload.AnnotationHelmRelease, old.Annotations[workload.AnnotationHelmRelease], workload.AnnotationHelmNamespace, there.Namespace))...)}
 }

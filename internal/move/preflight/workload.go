@@ -45,17 +45,17 @@ func checkWorkload(m *move) {
 func nothingToMove(m *move) Finding {
 	f := Finding{
 		Severity: Blocker,
-		Found:    fmt.Sprintf("%s selects no workload.", named("Service", m.Service)),
+		Found:    fmt.Sprintf("%s selects no workload.", named(m.Service)),
 		Breaks:   "There is nothing to copy, so nothing would answer in " + m.To + ".",
 		Fix:      "Compare the Service's selector with the labels of the workload's pod template.",
 	}
 	f.Final = workload.Forwards(m.Service)
 	switch {
 	case m.Service.Spec.Type == corev1.ServiceTypeExternalName:
-		f.Found = fmt.Sprintf("%s is already an alias of %s.", named("Service", m.Service), m.Service.Spec.ExternalName)
+		f.Found = fmt.Sprintf("%s is already an alias of %s.", named(m.Service), m.Service.Spec.ExternalName)
 		f.Fix = "Move the Service that it points to."
 	case len(m.Service.Spec.Selector) == 0:
-		f.Found = fmt.Sprintf("%s has no selector.", named("Service", m.Service))
+		f.Found = fmt.Sprintf("%s has no selector.", named(m.Service))
 		f.Fix = "Move whatever keeps its EndpointSlices."
 	}
 	return f

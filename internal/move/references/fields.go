@@ -12,6 +12,7 @@ import (
 
 // Field is one string in an object.
 type Field struct {
+	// Path tells the owner where to look.
 	Path string
 	// Key is the name that the value goes by: its own key, or an environment variable's name.
 	Key   string

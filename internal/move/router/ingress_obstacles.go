@@ -43,7 +43,7 @@ func restOf(s *stage.State, ingress *networkingv1.Ingress) *networkingv1.Ingress
 func othersAfterwards(s *stage.State, w *stage.Work, own placement, placements []placement) (others []*networkingv1.Ingress) {
 	j := s.Journal
 	aside := s.View.Aside()
-	stored := survey.Ingresses.All(aside)
+	stored := survey.All[*networkingv1.Ingress](aside)
 	if aside.Err() != nil {
 		w.Notef("You may not list Ingresses everywhere, so only those in %s and %s were compared with %s.", j.From, j.To, view.Name(own.old))
 	}

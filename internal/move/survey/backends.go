@@ -12,23 +12,23 @@ import (
 )
 
 // BackendKinds are the kinds, other than Ingresses and Gateway API routes, that send traffic to a Service.
-var BackendKinds = slices.Concat(traefikKinds("traefik.io"), traefikKinds("traefik.containo.us"), []Kind[*Resource[BackendSpec]]{
-	Custom[BackendSpec]("projectcontour.io", "HTTPProxy"),
-	Custom[BackendSpec]("projectcontour.io", "ExtensionService"),
-	Custom[BackendSpec]("route.openshift.io", "Route"),
-	Custom[BackendSpec]("elbv2.k8s.aws", "TargetGroupBinding"),
-	Custom[BackendSpec]("eks.amazonaws.com", "TargetGroupBinding"),
-	Custom[BackendSpec]("apiregistration.k8s.io", "APIService"),
-})
+var BackendKinds = slices.Concat(
+	backendKinds("traefik.io", traefikKinds...),
+	backendKinds("traefik.containo.us", traefikKinds...),
+	backendKinds("projectcontour.io", "HTTPProxy", "ExtensionService"),
+	backendKinds("route.openshift.io", "Route"),
+	backendKinds("elbv2.k8s.aws", "TargetGroupBinding"),
+	backendKinds("eks.amazonaws.com", "TargetGroupBinding"),
+	backendKinds("apiregistration.k8s.io", "APIService"),
+)
 
-func traefikKinds(group string) []Kind[*Resource[BackendSpec]] {
-	return []Kind[*Resource[BackendSpec]]{
-		Custom[BackendSpec](group, "IngressRoute"),
-		Custom[BackendSpec](group, "IngressRouteTCP"),
-		Custom[BackendSpec](group, "IngressRouteUDP"),
-		Custom[BackendSpec](group, "TraefikService"),
-		Custom[BackendSpec](group, "Middleware"),
+var traefikKinds = []string{"IngressRoute", "IngressRouteTCP", "IngressRouteUDP", "TraefikService", "Middleware"}
+
+func backendKinds(group string, names ...string) (kinds []Kind[Resource[BackendSpec]]) {
+	for _, name := range names {
+		kinds = append(kinds, Custom[BackendSpec](group, name))
 	}
+	return kinds
 }
 
 // BackendSpec holds the fields by which each of the BackendKinds names a Service.
@@ -102,5 +102,5 @@ func IsGenerated(object metav1.Object) bool {
 // IsRouteKind holds for the Gateway API's routes and the BackendKinds.
 func IsRouteKind(kind schema.GroupKind) bool {
 	_, isRoute := gatewayapi.Route(kind.Kind)
-	return isRoute && kind.Group == gatewayapi.Group || slices.ContainsFunc(BackendKinds, func(k Kind[*Resource[BackendSpec]]) bool { return k.GroupKind == kind })
+	return isRoute && kind.Group == gatewayapi.Group || slices.ContainsFunc(BackendKinds, func(k Kind[Resource[BackendSpec]]) bool { return k.GroupKind == kind })
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -42,7 +43,7 @@ func contents(v *view.View, namespace string, wanted func(schema.GroupKind) bool
 		reading.Go(func() error {
 			switch {
 			case !wanted(kind.GroupKind()):
-			case kind.GroupKind() == OpaqueSecrets.GroupKind:
+			case kind == view.KindOf[*corev1.Secret]():
 				lists[i] = aside.Names(kind, namespace)
 			default:
 				lists[i] = aside.List(kind, namespace, nil)
@@ -59,4 +60,12 @@ func contents(v *view.View, namespace string, wanted func(schema.GroupKind) bool
 		v.Miss(view.Gap{Action: "list " + strings.Join(forbidden, ", ") + " in " + namespace, Reason: view.Forbidden})
 	}
 	return slices.Concat(lists...)
+}
+
+// NamespaceLabels gives a namespace that does not exist yet, or cannot be read, the one label that each has.
+func NamespaceLabels(v *view.View, name string) map[string]string {
+	if namespace := view.Get[*corev1.Namespace](v, "", name); namespace != nil && len(namespace.Labels) > 0 {
+		return namespace.Labels
+	}
+	return map[string]string{corev1.LabelMetadataName: name}
 }
