@@ -6,21 +6,19 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"example.com/handover/internal/move/istio"
 	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/workload"
 )
 
 var (
-	istioSecurity   = schema.GroupVersion{Group: "security.istio.io", Version: "v1"}
-	istioNetworking = schema.GroupVersion{Group: "networking.istio.io", Version: "v1"}
-
-	authorizationKind         = istioSecurity.WithKind("AuthorizationPolicy")
-	peerAuthenticationKind    = istioSecurity.WithKind("PeerAuthentication")
-	requestAuthenticationKind = istioSecurity.WithKind("RequestAuthentication")
-	sidecarKind               = istioNetworking.WithKind("Sidecar")
+	authorizationKind         = istio.AuthorizationPolicies.WithVersion("v1")
+	peerAuthenticationKind    = istio.PeerAuthentications.WithVersion("v1")
+	requestAuthenticationKind = istio.RequestAuthentications.WithVersion("v1")
+	sidecarKind               = istio.Sidecars.WithVersion("v1")
 )
 
 func (t *translator) mesh() {
@@ -33,22 +31,10 @@ func (t *translator) mesh() {
 	t.hostRules()
 }
 
-// workloadScope is how an Istio object says which workloads it is for. With no field set, it is for its whole namespace.
-type workloadScope struct {
-	Selector         struct{ MatchLabels map[string]string }
-	WorkloadSelector struct{ Labels map[string]string }
-}
-
-func scopeOf(object *view.Object) workloadScope {
-	return tree.Decoded[workloadScope](object.Object["spec"])
-}
-
-// labelSelector is nil for a whole namespace.
-func (s workloadScope) labelSelector() *metav1.LabelSelector {
-	for _, labels := range []map[string]string{s.Selector.MatchLabels, s.WorkloadSelector.Labels} {
-		if len(labels) > 0 {
-			return &metav1.LabelSelector{MatchLabels: labels}
-		}
+// selectorOf is nil for an Istio object that is for its whole namespace.
+func selectorOf(object *view.Object) *metav1.LabelSelector {
+	if labels := tree.Decoded[istio.Scope](object.Object["spec"]).PodLabels(); len(labels) > 0 {
+		return &metav1.LabelSelector{MatchLabels: labels}
 	}
 	return nil
 }
@@ -56,22 +42,22 @@ func (s workloadScope) labelSelector() *metav1.LabelSelector {
 // guardInMesh copies a security policy for the moving Services that it targets, or else for the moving pods that it selects.
 func (t *translator) guardInMesh(source *view.Object, adapt func(copied *view.Object)) {
 	targets := tree.Items(source.Object, "spec", "targetRefs")
-	if single, found, _ := unstructured.NestedMap(source.Object, "spec", "targetRef"); found {
+	if single := tree.Child(source.Object, "spec", "targetRef"); single != nil {
 		targets = append(targets, single)
 	}
 	if len(targets) == 0 {
-		groups := t.eachNarrowed(scopeOf(source).labelSelector())
+		groups := t.eachNarrowed(selectorOf(source))
 		for _, g := range groups {
 			t.copyForPods(source, g, groups, adapt)
 		}
 		return
 	}
 	targets = slices.DeleteFunc(targets, func(target tree.Node) bool {
-		return tree.Text(target, "kind") != "Service" || !slices.Contains(t.Journal.Services(), tree.Text(target, "name"))
+		return tree.Text(target, "kind") != "Service" || t.Journal.Member(tree.Text(target, "name")) == nil
 	})
 	if len(targets) > 0 {
 		copied := t.copyOf(source)
-		unstructured.RemoveNestedField(copied.Object, "spec", "targetRef")
+		tree.Set(copied.Object, nil, "spec", "targetRef")
 		tree.SetList(copied.Object, targets, "spec", "targetRefs")
 		adapt(copied)
 		t.add(translation{source: source, object: copied, does: "guards the new Services as " + view.Name(source) + " does the old"})
@@ -95,18 +81,18 @@ func (t *translator) narrowestOnly(kind schema.GroupVersionKind, adapt func(copi
 	all := t.originals(kind, t.from)
 	slices.SortStableFunc(all, func(a, b *view.Object) int { return a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time) })
 	var ofNamespace *view.Object
-	isWide := func(object *view.Object) bool { return scopeOf(object).labelSelector() == nil }
+	isWide := func(object *view.Object) bool { return selectorOf(object) == nil }
 	if at := slices.IndexFunc(all, isWide); at >= 0 {
 		ofNamespace = all[at]
 		all = append(slices.DeleteFunc(all, isWide), ofNamespace)
 	}
-	served := map[string]bool{}
+	served := map[workload.Ref]bool{}
 	for _, source := range all {
-		groups := slices.DeleteFunc(t.eachNarrowed(scopeOf(source).labelSelector()), func(g group) bool { return served[g.pods[0].Ref.String()] })
+		groups := slices.DeleteFunc(t.eachNarrowed(selectorOf(source)), func(g group) bool { return served[g.pods[0].Ref] })
 		for _, g := range groups {
 			t.copyForPods(source, g, groups, func(copied *view.Object) { adapt(copied, ofNamespace) })
 			for _, p := range g.pods {
-				served[p.Ref.String()] = true
+				served[p.Ref] = true
 			}
 		}
 	}

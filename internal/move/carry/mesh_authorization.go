@@ -47,13 +47,9 @@ func (t *translator) authorizations() {
 const annotationDryRun = "istio.io/dry-run"
 
 func (t *translator) rulesForNewIdentities(source *view.Object) (added []tree.Node) {
-	var accounts []string
-	for _, mover := range t.movers {
-		accounts = append(accounts, mover.account())
-	}
 	for _, rule := range tree.Items(source.Object, "spec", "rules") {
 		read := tree.Decoded[istio.Rule](rule)
-		for _, account := range slices.Compact(slices.Sorted(slices.Values(accounts))) {
+		for _, account := range t.accounts {
 			old := istio.Caller{Namespace: t.from, Account: account, PolicyNamespace: source.GetNamespace()}
 			moved := istio.Caller{Namespace: t.to, Account: account, PolicyNamespace: source.GetNamespace()}
 			if read.Matches(old) && !read.Matches(moved) {

@@ -12,9 +12,9 @@ import (
 )
 
 var (
-	destinationRuleKind = istioNetworking.WithKind("DestinationRule")
-	virtualServiceKind  = istioNetworking.WithKind("VirtualService")
-	serviceEntryKind    = istioNetworking.WithKind("ServiceEntry")
+	destinationRuleKind = istio.DestinationRules.WithVersion("v1")
+	virtualServiceKind  = istio.VirtualServices.WithVersion("v1")
+	serviceEntryKind    = istio.ServiceEntries.WithVersion("v1")
 	serviceExportKind   = schema.GroupVersionKind{Group: "multicluster.x-k8s.io", Version: "v1alpha1", Kind: "ServiceExport"}
 )
 
@@ -83,7 +83,7 @@ func (t *translator) addForHosts(source, copied *view.Object) {
 // moves reports whether a host, as an object in the old namespace writes it, is that of a moving Service.
 func (t *translator) moves(host string) bool {
 	name, _, _ := strings.Cut(host, ".")
-	return slices.Contains(t.Journal.Services(), name) && (host == name || host == t.FullName(t.from, name))
+	return t.Journal.Member(name) != nil && (host == name || host == t.FullName(t.from, name))
 }
 
 // hostAfterwards completes a short name, which Istio reads in the namespace of the object that has it.
@@ -110,9 +110,9 @@ func (t *translator) movedImports(namespace, host string) (entries []string) {
 
 func (t *translator) withNewIdentities(pinned []string) []string {
 	for _, identity := range pinned {
-		for _, mover := range t.movers {
-			trustDomain, isOld := strings.CutSuffix(identity, istio.SpiffePath(t.from, mover.account()))
-			if moved := trustDomain + istio.SpiffePath(t.to, mover.account()); isOld && !slices.Contains(pinned, moved) {
+		for _, account := range t.accounts {
+			trustDomain, isOld := strings.CutSuffix(identity, istio.SpiffePath(t.from, account))
+			if moved := trustDomain + istio.SpiffePath(t.to, account); isOld && !slices.Contains(pinned, moved) {
 				pinned = append(pinned, moved)
 			}
 		}

@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"example.com/handover/internal/move/copies"
@@ -35,28 +34,32 @@ type scraped struct {
 
 // monitors has the new side scraped as the old is.
 func (t *translator) monitors() {
-	for _, targets := range []scraped{t.scrapedServices(), t.scrapedPods()} {
-		all := t.allOriginals(monitoring.WithKind(targets.kind))
-		unscraped := slices.DeleteFunc(slices.Clone(targets.copied), func(labels map[string]string) bool {
-			return slices.ContainsFunc(all, func(monitor *view.Object) bool {
-				return specOf(monitor).Watches(monitor.GetNamespace(), t.to) && selectsAny(monitor, labels)
-			})
-		})
-		for _, source := range all {
-			switch {
-			case !specOf(source).Watches(source.GetNamespace(), t.from) || !selectsAny(source, targets.old...) || !selectsAny(source, unscraped...):
-			case selectsAny(source, targets.strangers...):
-				t.work.Notef("%s is not carried: in namespace %s it would also scrape what is not part of this move.", view.Name(source), t.to)
-			default:
-				t.monitor(source)
-			}
+	t.monitorsOf(t.scrapedServices())
+	t.monitorsOf(t.scrapedPods())
+}
+
+func (t *translator) monitorsOf(targets scraped) {
+	all, unscraped := t.allOriginals(monitoring.WithKind(targets.kind)), slices.Clone(targets.copied)
+	for _, monitor := range all {
+		if spec := tree.Decoded[MonitorSpec](monitor.Object["spec"]); spec.Watches(monitor.GetNamespace(), t.to) {
+			unscraped = slices.DeleteFunc(unscraped, spec.selects)
+		}
+	}
+	for _, source := range all {
+		switch spec := tree.Decoded[MonitorSpec](source.Object["spec"]); {
+		case !spec.Watches(source.GetNamespace(), t.from):
+		case !slices.ContainsFunc(targets.old, spec.selects) || !slices.ContainsFunc(unscraped, spec.selects):
+		case slices.ContainsFunc(targets.strangers, spec.selects):
+			t.work.Notef("%s is not carried: in namespace %s it would also scrape what is not part of this move.", view.Name(source), t.to)
+		default:
+			t.monitor(source)
 		}
 	}
 }
 
 func (t *translator) monitor(source *view.Object) {
 	copied := t.copyOf(source)
-	unstructured.RemoveNestedField(copied.Object, "spec", "namespaceSelector")
+	tree.Set(copied.Object, nil, "spec", "namespaceSelector")
 	if source.GetNamespace() == t.from {
 		copies.PlaceNeeded(t.State, &t.work, keysUsed(source))
 	} else { // It stays where its credentials are, and where Prometheus looks for it.
@@ -74,7 +77,7 @@ func (t *translator) scrapedServices() scraped {
 		targets.old, targets.copied = append(targets.old, service.GetLabels()), append(targets.copied, t.copyOf(service).GetLabels())
 	}
 	for _, service := range view.List[*corev1.Service](t.View, t.to, nil) {
-		if !slices.Contains(t.Journal.Services(), service.Name) && !workload.IsAlias(service) {
+		if t.Journal.Member(service.Name) == nil && !workload.IsAlias(service) {
 			targets.strangers = append(targets.strangers, service.Labels)
 		}
 	}
@@ -87,8 +90,9 @@ func (t *translator) scrapedPods() scraped {
 		targets.old = append(targets.old, mover.Labels)
 	}
 	targets.copied = targets.old
+	moved := movedWorkloads(t.State)
 	for _, other := range podsIn(t.State, t.to) {
-		if t.old.Get(other.Ref) == nil && !slices.Contains(movedWorkloads(t.State), other.Ref) {
+		if t.old.Get(other.Ref) == nil && !moved.Has(other.Ref) {
 			targets.strangers = append(targets.strangers, other.Labels)
 		}
 	}
@@ -101,13 +105,8 @@ func (m MonitorSpec) Watches(home, namespace string) bool {
 	return scope.Any || slices.Contains(scope.MatchNames, namespace) || len(scope.MatchNames) == 0 && home == namespace
 }
 
-func specOf(monitor *view.Object) MonitorSpec {
-	return tree.Decoded[MonitorSpec](monitor.Object["spec"])
-}
-
-func selectsAny(monitor *view.Object, candidates ...map[string]string) bool {
-	selector := specOf(monitor).Selector
-	return slices.ContainsFunc(candidates, func(labels map[string]string) bool { return workload.Matches(&selector, labels) })
+func (m MonitorSpec) selects(labels map[string]string) bool {
+	return workload.Matches(&m.Selector, labels)
 }
 
 // keysUsed finds a monitor's credentials and certificates. Each is a name and a key, and is a Secret's unless its field is configMap.

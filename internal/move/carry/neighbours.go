@@ -2,7 +2,6 @@ package carry
 
 import (
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,7 +18,7 @@ func (t *translator) neighbours() {
 	for _, source := range t.originals(view.KindOf[*corev1.Service](), t.from) {
 		neighbour := view.Shared[*corev1.Service](t.View, source)
 		there := t.View.Get(stage.ServiceKey(t.to, neighbour.Name))
-		if slices.Contains(t.Journal.Services(), neighbour.Name) || !workload.IsNeighbour(neighbour) || there != nil && !isCarried(t.State, there) {
+		if t.Journal.Member(neighbour.Name) != nil || !workload.IsNeighbour(neighbour) || there != nil && !isCarried(t.State, there) {
 			continue
 		}
 		alias := &corev1.Service{
@@ -28,10 +27,6 @@ func (t *translator) neighbours() {
 		}
 		t.add(translation{source: source, object: view.Unstructured(alias), bridging: true, does: "is an alias of " + view.Name(source)})
 	}
-}
-
-func cameFromOld(s *stage.State, p pods) bool {
-	return strings.HasPrefix(p.movedBy, s.Journal.From+"/")
 }
 
 // calls reports whether pods in the new namespace name a Service there.

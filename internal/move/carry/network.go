@@ -1,6 +1,7 @@
 package carry
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -8,7 +9,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 )
@@ -77,7 +78,7 @@ func (t *translator) newPeers(namespace string, old peer) (peers []peer) {
 		if old.NamespaceSelector == nil {
 			return isLocal(old) && namespace == other
 		}
-		return workload.Matches(old.NamespaceSelector, t.labelsOf(other))
+		return workload.Matches(old.NamespaceSelector, survey.NamespaceLabels(t.View.IgnoringRefusals(), other))
 	}
 	if reaches(t.from) && !reaches(t.to) {
 		for _, g := range t.narrowed(old.PodSelector) {
@@ -85,14 +86,6 @@ func (t *translator) newPeers(namespace string, old peer) (peers []peer) {
 		}
 	}
 	return peers
-}
-
-// labelsOf gives a namespace that does not exist yet, or cannot be read, the one label that each has.
-func (t *translator) labelsOf(name string) map[string]string {
-	if namespace := view.Get[*corev1.Namespace](t.View.IgnoringRefusals(), "", name); namespace != nil && len(namespace.Labels) > 0 {
-		return namespace.Labels
-	}
-	return only(name).MatchLabels
 }
 
 func isLocal(p peer) bool { return p.NamespaceSelector == nil && p.IPBlock == nil }
@@ -128,15 +121,15 @@ func withPeers(spec *policySpec, keepOpen bool, replace func(peer) []peer) polic
 }
 
 // joinedByPolicy names pods in the old namespace that a bridging policy guards, or lets through.
-func joinedByPolicy(s *stage.State, object *view.Object) string {
-	policy, staying := view.As[*networkingv1.NetworkPolicy](object), podsIn(s, s.Journal.From)
-	joined := selected(staying, &policy.Spec.PodSelector)
-	if policy.Namespace != s.Journal.From {
-		joined = nil
-		withPeers(&policy.Spec, false, func(p peer) []peer {
-			joined = append(joined, selected(staying, p.PodSelector)...)
-			return nil
-		})
+func (r *removal) joinedByPolicy(object *view.Object) string {
+	policy := view.As[*networkingv1.NetworkPolicy](object)
+	if policy.Namespace == r.Journal.From {
+		return r.stayingPods(&policy.Spec.PodSelector)
 	}
-	return firstOf(joined, func(pods) bool { return true })
+	first := ""
+	withPeers(&policy.Spec, false, func(p peer) []peer {
+		first = cmp.Or(first, r.stayingPods(p.PodSelector))
+		return nil
+	})
+	return first
 }

@@ -8,11 +8,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 )
@@ -30,7 +31,7 @@ type pods struct {
 
 func podsOf(object *view.Object) pods {
 	template := workload.TemplateOf(object)
-	selector, _, _ := unstructured.NestedStringMap(object.Object, "spec", "selector", "matchLabels")
+	selector := tree.Labels(object.Object, "spec", "selector", "matchLabels")
 	if len(selector) == 0 {
 		selector = template.Labels
 	}
@@ -43,7 +44,7 @@ func (p pods) account() string {
 
 // podsIn leaves out the Pods that linger after the move has deleted their workload.
 func podsIn(s *stage.State, namespace string) (all []pods) {
-	accounted := sets.New(movedWorkloads(s)...)
+	accounted := movedWorkloads(s)
 	for _, object := range workload.InRole(s.View, namespace, workload.Workload) {
 		all, accounted = append(all, podsOf(object)), accounted.Insert(workload.RefOf(object))
 	}
@@ -56,19 +57,21 @@ func podsIn(s *stage.State, namespace string) (all []pods) {
 }
 
 // movedWorkloads names the move's workloads, on either side.
-func movedWorkloads(s *stage.State) (refs []workload.Ref) {
+func movedWorkloads(s *stage.State) sets.Set[workload.Ref] {
+	refs := sets.New[workload.Ref]()
 	for _, entry := range s.Journal.Copies {
-		refs = append(refs, entry.Ref)
+		refs.Insert(entry.Ref)
 	}
 	for _, entry := range s.Journal.Replaced {
-		refs = append(refs, entry.Ref)
+		refs.Insert(entry.Ref)
 	}
-	return slices.DeleteFunc(refs, func(ref workload.Ref) bool { return !ref.Plays(workload.Workload) })
+	maps.DeleteFunc(refs, func(ref workload.Ref, _ sets.Empty) bool { return !ref.Plays(workload.Workload) })
+	return refs
 }
 
-// selected returns the pods that a selector matches. Nil matches all.
-func selected(all []pods, selector *metav1.LabelSelector) []pods {
-	return slices.DeleteFunc(slices.Clone(all), func(p pods) bool { return selector != nil && !workload.Matches(selector, p.Labels) })
+// isSelectedBy takes nil to match all pods.
+func (p pods) isSelectedBy(selector *metav1.LabelSelector) bool {
+	return selector == nil || workload.Matches(selector, p.Labels)
 }
 
 func namesOf(all []pods) string {
@@ -88,15 +91,16 @@ type group struct {
 // eachNarrowed returns, for each moving workload that a selector matches, one that matches that workload alone.
 // The new namespace has other tenants, to whom no translation may apply.
 func (t *translator) eachNarrowed(selector *metav1.LabelSelector) (groups []group) {
-	for _, mover := range selected(t.movers, selector) {
+	for _, mover := range t.movers {
+		if !mover.isSelectedBy(selector) {
+			continue
+		}
 		narrow := cmp.Or(selector.DeepCopy(), &metav1.LabelSelector{})
 		if len(mover.selector) == 0 {
 			t.work.Obstruct("The pods of %s have no label, so no carried policy could tell them from others in namespace %s. Give them one.", mover.Ref, t.to)
 		}
-		merged := maps.Collect(maps.All(narrow.MatchLabels))
-		maps.Copy(merged, mover.selector)
-		narrow.MatchLabels = merged
-		if at := slices.IndexFunc(groups, func(g group) bool { return maps.Equal(g.selector.MatchLabels, merged) }); at >= 0 {
+		narrow.MatchLabels = labels.Merge(narrow.MatchLabels, mover.selector)
+		if at := slices.IndexFunc(groups, func(g group) bool { return maps.Equal(g.selector.MatchLabels, narrow.MatchLabels) }); at >= 0 {
 			groups[at].pods = append(groups[at].pods, mover)
 		} else {
 			groups = append(groups, group{[]pods{mover}, *narrow})

@@ -7,7 +7,7 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
-	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 )
@@ -46,17 +46,16 @@ func (t *translator) rbac() {
 
 // role returns the name of the copy, or "" if there is no such Role. A binding to that would grant whatever has the name.
 func (t *translator) role(name string) string {
-	for _, source := range t.originals(roleKind, t.from) {
-		if source.GetName() == name {
-			return t.add(translation{source: source, object: t.copyOf(source), does: "has the rules of " + view.Name(source)})
-		}
+	source, _ := t.View.Listed(view.Key{Kind: roleKind, Namespace: t.from, Name: name})
+	if source == nil || !t.isOriginal(source) {
+		return ""
 	}
-	return ""
+	return t.add(translation{source: source, object: t.copyOf(source), does: "has the rules of " + view.Name(source)})
 }
 
 func (t *translator) bind(translated translation, role rbacv1.RoleRef, accounts []string) {
-	others := t.originals(translated.object.GroupVersionKind(), translated.object.GetNamespace())
-	accounts = slices.DeleteFunc(accounts, func(account string) bool { return anyGives(others, role, t.to, account) })
+	others := t.withoutOwn(bindingsOf(t.View, view.KeyOf(translated.object), role))
+	accounts = slices.DeleteFunc(accounts, func(account string) bool { return anyBinds(others, t.to, account) })
 	if len(accounts) == 0 {
 		return
 	}
@@ -70,13 +69,10 @@ func (t *translator) bind(translated translation, role rbacv1.RoleRef, accounts 
 	t.add(translated)
 }
 
-func (t *translator) boundAccounts(binding *rbacv1.RoleBinding) (accounts []string) {
-	for _, mover := range t.movers {
-		if account := mover.account(); account != workload.DefaultServiceAccount && workload.Binds(binding, t.from, account) {
-			accounts = append(accounts, account)
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(accounts)))
+func (t *translator) boundAccounts(binding *rbacv1.RoleBinding) []string {
+	return slices.DeleteFunc(slices.Clone(t.accounts), func(account string) bool {
+		return account == workload.DefaultServiceAccount || !workload.Binds(binding, t.from, account)
+	})
 }
 
 // releasesClusterBindings takes the objects' word, and not the journal's, that they belong to the release.
@@ -94,32 +90,40 @@ func (t *translator) releasesClusterBindings() []*view.Object {
 // bindingIn reads either kind of binding, since they have the same fields.
 func bindingIn(object *view.Object) *rbacv1.RoleBinding { return view.As[*rbacv1.RoleBinding](object) }
 
-func anyGives(bindings []*view.Object, role rbacv1.RoleRef, namespace, account string) bool {
-	return slices.ContainsFunc(bindings, func(object *view.Object) bool {
-		binding := bindingIn(object)
-		return binding.RoleRef == role && workload.Binds(binding, namespace, account)
+// bindingsOf returns the bindings that give a role, among those of like's kind and namespace.
+func bindingsOf(v *view.View, like view.Key, role rbacv1.RoleRef) []*view.Object {
+	byRole := view.Derived(v, view.Key{Kind: like.Kind, Namespace: like.Namespace}, "roles", func(all []*view.Object) view.Index {
+		return view.NewIndex(all, func(binding *view.Object) map[string]string { return tree.Labels(binding.Object, "roleRef") })
 	})
+	return byRole.Having(map[string]string{"kind": role.Kind, "name": role.Name})
 }
 
-// bindingOf names a binding that refers to the object, if that is a Role.
-func bindingOf(s *stage.State, object *view.Object) string {
+func anyBinds(bindings []*view.Object, namespace, account string) bool {
+	return slices.ContainsFunc(bindings, func(object *view.Object) bool { return workload.Binds(bindingIn(object), namespace, account) })
+}
+
+// bindingOf names a binding that stays and refers to the object, if that is a Role.
+func (r *removal) bindingOf(object *view.Object) string {
 	if object.GetKind() != roleKind.Kind {
 		return ""
 	}
-	for _, other := range s.View.List(roleBindingKind, object.GetNamespace(), nil) {
-		if role := bindingIn(other).RoleRef; role.Kind == roleKind.Kind && role.Name == object.GetName() {
-			return view.Name(other)
+	role := rbacv1.RoleRef{Kind: roleKind.Kind, Name: object.GetName()}
+	for _, binding := range bindingsOf(r.View, view.Key{Kind: roleBindingKind, Namespace: object.GetNamespace()}, role) {
+		if !r.deletes(binding) {
+			return view.Name(binding)
 		}
 	}
 	return ""
 }
 
 // accountWithoutOtherBinding finds none once the release has been installed in the new namespace.
-func accountWithoutOtherBinding(s *stage.State, object *view.Object) string {
+func (r *removal) accountWithoutOtherBinding(object *view.Object) string {
 	binding := bindingIn(object)
-	others := slices.DeleteFunc(s.View.List(clusterBindingKind, "", nil), func(other *view.Object) bool { return other.GetName() == binding.Name })
+	others := slices.DeleteFunc(bindingsOf(r.View, view.KeyOf(object), binding.RoleRef), func(other *view.Object) bool {
+		return other.GetName() == binding.Name || r.deletes(other)
+	})
 	for _, subject := range binding.Subjects {
-		if !anyGives(others, binding.RoleRef, subject.Namespace, subject.Name) {
+		if !anyBinds(others, subject.Namespace, subject.Name) {
 			return fmt.Sprintf("ServiceAccount %s/%s, until the release is installed there", subject.Namespace, subject.Name)
 		}
 	}

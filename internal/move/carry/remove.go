@@ -2,8 +2,12 @@ package carry
 
 import (
 	"slices"
+	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"example.com/handover/internal/move/copies"
 	"example.com/handover/internal/move/journal"
@@ -12,12 +16,22 @@ import (
 	"example.com/handover/internal/move/workload"
 )
 
+// removal is one pass over what was carried. It reads each side's pods once, if at all.
+type removal struct {
+	*stage.State
+	deleted          sets.Set[view.Key]
+	moved            sets.Set[workload.Ref]
+	oldPods, newPods func() []pods
+}
+
+func (r *removal) deletes(object *view.Object) bool { return r.deleted.Has(view.KeyOf(object)) }
+
 // A userFinder names something that would suffer if a carried object were deleted, or returns "".
-type userFinder func(*stage.State, *view.Object) string
+type userFinder func(*removal, *view.Object) string
 
 // TakeBack deletes what the move carried, once its new side has been withdrawn.
 func TakeBack(s *stage.State) stage.Work {
-	w := remove(s, func(journal.Carried, *view.Object) bool { return true }, userInNew)
+	w := remove(s, func(journal.Carried, *view.Object) bool { return true }, (*removal).userInNew)
 	if slices.ContainsFunc(w.Edits, func(edit stage.Edit) bool { return isGuard(edit.Key.Kind.Kind) }) {
 		w.Ready.Await(withdrawnPodsHaveEnded)
 	}
@@ -27,9 +41,9 @@ func TakeBack(s *stage.State) stage.Work {
 // Cleanup deletes what has no more use once the idle side's workloads have been deleted.
 func Cleanup(s *stage.State, d stage.Direction) stage.Work {
 	if d == stage.Backward {
-		return remove(s, func(journal.Carried, *view.Object) bool { return true }, userInNew)
+		return remove(s, func(journal.Carried, *view.Object) bool { return true }, (*removal).userInNew)
 	}
-	return remove(s, func(_ journal.Carried, object *view.Object) bool { return isBridging(object) }, userOfBridge)
+	return remove(s, func(_ journal.Carried, object *view.Object) bool { return isBridging(object) }, (*removal).userOfBridge)
 }
 
 // removeOutdated deletes the translations of what has been deleted, or no longer concerns the moving pods.
@@ -38,15 +52,16 @@ func removeOutdated(s *stage.State, wanted []translation) stage.Work {
 	for _, t := range wanted {
 		current[view.KeyOf(t.object)] = true
 	}
-	return remove(s, func(entry journal.Carried, _ *view.Object) bool { return isAsked(s, entry.By) && !current[entry.Key()] }, bindingOf)
+	return remove(s, func(entry journal.Carried, _ *view.Object) bool { return isAsked(s, entry.By) && !current[entry.Key()] }, (*removal).bindingOf)
 }
 
 // remove takes the last first, so that a binding goes before its role.
 func remove(s *stage.State, chosen func(journal.Carried, *view.Object) bool, user userFinder) (w stage.Work) {
-	if len(s.Journal.Carried) == 0 {
-		return w
+	r := &removal{
+		State: s, deleted: sets.New[view.Key](), moved: movedWorkloads(s),
+		oldPods: sync.OnceValue(func() []pods { return podsIn(s, s.Journal.From) }),
+		newPods: sync.OnceValue(func() []pods { return podsIn(s, s.Journal.To) }),
 	}
-	s = s.Fork()
 	for _, entry := range slices.Backward(s.Journal.Carried) {
 		object := s.View.Get(entry.Key())
 		if !isCarried(s, object) || !chosen(entry, object) {
@@ -54,11 +69,11 @@ func remove(s *stage.State, chosen func(journal.Carried, *view.Object) bool, use
 		}
 		if isChanged(s, object) {
 			w.Notef("%s stays: it has been changed since the move created it.", view.Name(object))
-		} else if name := user(s, object); name != "" {
+		} else if name := user(r, object); name != "" {
 			w.Notef("%s stays, for %s.", view.Name(object), name)
 		} else {
 			w.Edit(copies.Deletion(entry.Key()))
-			s.View.Delete(entry.Key())
+			r.deleted.Insert(entry.Key())
 		}
 	}
 	return w
@@ -72,43 +87,50 @@ func isGuard(kind string) bool {
 }
 
 // userInNew finds who needs a carried object after a rollback. A guard stays even with a stopped workload, which anyone may start.
-func userInNew(s *stage.State, object *view.Object) string {
-	all, moved := podsIn(s, s.Journal.To), movedWorkloads(s)
+func (r *removal) userInNew(object *view.Object) string {
+	all, s := r.newPods(), r.State
 	switch kind := object.GetKind(); {
 	case kind == roleKind.Kind:
-		return bindingOf(s, object)
+		return r.bindingOf(object)
 	case kind == roleBindingKind.Kind || kind == clusterBindingKind.Kind:
-		return firstOf(all, func(p pods) bool { return p.running && workload.Binds(bindingIn(object), s.Journal.To, p.account()) })
+		binding := bindingIn(object)
+		return firstOf(all, func(p pods) bool { return p.running && workload.Binds(binding, s.Journal.To, p.account()) })
 	case kind == workload.KindService:
-		return firstOf(all, func(p pods) bool {
-			return p.running && (cameFromOld(s, p) || slices.Contains(moved, p.Ref) || calls(s, p, object.GetName()))
-		})
+		return firstOf(all, func(p pods) bool { return p.running && (r.cameFromOld(p) || calls(s, p, object.GetName())) })
 	case isGuard(kind):
 		return firstOf(all, func(p pods) bool {
-			return slices.Contains(moved, p.Ref) && (p.running || !isBridging(object) && object.GetNamespace() == s.Journal.To)
+			return r.moved.Has(p.Ref) && (p.running || !isBridging(object) && object.GetNamespace() == s.Journal.To)
 		})
 	case isForHosts(kind):
 		return keptService(s)
 	}
-	// Another move out of the same namespace may have found it in place.
-	return firstOf(all, func(p pods) bool { return p.running && (cameFromOld(s, p) || slices.Contains(moved, p.Ref)) })
+	return firstOf(all, func(p pods) bool { return p.running && r.cameFromOld(p) })
+}
+
+// cameFromOld counts any move out of the same namespace, since another may have found a carried object in place.
+func (r *removal) cameFromOld(p pods) bool {
+	return r.moved.Has(p.Ref) || strings.HasPrefix(p.movedBy, r.Journal.From+"/")
 }
 
 // userOfBridge finds what has stayed in the old namespace and needs an object that joins it to the new.
-func userOfBridge(s *stage.State, object *view.Object) string {
+func (r *removal) userOfBridge(object *view.Object) string {
 	switch object.GetKind() {
 	case workload.KindService:
-		if neighbour := s.Service(s.Journal.From, object.GetName()); neighbour != nil {
+		if neighbour := r.Service(r.Journal.From, object.GetName()); neighbour != nil {
 			return view.Name(neighbour)
 		}
 		return ""
 	case clusterBindingKind.Kind:
-		return accountWithoutOtherBinding(s, object)
+		return r.accountWithoutOtherBinding(object)
 	case networkPolicyKind.Kind:
-		return joinedByPolicy(s, object)
+		return r.joinedByPolicy(object)
 	}
-	selector := scopeOf(object).labelSelector()
-	return firstOf(selected(podsIn(s, s.Journal.From), selector), func(pods) bool { return true })
+	return r.stayingPods(selectorOf(object))
+}
+
+// stayingPods names the first pods in the old namespace that a selector matches.
+func (r *removal) stayingPods(selector *metav1.LabelSelector) string {
+	return firstOf(r.oldPods(), func(p pods) bool { return p.isSelectedBy(selector) })
 }
 
 func firstOf(all []pods, matches func(pods) bool) string {
@@ -131,7 +153,7 @@ func keptService(s *stage.State) string {
 func withdrawnPodsHaveEnded(s *stage.State) string {
 	to, moved := s.Journal.To, movedWorkloads(s)
 	for _, pod := range view.List[*corev1.Pod](s.View, to, nil) {
-		if owner := workload.OwnerOf(pod); !workload.HasEnded(pod) && slices.Contains(moved, owner) && s.View.Get(owner.In(to)) == nil {
+		if owner := workload.OwnerOf(pod); !workload.HasEnded(pod) && moved.Has(owner) && s.View.Get(owner.In(to)) == nil {
 			return view.Name(pod) + " to end, before its policies are deleted"
 		}
 	}

@@ -29,6 +29,8 @@ type translator struct {
 	from, to string
 	old      *workload.Set
 	movers   []pods
+	// accounts are those that the movers run as, each once.
+	accounts []string
 	// everywhere is set to read other namespaces too.
 	everywhere bool
 	carrier    string
@@ -51,6 +53,10 @@ func translate(s *stage.State, everywhere bool) *translator {
 	if len(t.movers) == 0 {
 		return nil
 	}
+	for _, mover := range t.movers {
+		t.accounts = append(t.accounts, mover.account())
+	}
+	t.accounts = slices.Compact(slices.Sorted(slices.Values(t.accounts)))
 	for _, c := range carriers {
 		if t.carrier = c.name; isAsked(s, c.name) {
 			c.translate(t)
@@ -77,9 +83,11 @@ func (t *translator) allOriginals(kind schema.GroupVersionKind) []*view.Object {
 }
 
 func (t *translator) withoutOwn(objects []*view.Object) []*view.Object {
-	return slices.DeleteFunc(objects, func(object *view.Object) bool {
-		return isCarried(t.State, object) || object.GetDeletionTimestamp() != nil
-	})
+	return slices.DeleteFunc(objects, func(object *view.Object) bool { return !t.isOriginal(object) })
+}
+
+func (t *translator) isOriginal(object *view.Object) bool {
+	return !isCarried(t.State, object) && object.GetDeletionTimestamp() == nil
 }
 
 // copyOf keeps the source's name and Helm's marks, so that the same release adopts it in the new namespace.
