@@ -38,7 +38,7 @@ func (q Query) Matchers(v *view.View) Matchers {
 // Find is Matcher.Find for each Service, by name.
 func (all Matchers) Find(field Field, from string) iter.Seq2[string, Match] {
 	return func(yield func(string, Match) bool) {
-		for _, name := range all.candidates(lowerASCII(field.Value)) {
+		for _, name := range all.Candidates(field) {
 			for _, match := range all.byName[name].Find(field, from) {
 				if !yield(name, match) {
 					return
@@ -48,8 +48,16 @@ func (all Matchers) Find(field Field, from string) iter.Seq2[string, Match] {
 	}
 }
 
-// candidates returns each Service that a text could name.
-func (all Matchers) candidates(lower string) (names []string) {
+// Candidates returns each Service that the fields could name, in whichever namespace.
+func (all Matchers) Candidates(fields ...Field) (names []string) {
+	for _, field := range fields {
+		names = append(names, all.namesIn(lowerASCII(field.Value))...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (all Matchers) namesIn(lower string) (names []string) {
 	try := func(word string) {
 		for escape := range min(len(word), 3) { // The end of a separator, as in %2f, may begin the word.
 			names = append(names, all.byWord[word[escape:]]...)
@@ -71,8 +79,7 @@ func (all Matchers) candidates(lower string) (names []string) {
 			try(CanonicalAddress(address))
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return names
 }
 
 // CanonicalAddress gives an IP address its one spelling, and leaves other text as it is.

@@ -14,7 +14,7 @@ import (
 // alias gave up, and which objects the move left idle.
 func (q Query) afterMove(v *view.View) Query {
 	all, _ := journal.List(v.Aside(), q.Services[0].Namespace)
-	q.Addresses = maps.Collect(maps.All(q.Addresses))
+	q.Addresses, q.Ignore = maps.Collect(maps.All(q.Addresses)), slices.Clone(q.Ignore)
 	for _, j := range all {
 		forwards := false
 		for _, service := range q.Services {
@@ -25,7 +25,7 @@ func (q Query) afterMove(v *view.View) Query {
 		}
 		for _, old := range j.Replaced {
 			if forwards && j.Phase == journal.Moved {
-				q.Ignore = append(slices.Clip(q.Ignore), old.String())
+				q.Ignore = append(q.Ignore, old.String())
 			}
 		}
 	}
@@ -33,21 +33,21 @@ func (q Query) afterMove(v *view.View) Query {
 }
 
 // leftByMoves returns what the moves that have ended left on the side that no longer serves.
-func leftByMoves(v *view.View) map[holder]bool {
-	left := map[holder]bool{}
+func leftByMoves(v *view.View) map[place]bool {
+	left := map[place]bool{}
 	all, _ := journal.List(v.Aside(), "")
 	for _, j := range all {
 		for _, old := range j.Replaced {
 			if j.Phase == journal.Moved {
-				left[holder{kind: old.Kind, namespace: j.From, name: old.Name}] = true
+				left[place{old.Kind, j.From, old.Name}] = true
 			}
 		}
 		confirmed := j.Phase == journal.RolledBack && j.IsBorneOut(v) // An old namespace's tenants cannot speak for the new one.
 		for _, copied := range j.Copies {
 			if j.Phase == journal.Moved && copied.Plays(workload.Configuration) {
-				left[holder{kind: copied.Kind, namespace: j.From, name: copied.Name}] = true
+				left[place{copied.Kind, j.From, copied.Name}] = true
 			} else if confirmed && !copied.Adopted {
-				left[holder{kind: copied.Kind, namespace: j.To, name: copied.Name}] = true
+				left[place{copied.Kind, j.To, copied.Name}] = true
 			}
 		}
 	}

@@ -62,7 +62,7 @@ func (s *search) otherKinds() {
 // goesAway holds for what a controller made for one of the Services, or for an object that is deleted with them.
 func (s *search) goesAway(object *view.Object) bool {
 	owner := metav1.GetControllerOfNoCopy(object)
-	return owner != nil && (owner.Kind == workload.KindService && s.matchers.byName[owner.Name].Name != "" || s.ignored[holder{kind: owner.Kind, namespace: s.namespace, name: owner.Name}])
+	return owner != nil && (owner.Kind == workload.KindService && s.matchers.byName[owner.Name].Name != "" || s.ignored[place{owner.Kind, s.namespace, owner.Name}])
 }
 
 // HostsIn visits each field of an object, of any kind, that dials a Service or holds its address.

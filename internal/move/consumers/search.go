@@ -22,7 +22,7 @@ type search struct {
 	matchers                Matchers
 	namespace, newNamespace string
 	// left holds what finished moves left idle, and used what the other workloads mount or read.
-	left, used, ignored map[holder]bool
+	left, used, ignored map[place]bool
 
 	mu    sync.Mutex
 	found []Consumer
@@ -31,12 +31,12 @@ type search struct {
 func newSearch(v *view.View, query Query) *search {
 	s := &search{
 		view: v, query: query, matchers: query.Matchers(v), namespace: query.Services[0].Namespace,
-		left: leftByMoves(v), used: map[holder]bool{}, ignored: map[holder]bool{},
+		left: leftByMoves(v), used: map[place]bool{}, ignored: map[place]bool{},
 	}
 	s.newNamespace = s.matchers.byName[query.Services[0].Name].NewNamespace
 	for _, object := range query.Ignore {
 		kind, name, _ := strings.Cut(object, "/")
-		s.ignored[holder{kind: kind, namespace: s.namespace, name: name}] = true
+		s.ignored[place{kind, s.namespace, name}] = true
 	}
 	return s
 }
@@ -62,19 +62,20 @@ func (s *search) result() []Consumer {
 // isLeftover holds for an idle workload's configuration, unless another workload uses it too.
 func (s *search) isLeftover(c Consumer) bool {
 	kind, name, _ := strings.Cut(c.Object, "/")
-	at := holder{kind: kind, namespace: c.Namespace, name: name}
+	at := place{kind, c.Namespace, name}
 	return s.left[at] && !s.used[at] && (kind == workload.KindConfigMap || kind == workload.KindSecret)
 }
 
-// holder is the object under which a consumer is listed.
-type holder struct{ kind, namespace, name, contact string }
+type place struct{ kind, namespace, name string }
 
-func holderOf(kind string, object metav1.Object) holder {
-	return holder{kind, object.GetNamespace(), object.GetName(), object.GetAnnotations()[policy.AnnotationContact]}
+// holder is the object under which a consumer is listed.
+type holder struct {
+	place
+	contact string
 }
 
-func (h holder) in(set map[holder]bool) bool {
-	return set[holder{kind: h.kind, namespace: h.namespace, name: h.name}]
+func holderOf(kind string, object metav1.Object) holder {
+	return holder{place{kind, object.GetNamespace(), object.GetName()}, object.GetAnnotations()[policy.AnnotationContact]}
 }
 
 func (s *search) scan(in holder, fields []Field) { s.scanFrom(in.namespace, in, fields) }
@@ -91,7 +92,7 @@ func (s *search) scanFrom(namespace string, in holder, fields []Field) {
 func (s *search) add(service string, in holder, path string, match Match) {
 	matcher, wanted := s.matchers.byName[service]
 	// An Ingress that moves leaves the routes of its actions behind.
-	if !wanted || in.in(s.ignored) && match.Spelling != ownRoute {
+	if !wanted || s.ignored[in.place] && match.Spelling != ownRoute {
 		return
 	}
 	if in.kind == workload.KindSecret { // The name could be the whole value.

@@ -18,9 +18,9 @@ import (
 // workloads scans templates, and Pods too: one of an unfinished rollout, or of a kind that is not
 // known here, holds what no template shows. A Pod is listed under the workload that made it.
 func (s *search) workloads() {
-	listedUnder := map[holder]holder{}
+	listedUnder := map[place]holder{}
 	template := func(kind string, object metav1.Object, under holder, template *corev1.PodTemplateSpec) {
-		listedUnder[holder{kind: kind, namespace: object.GetNamespace(), name: object.GetName()}] = under
+		listedUnder[place{kind, object.GetNamespace(), object.GetName()}] = under
 		s.scanPod(under, template.Annotations, &template.Spec)
 	}
 	controller := func(kind string, object metav1.Object) holder {
@@ -28,18 +28,18 @@ func (s *search) workloads() {
 		if owner == nil {
 			return holderOf(kind, object)
 		}
-		key := holder{kind: owner.Kind, namespace: object.GetNamespace(), name: owner.Name}
+		key := place{owner.Kind, object.GetNamespace(), owner.Name}
 		if name, ok := strings.CutSuffix(owner.Name, "-"+object.GetLabels()[appsv1.DefaultDeploymentUniqueLabelKey]); ok && owner.Kind == "ReplicaSet" {
 			key.kind, key.name = "Deployment", name
 		}
 		if under, known := listedUnder[key]; known {
 			return under
 		}
-		return key
+		return holder{place: key}
 	}
 	// The cluster must agree with a journal that a workload is idle. Any pods that remain are scanned on their own.
 	unlessIdle := func(kind string, object metav1.Object, stopped bool, pods *corev1.PodTemplateSpec) {
-		if !stopped || !holderOf(kind, object).in(s.left) {
+		if !stopped || !s.left[holderOf(kind, object).place] {
 			template(kind, object, holderOf(kind, object), pods)
 		}
 	}
@@ -70,13 +70,13 @@ func (s *search) workloads() {
 }
 
 func (s *search) scanPod(under holder, annotations map[string]string, spec *corev1.PodSpec) {
-	if under.in(s.ignored) {
+	if s.ignored[under.place] {
 		return
 	}
 	s.scan(under, PodFields(annotations, spec))
 	if len(s.left) > 0 {
 		for _, use := range workload.PodUses(workload.Ref{}, spec) {
-			s.used[holder{kind: use.Kind, namespace: under.namespace, name: use.Name}] = true
+			s.used[place{use.Kind, under.namespace, use.Name}] = true
 		}
 	}
 }

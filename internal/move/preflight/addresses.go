@@ -29,7 +29,7 @@ type Fate struct {
 // Addresses lists those of each Service that is to move.
 func Addresses(input Input) []Address {
 	addresses := []Address{}
-	for _, m := range newMove(input).parts(check{ofService: true}) {
+	for _, m := range newMove(input).eachService() {
 		addresses = append(addresses, m.addresses()...)
 	}
 	return addresses

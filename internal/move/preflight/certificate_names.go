@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/util/cert"
 
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/text"
 )
@@ -58,7 +59,7 @@ func nextCertificate(m *move, secret *corev1.Secret, served *x509.Certificate) (
 	if m.IsMadeByPlatform(workload.RefOf(secret)) {
 		return &x509.Certificate{DNSNames: m.hostForms(m.To)[1:]}, "OpenShift's service CA"
 	}
-	if there, _ := get[*corev1.Secret](m, m.To, secret.Name); there != nil {
+	if there := view.Get[*corev1.Secret](m.view, m.To, secret.Name); there != nil {
 		return cmp.Or(certificateIn(there), &x509.Certificate{}), named(there)
 	}
 	return served, named(secret)

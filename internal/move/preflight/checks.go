@@ -142,7 +142,7 @@ var checks = []check{
 		reads: []string{workload.KindDeployment},
 	},
 	{
-		id: "rbac-binding", about: "the pods' API permissions", canBlock: true, run: checkBindings,
+		id: "rbac-binding", about: "the pods' API permissions", canBlock: true, run: checkBindings, wholeSet: true,
 		reads: []string{workload.KindDeployment},
 	},
 	{
@@ -150,9 +150,9 @@ var checks = []check{
 		reads: []string{workload.KindDeployment, workload.KindServiceAccount},
 	},
 
-	{id: "istio-routing", about: "Istio's rules for the old host", canBlock: true, run: checkIstioRouting, ofService: true},
+	{id: "istio-routing", about: "Istio's rules for the old host", canBlock: true, run: checkIstioRouting, wholeSet: true},
 	{
-		id: "istio-identity", about: "who pins the pods' mesh identity", canBlock: true, run: checkIstioIdentity,
+		id: "istio-identity", about: "who pins the pods' mesh identity", canBlock: true, run: checkIstioIdentity, wholeSet: true,
 		reads: []string{workload.KindDeployment},
 	},
 	{

@@ -26,7 +26,7 @@ func patchArgs(resource string, object view.Key, patch string) []string {
 // inTarget puts the target's creation, if it does not exist, before commands that need it. Several
 // findings may print that, so it can be run twice.
 func (m *move) inTarget(commands ...string) []string {
-	if target, seen := m.aside().namespace(m.To); seen && target == nil {
+	if m.aside().lacksTarget() {
 		return slices.Insert(commands, 0, kubectl("get", "namespace", m.To)+" || "+kubectl("create", "namespace", m.To))
 	}
 	return commands

@@ -31,7 +31,7 @@ type dryRun struct {
 }
 
 func dryRunPods(m *move) dryRuns {
-	if target, seen := m.aside().namespace(m.To); seen && target == nil {
+	if m.aside().lacksTarget() {
 		return dryRuns{noNamespace: true}
 	}
 	results := make([]dryRun, len(m.Workloads))

@@ -13,9 +13,10 @@ import (
 
 // checkIstioIdentity finds callers that pin the server's SPIFFE identity, which holds its namespace.
 func checkIstioIdentity(m *move) {
+	accounts := m.accounts()
 	for _, object := range survey.Objects(m.view, istio.DestinationRules, istio.ServiceEntries) {
 		pinned := subjectAltNames(object)
-		for _, account := range m.accounts() {
+		for _, account := range accounts {
 			for _, identity := range pinned {
 				trustDomain, isOld := strings.CutSuffix(identity, istio.SpiffePath(m.From, account))
 				if moved := trustDomain + istio.SpiffePath(m.To, account); isOld && !slices.Contains(pinned, moved) {

@@ -17,39 +17,53 @@ import (
 // checkIstioRouting finds configuration written for the old host. Since 1.21, Istio takes an
 // ExternalName Service for another name of its target, and applies the target's rules.
 func checkIstioRouting(m *move) {
+	if len(m.Services) == 0 {
+		return
+	}
+	matchers := m.query().Matchers(m.view)
+	for _, kind := range []survey.Kind[istio.Object]{istio.VirtualServices, istio.DestinationRules, istio.ServiceEntries, istio.AuthorizationPolicies} {
+		mayName := map[string][]*view.Object{}
+		for _, object := range survey.Objects(m.view, kind) {
+			for _, service := range matchers.Candidates(consumers.MeshFields(object)...) {
+				mayName[service] = append(mayName[service], object)
+			}
+		}
+		for _, one := range m.eachService() {
+			rulesForOldHost(one, mayName[one.name])
+		}
+	}
+}
+
+// rulesForOldHost looks at one Service, and at objects of one kind.
+func rulesForOldHost(m *move, objects []*view.Object) {
 	old := m.matcher(m.From)
-	old.Addresses = slices.DeleteFunc(slices.Clone(m.Service.Spec.ClusterIPs), func(address string) bool { return address == corev1.ClusterIPNone })
+	old.Addresses = without(m.Service.Spec.ClusterIPs, []string{corev1.ClusterIPNone})
 	moved := m.matcher(m.To)
-	for _, kind := range []survey.Kind[istio.Object]{
-		istio.VirtualServices, istio.DestinationRules, istio.ServiceEntries, istio.AuthorizationPolicies,
-	} {
-		objects := survey.Objects(m.view, kind)
-		// A counterpart is the same object, or one in the target, that has the new host in the same field.
-		var inTarget []string
-		for _, object := range objects {
-			if object.GetNamespace() == m.To {
-				inTarget = append(inTarget, fieldsNaming(moved, object)...)
-			}
+	// A counterpart is the same object, or one in the target, that has the new host in the same field.
+	var inTarget []string
+	for _, object := range objects {
+		if object.GetNamespace() == m.To {
+			inTarget = append(inTarget, fieldsNaming(moved, object)...)
 		}
-		for _, object := range objects {
-			fields := without(fieldsNaming(old, object), slices.Concat(inTarget, fieldsNaming(moved, object)))
-			if len(fields) == 0 {
-				continue
-			}
-			f := Finding{
-				Severity: m.unlessBridged(), Subject: subject(object),
-				Found:  fmt.Sprintf("%s names the old host in %s.", named(object), text.Some(fields)),
-				Breaks: "Istio treats an alias as the new host, so rules for the old one, such as subsets, retries and TLS, stop applying.",
-				Fix:    fmt.Sprintf("Create its counterpart in %s for %s.", m.To, m.host(m.To)),
-			}
-			if m.Forward == Bridge || kind.Kind == istio.AuthorizationPolicies.Kind {
-				f.Severity, f.Breaks = Warning, "It does not apply to callers that change to the new name."
-			}
-			if object.GetNamespace() != m.From {
-				f.Fix = fmt.Sprintf("Have its owner write the same for %s.", m.host(m.To))
-			}
-			m.report(f)
+	}
+	for _, object := range objects {
+		fields := without(fieldsNaming(old, object), slices.Concat(inTarget, fieldsNaming(moved, object)))
+		if len(fields) == 0 {
+			continue
 		}
+		f := Finding{
+			Severity: m.unlessBridged(), Subject: subject(object),
+			Found:  fmt.Sprintf("%s names the old host in %s.", named(object), text.Some(fields)),
+			Breaks: "Istio treats an alias as the new host, so rules for the old one, such as subsets, retries and TLS, stop applying.",
+			Fix:    fmt.Sprintf("Create its counterpart in %s for %s.", m.To, m.host(m.To)),
+		}
+		if m.Forward == Bridge || object.GetKind() == istio.AuthorizationPolicies.Kind {
+			f.Severity, f.Breaks = Warning, "It does not apply to callers that change to the new name."
+		}
+		if object.GetNamespace() != m.From {
+			f.Fix = fmt.Sprintf("Have its owner write the same for %s.", m.host(m.To))
+		}
+		m.report(f)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 )
 
@@ -79,7 +80,7 @@ func missingKeeper(m *move, secret *corev1.Secret) (kind, name string) {
 	if owner == nil {
 		return "", ""
 	}
-	if there, _ := get[*corev1.Secret](m, m.To, secret.Name); there != nil {
+	if there := view.Get[*corev1.Secret](m.view, m.To, secret.Name); there != nil {
 		if other := metav1.GetControllerOf(there); other != nil && other.Kind == owner.Kind {
 			return "", ""
 		}

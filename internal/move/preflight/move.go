@@ -129,9 +129,10 @@ func get[T client.Object](m *move, namespace, name string) (object T, seen bool)
 	return view.Shared[T](m.view, stored), seen
 }
 
-// namespace is get for a Namespace. A RoleBinding can let a user get their own, though never list it.
-func (m *move) namespace(name string) (namespace *corev1.Namespace, seen bool) {
-	return get[*corev1.Namespace](m, "", name)
+// lacksTarget holds if the new namespace is known not to exist. A RoleBinding can let a user get it, though never list it.
+func (m *move) lacksTarget() bool {
+	target, seen := get[*corev1.Namespace](m, "", m.To)
+	return seen && target == nil
 }
 
 // query asks who names the Services, apart from what moves with them.

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/shared/text"
 )
 
@@ -18,8 +19,8 @@ const podSecurityEnforce = "pod-security.kubernetes.io/enforce"
 // checkNamespaceLabels finds protection that the source Namespace gives and the target does not.
 // It needs no dry run, so it also works before the target exists, and for meshes without sidecars.
 func checkNamespaceLabels(m *move) {
-	source, _ := m.namespace(m.From)
-	target, seen := m.namespace(m.To)
+	source := view.Get[*corev1.Namespace](m.view, "", m.From)
+	target, seen := get[*corev1.Namespace](m, "", m.To)
 	if source == nil || !seen {
 		return
 	}

@@ -2,7 +2,8 @@ package preflight
 
 import (
 	"fmt"
-	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/text"
@@ -11,12 +12,12 @@ import (
 // checkNeighbours is for the bare names that sibling cannot find, such as those compiled into a program.
 func checkNeighbours(m *move) {
 	var staying []string
+	reported := sets.New[string]()
+	for _, f := range m.earlier {
+		reported.Insert(f.Subject)
+	}
 	for _, service := range m.stayingServices() {
-		isReported := slices.ContainsFunc(m.earlier, func(f Finding) bool { return f.Subject == subject(service) })
-		if !workload.IsNeighbour(service) || isReported {
-			continue
-		}
-		if there := m.serviceIn(m.To, service.Name); there == nil {
+		if workload.IsNeighbour(service) && !reported.Has(subject(service)) && m.serviceIn(m.To, service.Name) == nil {
 			staying = append(staying, service.Name)
 		}
 	}

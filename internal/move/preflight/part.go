@@ -76,6 +76,8 @@ func (m *move) parts(c check) (parts []*move) {
 	return parts
 }
 
+func (m *move) eachService() []*move { return m.parts(check{ofService: true}) }
+
 // moves reports whether a Service of the old namespace is part of the move.
 func (m *move) moves(service string) bool {
 	return m.whole.Get(workload.Ref{Kind: workload.KindService, Name: service}) != nil

@@ -18,7 +18,7 @@ func checkPeers(m *move) {
 				return
 			}
 			callers := consumers.ByService(consumers.Search(there.view, m.query().ForPeer()))
-			for _, one := range there.parts(check{ofService: true}) {
+			for _, one := range there.eachService() {
 				judgePeer(one, peer.Context, callers[one.name])
 			}
 		})
@@ -51,7 +51,7 @@ func judgePeer(m *move, kubeContext string, callers []consumers.Consumer) {
 		Fix:    fmt.Sprintf("Create a Service %s/%s there, with the same ports, or export the copy so that it is imported.", m.To, m.name),
 	}
 	lacks := fmt.Sprintf("Service %s/%s", m.To, m.name)
-	if namespace, seen := m.namespace(m.To); seen && namespace == nil {
+	if m.lacksTarget() {
 		lacks = "namespace " + m.To
 		f.Fix = fmt.Sprintf("Create the namespace %s there. %s", m.To, f.Fix)
 	}

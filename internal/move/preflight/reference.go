@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"example.com/handover/internal/move/consumers"
 	"example.com/handover/internal/move/references"
@@ -31,8 +33,15 @@ var judgedKinds = []string{
 func checkReferences(m *move) {
 	moving := m.moving()
 	ties := m.ties(moving, m.unexplained(m.rest(moving)))
+	// A finding for an owner covers what it controls.
+	owners := sets.New[types.UID]()
+	for object := range ties {
+		if metav1.GetControllerOfNoCopy(object) == nil {
+			owners.Insert(object.GetUID())
+		}
+	}
 	for _, object := range m.lackingInTarget(slices.Collect(maps.Keys(ties))) {
-		if !isCoveredByOwner(object, ties) {
+		if owner := metav1.GetControllerOfNoCopy(object); owner == nil || !owners.Has(owner.UID) {
 			m.report(referenceFinding(m, object, ties[object]))
 		}
 	}
@@ -80,19 +89,6 @@ func (m *move) ties(moving, staying []*view.Object) map[*view.Object][]reference
 
 func isJudged(object *view.Object) bool {
 	return slices.Contains(judgedKinds, object.GroupVersionKind().GroupKind().String())
-}
-
-func isCoveredByOwner(object *view.Object, ties map[*view.Object][]references.Link) bool {
-	owner := metav1.GetControllerOfNoCopy(object)
-	if owner == nil {
-		return false
-	}
-	for other := range ties {
-		if other != object && other.GetUID() == owner.UID && metav1.GetControllerOfNoCopy(other) == nil {
-			return true
-		}
-	}
-	return false
 }
 
 func referenceFinding(m *move, object *view.Object, links []references.Link) Finding {

@@ -33,7 +33,7 @@ func checkServiceVariables(m *move) {
 	if len(linked) == 0 {
 		return
 	}
-	for _, one := range m.parts(check{ofService: true}) {
+	for _, one := range m.eachService() {
 		lostVariables(one, linked, certain[one.name])
 	}
 }

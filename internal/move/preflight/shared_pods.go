@@ -35,7 +35,7 @@ func (m *move) othersSelecting(namespace string) (others []*corev1.Service) {
 // strangersSelected finds pods in the target that the copy of the Service would send traffic to.
 // Those of a workload are adopted or refused with it, and a Service that is there keeps its own selector.
 func strangersSelected(m *move) {
-	if there := m.serviceIn(m.To, m.name); there != nil {
+	if m.serviceIn(m.To, m.name) != nil {
 		return
 	}
 	var strangers []string

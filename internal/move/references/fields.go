@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"example.com/handover/internal/move/view"
 )
 
 // Field is one string in an object.
@@ -71,7 +71,7 @@ var (
 
 // Fields returns the strings in which an object could name another. Its status, its selectors and a
 // Secret's values are left out.
-func Fields(object *unstructured.Unstructured) []Field {
+func Fields(object *view.Object) []Field {
 	var fields []Field
 	walk(Field{}, object.Object, func(at Field, value any) bool {
 		if isOutOfScope(object, at) {
@@ -96,7 +96,7 @@ func Fields(object *unstructured.Unstructured) []Field {
 	return fields
 }
 
-func isOutOfScope(object *unstructured.Unstructured, at Field) bool {
+func isOutOfScope(object *view.Object, at Field) bool {
 	switch at.parent {
 	case "":
 		return at.Key == "status" || at.Key == "apiVersion" || at.Key == "kind" || object.GetKind() == "Secret" && at.Key != "" && at.Key != "metadata"
@@ -118,9 +118,4 @@ func commandLine(words []any) string {
 		}
 	}
 	return strings.TrimSpace(line.String())
-}
-
-func (f Field) sibling(key string) string {
-	value, _ := f.siblings[key].(string)
-	return value
 }

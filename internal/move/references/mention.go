@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"example.com/handover/internal/move/tree"
 )
 
 // mention is a word in a field that could be an object's name.
@@ -27,17 +29,25 @@ var (
 	nameList = regexp.MustCompile(`^[a-z0-9./:@-]+(, ?[a-z0-9./:@-]+)*$`)
 )
 
+// traefikProvider ends a reference that Traefik writes as <namespace>-<name>@<provider>.
+const traefikProvider = "@kubernetescrd"
+
+// isWordRune holds for what word matches.
+func isWordRune(r rune) bool {
+	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '_' || r == '.' || r == '-'
+}
+
 // mentions yields each word of a field that names something in namespace.
 func mentions(field *Field, namespace string) iter.Seq[mention] {
 	return func(yield func(mention) bool) {
-		if other := field.sibling("namespace"); field.Key == "name" && other != "" && other != namespace {
+		if other := tree.Text(field.siblings, "namespace"); field.Key == "name" && other != "" && other != namespace {
 			return
 		}
 		text := notNames.ReplaceAllString(field.Value, " ")
 		whole := nameList.MatchString(field.Value)
 		for _, span := range word.FindAllStringIndex(text, -1) {
 			name, before := text[span[0]:span[1]], text[max(0, span[0]-reach):span[0]]
-			if strings.HasPrefix(text[span[1]:], "@kubernetescrd") { // Traefik writes <namespace>-<name>@<provider>.
+			if strings.HasPrefix(text[span[1]:], traefikProvider) {
 				name = strings.TrimPrefix(name, namespace+"-")
 			}
 			if !yield(mention{name, field, whole, before[strings.LastIndexByte(before, '\n')+1:]}) {
@@ -67,7 +77,7 @@ var (
 )
 
 func (m mention) fits(kind string) certainty {
-	if stated := m.field.sibling("kind"); m.field.Key == "name" && stated != "" {
+	if stated := tree.Text(m.field.siblings, "kind"); m.field.Key == "name" && stated != "" {
 		if stated == kind {
 			return thisKind
 		}

@@ -7,8 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"example.com/handover/internal/move/view"
 )
 
 // How is the way in which one object refers to another. It completes "A ... B".
@@ -23,7 +25,7 @@ const (
 
 // Link is one reference.
 type Link struct {
-	From, To *unstructured.Unstructured
+	From, To *view.Object
 	How      How
 	Field    string
 	// Certain is set when the field says the kind too, and not only the name.
@@ -31,11 +33,11 @@ type Link struct {
 }
 
 // Outward returns what the moving objects name among the others.
-func Outward(moving, others []*unstructured.Unstructured) []Link {
+func Outward(moving, others []*view.Object) []Link {
 	movingNames, targets := byName(moving), byName(others)
 	var links []Link
 	for _, from := range moving {
-		links = append(links, linksByName(from, targets, func(m mention, to *unstructured.Unstructured) bool {
+		links = append(links, linksByName(from, targets, func(m mention, to *view.Object) bool {
 			switch {
 			case m.isAnnotation() && (m.whole || strings.ContainsAny(m.field.Value[:1], "{[")):
 				return true
@@ -51,14 +53,21 @@ func Outward(moving, others []*unstructured.Unstructured) []Link {
 }
 
 // Inward returns the others' references to the moving objects.
-func Inward(moving, others []*unstructured.Unstructured) []Link {
-	targets := byName(moving)
+func Inward(moving, others []*view.Object) []Link {
+	targets, byUID := byName(moving), map[types.UID]*view.Object{}
+	for _, object := range moving {
+		byUID[object.GetUID()] = object
+	}
 	var links []Link
 	for _, from := range others {
-		links = append(links, linksByOwner(from, moving)...)
+		for _, owner := range from.GetOwnerReferences() {
+			if to := byUID[owner.UID]; to != nil {
+				links = append(links, Link{From: from, To: to, How: IsOwnedBy, Field: "metadata.ownerReferences", Certain: true})
+			}
+		}
 		// What Kubernetes' own kinds refer to has fields that say so.
 		builtIn := scheme.Scheme.IsGroupRegistered(from.GroupVersionKind().Group)
-		named := linksByName(from, targets, func(m mention, to *unstructured.Unstructured) bool {
+		named := linksByName(from, targets, func(m mention, to *view.Object) bool {
 			return m.whole && !sharesLabel(m, to) && (!builtIn || m.isAnnotation() || m.field.Key == "resourceNames")
 		})
 		links = append(links, slices.DeleteFunc(named, func(l Link) bool { return builtIn && from.GetKind() != "Role" && isShared(l.To) })...)
@@ -70,17 +79,17 @@ func Inward(moving, others []*unstructured.Unstructured) []Link {
 }
 
 // isShared holds for the kinds whose originals stay, so that others may go on using them.
-func isShared(object *unstructured.Unstructured) bool {
+func isShared(object *view.Object) bool {
 	return slices.Contains([]string{"ConfigMap", "Secret", "ServiceAccount"}, object.GetKind())
 }
 
 // sharesLabel holds for a label that both objects carry, which groups them and refers to neither.
-func sharesLabel(m mention, to *unstructured.Unstructured) bool {
+func sharesLabel(m mention, to *view.Object) bool {
 	return m.field.parent == "labels" && to.GetLabels()[m.field.Key] == m.field.Value
 }
 
-func byName(objects []*unstructured.Unstructured) map[string][]*unstructured.Unstructured {
-	index := map[string][]*unstructured.Unstructured{}
+func byName(objects []*view.Object) map[string][]*view.Object {
+	index := map[string][]*view.Object{}
 	for _, object := range objects {
 		index[object.GetName()] = append(index[object.GetName()], object)
 	}
@@ -88,10 +97,10 @@ func byName(objects []*unstructured.Unstructured) map[string][]*unstructured.Uns
 }
 
 // linksByName links each mention to the namesakes whose kind it says. If it says none, plausible decides.
-func linksByName(from *unstructured.Unstructured, targets map[string][]*unstructured.Unstructured, plausible func(mention, *unstructured.Unstructured) bool) []Link {
+func linksByName(from *view.Object, targets map[string][]*view.Object, plausible func(mention, *view.Object) bool) []Link {
 	var links []Link
 	for _, field := range Fields(from) {
-		if !containsAny(field.Value, targets) { // Far cheaper than taking a large value apart.
+		if !mayName(field.Value, targets) {
 			continue
 		}
 		linked := map[string]bool{}
@@ -100,7 +109,7 @@ func linksByName(from *unstructured.Unstructured, targets map[string][]*unstruct
 			if linked[m.name] {
 				continue
 			}
-			certain := slices.ContainsFunc(namesakes, func(to *unstructured.Unstructured) bool { return m.fits(to.GetKind()) == thisKind })
+			certain := slices.ContainsFunc(namesakes, func(to *view.Object) bool { return m.fits(to.GetKind()) == thisKind })
 			for _, to := range namesakes {
 				if fit := m.fits(to.GetKind()); fit == thisKind || fit == noKind && !certain && plausible(m, to) {
 					links, linked[m.name] = append(links, Link{From: from, To: to, How: Names, Field: field.Path, Certain: certain}), true
@@ -111,28 +120,17 @@ func linksByName(from *unstructured.Unstructured, targets map[string][]*unstruct
 	return links
 }
 
-func containsAny(text string, names map[string][]*unstructured.Unstructured) bool {
-	for name := range names {
-		if strings.Contains(text, name) {
+// mayName is far cheaper than taking a large value apart, however many names there are.
+func mayName(text string, names map[string][]*view.Object) bool {
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !isWordRune(r) }) {
+		if names[word] != nil {
 			return true
 		}
 	}
-	return false
+	return strings.Contains(text, traefikProvider)
 }
 
-func linksByOwner(from *unstructured.Unstructured, moving []*unstructured.Unstructured) []Link {
-	var links []Link
-	for _, owner := range from.GetOwnerReferences() {
-		for _, to := range moving {
-			if owner.UID == to.GetUID() {
-				links = append(links, Link{From: from, To: to, How: IsOwnedBy, Field: "metadata.ownerReferences", Certain: true})
-			}
-		}
-	}
-	return links
-}
-
-func linksBySelector(from *unstructured.Unstructured, moving []*unstructured.Unstructured) []Link {
+func linksBySelector(from *view.Object, moving []*view.Object) []Link {
 	var links []Link
 	for _, s := range selectors(from) {
 		for _, to := range moving {

@@ -5,9 +5,11 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"example.com/handover/internal/move/tree"
+	"example.com/handover/internal/move/view"
 )
 
 // selector is a label selector found in an object.
@@ -30,7 +32,7 @@ var (
 
 func isSelectorKey(key string) bool { return selectorKey.MatchString(key) }
 
-func selectors(object *unstructured.Unstructured) []selector {
+func selectors(object *view.Object) []selector {
 	var found []selector
 	walk(Field{}, object.Object, func(at Field, value any) bool {
 		if at.Key == "metadata" || at.Key == "status" || at.Key == "data" || at.Key == "affinity" {
@@ -84,10 +86,10 @@ func withoutCiliumPrefix(s *metav1.LabelSelector) *metav1.LabelSelector {
 }
 
 // picks reports whether the selector matches a Service's labels or a workload's pods.
-func (s selector) picks(object *unstructured.Unstructured) bool {
+func (s selector) picks(object *view.Object) bool {
 	if object.GetKind() == "Service" {
 		return s.ofServices && s.Matches(labels.Set(object.GetLabels()))
 	}
-	pods, isWorkload, _ := unstructured.NestedStringMap(object.Object, "spec", "template", "metadata", "labels")
-	return isWorkload && s.Matches(labels.Set(pods))
+	pods := tree.Labels(object.Object, "spec", "template", "metadata", "labels")
+	return pods != nil && s.Matches(labels.Set(pods))
 }
