@@ -56,10 +56,11 @@ func Over(s *stage.State) (w stage.Work) {
 		w.Edit(copies.CreateNamespace(s))
 	}
 	w.Add(t.work)
+	newHasWork := copies.NewHasWork(s)
 	for _, translated := range t.translations {
-		place(s, &w, translated)
+		place(s, &w, translated, newHasWork)
 	}
-	if copies.NewHasWork(s) { // What guards the pods that serve stays, whatever becomes of the old side.
+	if newHasWork { // What guards the pods that serve stays, whatever becomes of the old side.
 		return w
 	}
 	placed := s.Fork()

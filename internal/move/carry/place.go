@@ -42,7 +42,7 @@ func compared(object *view.Object) *view.Object {
 }
 
 // place creates a translation, or keeps it like its source.
-func place(s *stage.State, w *stage.Work, t translation) {
+func place(s *stage.State, w *stage.Work, t translation, newHasWork bool) {
 	key := view.KeyOf(t.object)
 	p, entry := pairOf(s, key, &t), journal.Carried{By: t.carrier, Shared: journal.SharedAt(key)}
 	w.Record(func(j *journal.Journal) {
@@ -63,7 +63,7 @@ func place(s *stage.State, w *stage.Work, t translation) {
 		}
 	case !known && !isCarried(s, p.Stored):
 		p.Adopt(s, w)
-	case !p.Follows(s, w, copies.NewHasWork(s)):
+	case !p.Follows(s, w, newHasWork):
 	case isCarried(s, p.Stored):
 		p.Update(s, w)
 	default: // It may guard others' pods too.

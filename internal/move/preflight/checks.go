@@ -6,7 +6,7 @@ import (
 	"example.com/handover/internal/move/workload"
 )
 
-// checks are listed in the order in which their findings are shown. Each has a file of its own.
+// checks are listed in the order in which their findings are shown.  Each has a file of its own.
 var checks = []check{
 	{
 		id: "workload", about: "the workload and what it uses", canBlock: true, run: checkWorkload,
@@ -99,7 +99,7 @@ var checks = []check{
 		reads: []string{workload.KindIngress},
 	},
 	{
-		id: "monitors", about: "monitoring", run: checkMonitors,
+		id: "monitors", about: "monitoring", run: checkMonitors, wholeSet: true,
 		reads: []string{workload.KindDeployment},
 	},
 	{id: "left-behind", about: "the rest of the release", last: true, run: checkLeftBehind, wholeSet: true},
@@ -138,7 +138,7 @@ var checks = []check{
 	{id: "neighbours", about: "the Services that stay", run: checkNeighbours, wholeSet: true, last: true},
 
 	{
-		id: "network-policy", about: "NetworkPolicies", canBlock: true, run: checkNetworkPolicies,
+		id: "network-policy", about: "NetworkPolicies", canBlock: true, run: checkNetworkPolicies, wholeSet: true,
 		reads: []string{workload.KindDeployment},
 	},
 	{

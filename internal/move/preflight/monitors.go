@@ -19,23 +19,29 @@ var (
 	podMonitors     = survey.Custom[carry.MonitorSpec]("monitoring.coreos.com", "PodMonitor")
 )
 
-// checkMonitors matches the new side by the copy's labels, which lack the marks of the tool that deployed the original.
 func checkMonitors(m *move) {
+	ofServices, ofPods := serviceMonitors.All(m.view), podMonitors.All(m.view)
+	for _, one := range m.eachService() {
+		lostServiceMonitors(one, ofServices)
+	}
+	for _, one := range m.eachMember() {
+		lostMonitors(one, ofPods, one.selects, one.selects)
+	}
+}
+
+// lostServiceMonitors matches the new side by the copy's labels, which lack the marks of the tool that deployed the original.
+func lostServiceMonitors(m *move, all []*monitor) {
 	copied := &corev1.Service{ObjectMeta: workload.CleanMeta(&m.Service.ObjectMeta, m.To)}
 	if there := m.serviceIn(m.To, m.name); there != nil {
 		copied = there
 	}
 	selects := func(service *corev1.Service) func(*metav1.LabelSelector) bool {
-		return func(selector *metav1.LabelSelector) bool {
-			return m.name != "" && workload.Matches(selector, service.Labels)
-		}
+		return func(selector *metav1.LabelSelector) bool { return workload.Matches(selector, service.Labels) }
 	}
-	lostMonitors(m, serviceMonitors, selects(m.Service), selects(copied))
-	lostMonitors(m, podMonitors, m.selects, m.selects)
+	lostMonitors(m, all, selects(m.Service), selects(copied))
 }
 
-func lostMonitors(m *move, kind survey.Kind[monitor], selectsOld, selectsNew func(*metav1.LabelSelector) bool) {
-	all := kind.All(m.view)
+func lostMonitors(m *move, all []*monitor, selectsOld, selectsNew func(*metav1.LabelSelector) bool) {
 	if slices.ContainsFunc(all, func(mon *monitor) bool {
 		return mon.Spec.Watches(mon.Namespace, m.To) && selectsNew(&mon.Spec.Selector)
 	}) {

@@ -18,21 +18,27 @@ func checkNetworkPolicies(m *move) {
 	if len(policies) == 0 {
 		return
 	}
-	n := network{move: m, policies: map[string][]*networkingv1.NetworkPolicy{}, namespaces: map[string]map[string]string{}}
+	n := network{policies: map[string][]*networkingv1.NetworkPolicy{}, namespaces: map[string]map[string]string{}}
 	for _, p := range policies {
 		n.policies[p.Namespace] = append(n.policies[p.Namespace], p)
 	}
 	for _, namespace := range []string{m.From, m.To} {
 		n.namespaces[namespace] = survey.NamespaceLabels(m.view, namespace)
 	}
-	for _, w := range m.Workloads {
-		n.pod = w.Template.Labels
-		for _, direction := range []networkingv1.PolicyType{networkingv1.PolicyTypeIngress, networkingv1.PolicyTypeEgress} {
-			n.direction = direction
-			n.ownPolicies()
-			for _, p := range policies {
-				n.peerPolicy(p)
-			}
+	for _, member := range m.eachMember() {
+		for _, w := range member.Workloads {
+			n.move, n.pod = member, w.Template.Labels
+			n.judge(policies)
+		}
+	}
+}
+
+func (n network) judge(policies []*networkingv1.NetworkPolicy) {
+	for _, direction := range []networkingv1.PolicyType{networkingv1.PolicyTypeIngress, networkingv1.PolicyTypeEgress} {
+		n.direction = direction
+		n.ownPolicies()
+		for _, p := range policies {
+			n.peerPolicy(p)
 		}
 	}
 }

@@ -61,22 +61,28 @@ func typed[T client.Object](m *move, set *workload.Set) (found []T) {
 	return found
 }
 
-// parts returns the move as a check looks at it: whole, or a Service at a time and then the workers.
-func (m *move) parts(c check) (parts []*move) {
-	if c.wholeSet {
+// parts returns the move as a check looks at it.
+func (m *move) parts(c check) []*move {
+	switch {
+	case c.wholeSet:
 		return []*move{m}
+	case c.ofService:
+		return m.eachService()
 	}
-	for _, member := range m.members {
-		if member.name != "" || !c.ofService {
-			one := *m
-			one.part = member
-			parts = append(parts, &one)
-		}
-	}
-	return parts
+	return m.eachMember()
 }
 
-func (m *move) eachService() []*move { return m.parts(check{ofService: true}) }
+// eachMember returns the move of each Service, and then that of the workers.
+func (m *move) eachMember() (members []*move) {
+	for _, member := range m.members {
+		one := *m
+		one.part = member
+		members = append(members, &one)
+	}
+	return members
+}
+
+func (m *move) eachService() []*move { return m.eachMember()[:len(m.Selecting)] }
 
 // moves reports whether a Service of the old namespace is part of the move.
 func (m *move) moves(service string) bool {
