@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	networkingv1 "k8s.io/api/networking/v1"
 
 	"example.com/handover/internal/move/carry"
 	"example.com/handover/internal/move/survey"
@@ -55,7 +56,7 @@ func randomPolicy(random *rand.Rand, namespace string, number int) string {
 func (w *world) connections(web, api string) (allowed []string) {
 	const name = "kubernetes.io/metadata.name"
 	network := netpolicy.Network{Namespaces: map[string]map[string]string{"old": {name: "old", "zone": "inner"}, "new": {name: "new"}, "other": {name: "other", "zone": "inner"}}}
-	for _, policy := range survey.NetworkPolicies.All(w.View) {
+	for _, policy := range survey.All[*networkingv1.NetworkPolicy](w.View) {
 		network.Policies = append(network.Policies, *policy)
 	}
 	pod := func(namespace, app string) netpolicy.Pod {
