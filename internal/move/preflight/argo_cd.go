@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -26,8 +27,8 @@ const (
 )
 
 type application struct {
-	metav1.ObjectMeta `json:"metadata"`
-	Spec              struct {
+	metav1.PartialObjectMetadata
+	Spec struct {
 		Destination struct{ Server, Name string }
 		SyncPolicy  syncPolicy
 	}
@@ -49,42 +50,30 @@ func (a *application) isSkipped() bool {
 	return skipped
 }
 
-var applications = survey.CustomObject[application]("argoproj.io", "Application")
-
-var argoCDCheck = check{
-	id: "argo-cd", about: "Argo CD", canBlock: true, run: checkArgoCD, wholeSet: true,
-	reads:    []string{workload.KindDeployment, workload.KindIngress},
-	when:     atEveryEdit,
-	liveOnly: true,
-}
+var applications = survey.Kind[application]{GroupKind: schema.GroupKind{Group: "argoproj.io", Kind: "Application"}}
 
 // checkArgoCD blocks while an Application would sync what the move edits. One that runs in
 // another cluster is looked for among the peers.
-func checkArgoCD(m *move) []Finding {
-	findings, unowned := newArgo(m).judge(m.synced())
+func checkArgoCD(m *move) {
+	unowned := newArgo(m).judge(m.synced())
 	unowned = slices.DeleteFunc(unowned, func(object client.Object) bool { return trackedBy(object) == "" })
 	for _, peer := range m.Peers {
 		if len(unowned) == 0 {
 			break
 		}
-		m.inPeer(peer, func(there *move) {
-			var more []Finding
-			more, unowned = newArgo(there, "--context", peer.Context).judge(unowned)
-			findings = append(findings, more...)
-		})
+		m.inPeer(peer, func(there *move) { unowned = newArgo(there, "--context", peer.Context).judge(unowned) })
 	}
 	for _, object := range unowned {
 		if m.Scope != Everything { // The run that began the move may have been given the peer.
 			m.view.Miss(view.Gap{Action: "find Application " + trackedBy(object), Reason: "it is in no cluster that was named"})
 		}
-		findings = append(findings, Finding{
+		m.report(Finding{
 			Severity: Blocker, Subject: "Application/" + trackedBy(object),
 			Found:  fmt.Sprintf("Argo CD tracks the objects for Application %s, which cannot be seen from here, so no pause can be verified.", trackedBy(object)),
 			Breaks: syncBreaks,
 			Fix:    "Name the cluster that runs Argo CD with --peer-context, or turn off its automated sync and accept this finding." + orExport,
 		})
 	}
-	return findings
 }
 
 // trackedBy returns the Application that an object's marks name: "name", or "namespace_name".
@@ -97,8 +86,8 @@ func trackedBy(object metav1.Object) string {
 }
 
 // owns needs the object's own word for an Application that deploys elsewhere, where the same names may exist.
-func (a *application) owns(kind string, object metav1.Object, sameCluster bool) bool {
-	listed := slices.Contains(a.Status.Resources, struct{ Kind, Namespace, Name string }{kind, object.GetNamespace(), object.GetName()})
+func (a *application) owns(object client.Object, sameCluster bool) bool {
+	listed := slices.Contains(a.Status.Resources, struct{ Kind, Namespace, Name string }{workload.RefOf(object).Kind, object.GetNamespace(), object.GetName()})
 	deploysHere := sameCluster && (strings.HasPrefix(a.Spec.Destination.Server, "https://kubernetes.default.svc") || a.Spec.Destination.Name == "in-cluster")
 	tracker := trackedBy(object)
 	return listed && deploysHere || tracker == a.Name || tracker == a.Namespace+"_"+a.Name
@@ -117,66 +106,63 @@ func newArgo(m *move, flags ...string) argo {
 	return argo{m, applications.All(m.view), flags, map[types.UID]string{}}
 }
 
-// judge returns what is unpaused among the objects' owners, and the objects that have no owner here.
-func (a argo) judge(objects []client.Object) (findings []Finding, unowned []client.Object) {
+// judge reports what is unpaused among the objects' owners, and returns the objects that have no owner here.
+func (a argo) judge(objects []client.Object) (unowned []client.Object) {
 	for _, object := range objects {
-		owners := a.owners(workload.RefOf(object).Kind, object, len(a.flags) == 0)
+		owners := a.owners(object, len(a.flags) == 0)
 		if len(owners) == 0 {
 			unowned = append(unowned, object)
 		}
 		for _, app := range owners {
-			findings = append(findings, a.unpaused(app, nil)...)
+			a.unpaused(app, nil)
 		}
 	}
-	return findings, unowned
+	return unowned
 }
 
-func (a argo) owners(kind string, object metav1.Object, sameCluster bool) []*application {
-	return slices.DeleteFunc(slices.Clone(a.apps), func(app *application) bool { return !app.owns(kind, object, sameCluster) })
+func (a argo) owners(object client.Object, sameCluster bool) []*application {
+	return slices.DeleteFunc(slices.Clone(a.apps), func(app *application) bool { return !app.owns(object, sameCluster) })
 }
 
-// unpaused returns what keeps an Application syncing, or would set it syncing again: itself,
+// unpaused reports what keeps an Application syncing, or would set it syncing again: itself,
 // its ApplicationSet, and the Applications that deploy it. below are those that it deploys.
-func (a argo) unpaused(app *application, below []*application) []Finding {
+func (a argo) unpaused(app *application, below []*application) {
 	if slices.ContainsFunc(below, func(other *application) bool { return other.UID == app.UID }) {
-		return nil // An Application may manage itself.
+		return // An Application may manage itself.
 	}
-	var findings []Finding
 	if !app.isSkipped() && (app.Spec.SyncPolicy.isAutomated() || app.Operation != nil) {
-		findings = append(findings, a.syncing(app, below))
+		a.report(a.syncing(app, below))
 	}
-	var deployed metav1.Object = app
-	kind := "Application"
+	var deployed client.Object = app
 	if owner := metav1.GetControllerOf(app); owner != nil && owner.Kind == "ApplicationSet" {
 		if set, _ := applicationSets.Named(a.view, app.Namespace, owner.Name); set != nil {
-			deployed, kind = set, owner.Kind
-			findings = append(findings, a.setFindings(set, app)...)
+			deployed = set
+			a.judgeSet(set, app)
 		}
 	}
-	for _, parent := range a.owners(kind, deployed, true) {
-		findings = append(findings, a.unpaused(parent, append(slices.Clone(below), app))...)
+	for _, parent := range a.owners(deployed, true) {
+		a.unpaused(parent, append(slices.Clone(below), app))
 	}
-	return findings
 }
 
 func (a argo) syncing(app *application, below []*application) Finding {
 	f := Finding{
-		Severity: Blocker, Subject: subject("Application", app),
-		Found:    named("Application", app) + " syncs the objects automatically.",
+		Severity: Blocker, Subject: subject(app),
+		Found:    named(app) + " syncs the objects automatically.",
 		Breaks:   syncBreaks,
 		Fix:      "Pause it until Git holds the moved objects." + orExport,
 		Commands: []string{a.patch(applications.Resource(), app, pauseApplication)},
 	}
 	switch {
 	case !app.Spec.SyncPolicy.isAutomated():
-		f.Found, f.Fix, f.Commands = named("Application", app)+" is syncing now.", "Wait for the sync to end.", nil
+		f.Found, f.Fix, f.Commands = named(app)+" is syncing now.", "Wait for the sync to end.", nil
 	case len(below) > 0:
-		f.Found = fmt.Sprintf("%s syncs %s automatically.", named("Application", app), named("Application", below[len(below)-1]))
+		f.Found = fmt.Sprintf("%s syncs %s automatically.", named(app), named(below[len(below)-1]))
 		f.Breaks = "It turns that one's automated sync back on."
 	}
 	return f
 }
 
-func (a argo) patch(resource string, object metav1.Object, patch string) string {
-	return kubectl(slices.Concat(a.flags, patchArgs(resource, object, patch))...)
+func (a argo) patch(resource string, object client.Object, patch string) string {
+	return kubectl(slices.Concat(a.flags, patchArgs(resource, keyOf(object), patch))...)
 }

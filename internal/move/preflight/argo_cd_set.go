@@ -39,18 +39,16 @@ type applicationSet = *survey.Resource[applicationSetSpec]
 
 var applicationSets = survey.Custom[applicationSetSpec]("argoproj.io", "ApplicationSet")
 
-// setFindings returns the ways in which an ApplicationSet would sync an Application that it generates.
-func (a argo) setFindings(set applicationSet, app *application) []Finding {
+// judgeSet reports the ways in which an ApplicationSet would sync an Application that it generates.
+func (a argo) judgeSet(set applicationSet, app *application) {
 	skipKept := app.isSkipped() && slices.Contains(set.Spec.PreservedFields.Annotations, argoSkipReconcile)
 	switch {
 	case skipKept:
-		return nil
 	case set.Spec.rolls(app):
-		return []Finding{a.rolling(set, app)}
+		a.report(a.rolling(set, app))
 	case set.Spec.restoresAutomation(app.Name):
-		return []Finding{a.regenerating(set, app)}
+		a.report(a.regenerating(set, app))
 	}
-	return nil
 }
 
 // rolls reports whether a RollingSync step covers the Application. The set then turns its automated
@@ -76,8 +74,8 @@ func (s applicationSetSpec) restoresAutomation(app string) bool {
 func (a argo) rolling(set applicationSet, app *application) Finding {
 	preserved, _ := json.Marshal(distinct(append([]string{argoSkipReconcile}, set.Spec.PreservedFields.Annotations...)))
 	return Finding{
-		Severity: Blocker, Subject: subject("ApplicationSet", set),
-		Found:  fmt.Sprintf("%s syncs %s by RollingSync.", named("ApplicationSet", set), named("Application", app)),
+		Severity: Blocker, Subject: subject(set),
+		Found:  fmt.Sprintf("%s syncs %s by RollingSync.", named(set), named(app)),
 		Breaks: "It starts a sync whenever the Application is out of sync, whatever its syncPolicy says. " + syncBreaks,
 		Fix:    "Have Argo CD skip the Application until Git holds the moved objects. The set's later steps may wait for it." + orExport,
 		Commands: []string{
@@ -96,8 +94,8 @@ func (a argo) regenerating(set applicationSet, app *application) Finding {
 		patch = `[{"op":"add","path":"/spec/ignoreApplicationDifferences","value":[` + rule + `]}]`
 	}
 	return Finding{
-		Severity: Blocker, Subject: subject("ApplicationSet", set),
-		Found:    fmt.Sprintf("%s generates %s with automated sync.", named("ApplicationSet", set), named("Application", app)),
+		Severity: Blocker, Subject: subject(set),
+		Found:    fmt.Sprintf("%s generates %s with automated sync.", named(set), named(app)),
 		Breaks:   "It turns automated sync back on as soon as that is turned off.",
 		Fix:      "Have it ignore that Application's syncPolicy, then pause the Application.",
 		Commands: []string{a.patch(applicationSets.Resource(), set, patch), a.patch(applications.Resource(), app, pauseApplication)},

@@ -9,12 +9,8 @@ import (
 	"example.com/handover/internal/shared/text"
 )
 
-var consumersCheck = check{
-	id: "consumers", about: "who names the Service", run: checkConsumers, ofService: true,
-}
-
 // checkConsumers counts what will depend on the forwarding. Secrets are left to `handover consumers`.
-func checkConsumers(m *move) []Finding {
+func checkConsumers(m *move) {
 	var objects, subjects []string
 	for _, consumer := range shared(m, m.consumers)[m.name] {
 		// The copy of such an object means the Service's copy.
@@ -22,19 +18,19 @@ func checkConsumers(m *move) []Finding {
 		if consumer.Spelling == consumers.Bare && consumer.Namespace == m.From && m.whole.Get(workload.Ref{Kind: kind, Name: name}) != nil {
 			continue
 		}
-		objects, subjects = append(objects, placeOf(consumer)), append(subjects, subjectOf(consumer))
+		objects, subjects = append(objects, placeOf(consumer).String()), append(subjects, placeOf(consumer).Path())
 	}
 	if objects = distinct(objects); len(objects) == 0 {
-		return nil
+		return
 	}
-	return []Finding{{
+	m.report(Finding{
 		Severity: Warning,
 		Found:    fmt.Sprintf("The old name or address is in %s: %s.", text.Count(len(objects), "object"), text.Some(objects)),
 		Breaks:   "They depend on the forwarding, and fail once it is removed.",
 		Fix:      "Their owners can update them after the move. List them with the text to write:",
 		Commands: []string{text.Command("handover", "consumers", m.name, "--from", m.From, "--to", m.To)},
 		Explains: subjects,
-	}}
+	})
 }
 
 // findConsumers returns them by Service.

@@ -10,19 +10,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/util/cert"
 
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/text"
 )
 
-var certificateNamesCheck = check{
-	id: "certificate-names", about: "the certificates that the pods serve", run: checkCertificateNames, ofService: true,
-	reads: []string{workload.KindDeployment, workload.KindSecret},
-}
-
 // checkCertificateNames looks at certificates that the pods serve under the Service's name.
 // Forwarding leaves Host and SNI alone, so the new pods are called by both names.
-func checkCertificateNames(m *move) []Finding {
-	var findings []Finding
+func checkCertificateNames(m *move) {
 	for _, secret := range typed[*corev1.Secret](m, m.Set) {
 		served := certificateIn(secret)
 		if served == nil {
@@ -43,15 +38,14 @@ func checkCertificateNames(m *move) []Finding {
 			if m.IsMadeByPlatform(workload.RefOf(secret)) {
 				fix = "OpenShift issues it for one name. Serve a certificate of your own for both, or change the callers that verify it when you move."
 			}
-			findings = append(findings, Finding{
-				Severity: Warning, Subject: subject("Secret", secret),
+			m.report(Finding{
+				Severity: Warning, Subject: subject(secret),
 				Found:  fmt.Sprintf("The certificate that the new pods would serve, from %s, lacks %s.", where, text.Some(lacking)),
 				Breaks: "Forwarded callers still ask for the old name and updated ones for the new. TLS fails for the name that is missing.",
 				Fix:    fix,
 			})
 		}
 	}
-	return findings
 }
 
 func (m *move) hostForms(namespace string) []string {
@@ -60,15 +54,15 @@ func (m *move) hostForms(namespace string) []string {
 
 func nextCertificate(m *move, secret *corev1.Secret, served *x509.Certificate) (next *x509.Certificate, where string) {
 	if request := keeperOf(certificates.In(m.view, m.To), secret.Name); request != nil {
-		return &x509.Certificate{DNSNames: request.Spec.DNSNames}, named("Certificate", request)
+		return &x509.Certificate{DNSNames: request.Spec.DNSNames}, named(request)
 	}
 	if m.IsMadeByPlatform(workload.RefOf(secret)) {
 		return &x509.Certificate{DNSNames: m.hostForms(m.To)[1:]}, "OpenShift's service CA"
 	}
-	if there, _ := get[*corev1.Secret](m, m.To, secret.Name); there != nil {
-		return cmp.Or(certificateIn(there), &x509.Certificate{}), named("Secret", there)
+	if there := view.Get[*corev1.Secret](m.view, m.To, secret.Name); there != nil {
+		return cmp.Or(certificateIn(there), &x509.Certificate{}), named(there)
 	}
-	return served, named("Secret", secret)
+	return served, named(secret)
 }
 
 // certificateIn returns the first certificate for a host name that a Secret holds, under any key.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/handover/internal/move/router/gateway"
@@ -18,13 +19,11 @@ import (
 	"example.com/handover/policy"
 )
 
-var consentCheck = check{id: "consent", about: "who shares the hosts", run: checkConsent, wholeSet: true, reads: []string{workload.KindIngress}}
-
 // checkConsent compares what could be created again today with what could after the move. The move itself
 // is admitted either way: its copy takes nothing that the original did not have.
-func checkConsent(m *move) (findings []Finding) {
+func checkConsent(m *move) {
 	if len(m.Ingresses)+len(m.routes) == 0 {
-		return nil
+		return
 	}
 	ctx, _ := m.view.Client()
 	finder := m.readRoutes()
@@ -36,7 +35,7 @@ func checkConsent(m *move) (findings []Finding) {
 	after, errAfter := finder.Unshared(ctx, finder.Holders(concerned), nil, m.Now)
 	if err := cmp.Or(errBefore, errAfter); err != nil {
 		m.view.Miss(view.NewGap("compare the routes", err))
-		return nil
+		return
 	}
 
 	var lost []overlap.Overlap
@@ -52,7 +51,7 @@ func checkConsent(m *move) (findings []Finding) {
 	}
 	for _, suggestion := range finder.Suggest(lost) {
 		first := suggestion.Covers[0]
-		findings = append(findings, Finding{
+		m.report(Finding{
 			Severity: Warning, Subject: suggestion.Holder.String(),
 			Found:    fmt.Sprintf("After the move, %s %s lacks a consent that it has or does not need today: %s", first.Holder.Kind, first.Holder.Ref, first.Finding.Problem),
 			Breaks:   "The route keeps serving, but once deleted it cannot be created again, as a reinstall or a restore would.",
@@ -60,7 +59,6 @@ func checkConsent(m *move) (findings []Finding) {
 			Commands: []string{suggestion.Command},
 		})
 	}
-	return findings
 }
 
 // readRoutes takes the default settings where the installed ones cannot be read, as the rest of a plan does.
@@ -70,13 +68,13 @@ func (m *move) readRoutes() overlap.Finder {
 		settings = policy.DefaultSettings()
 	}
 	index, quiet := policy.NewIndex(), m.aside()
-	for _, namespace := range survey.Namespaces.All(quiet.view) {
+	for _, namespace := range survey.All[*corev1.Namespace](quiet.view) {
 		index.SetNamespace(policy.NewNamespace(namespace))
 	}
 	for _, name := range []string{m.From, m.To} {
-		index.SetNamespace(policy.NewNamespace(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: quiet.namespaceLabels(name)}}))
+		index.SetNamespace(policy.NewNamespace(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: survey.NamespaceLabels(quiet.view, name)}}))
 	}
-	for _, ingress := range survey.Ingresses.All(m.view) {
+	for _, ingress := range survey.All[*networkingv1.Ingress](m.view) {
 		index.SetIngress(index.ReadIngress(settings, ingress))
 	}
 	for _, route := range survey.GatewayAPI(quiet.view, gatewayapi.Kinds()[1:]) {

@@ -3,33 +3,27 @@ package preflight
 import (
 	"fmt"
 
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/shared/text"
 )
 
-var customRoutesCheck = check{
-	id: "custom-route", about: "the controllers' own kinds of route", canBlock: true, run: checkCustomRoutes, ofService: true,
-}
-
 // checkCustomRoutes finds the routes that a move leaves where they are, and whose controllers read the Service's endpoints.
-func checkCustomRoutes(m *move) []Finding {
+func checkCustomRoutes(m *move) {
 	if m.Forward != Alias {
-		return nil
+		return
 	}
-	fields := map[string][]string{}
-	places := map[string]string{}
+	fields := map[view.Key][]string{}
 	for _, route := range shared(m, m.consumers)[m.name] {
-		if key := subjectOf(route); route.NeedsEndpoints {
-			fields[key], places[key] = append(fields[key], route.Field), placeOf(route)
+		if route.NeedsEndpoints {
+			fields[placeOf(route)] = append(fields[placeOf(route)], route.Field)
 		}
 	}
-	var findings []Finding
-	for key, place := range places {
-		findings = append(findings, Finding{
-			Severity: Blocker, Subject: key,
-			Found:  fmt.Sprintf("%s points at the Service, in %s.", place, text.Some(fields[key])),
+	for route, naming := range fields {
+		m.report(Finding{
+			Severity: Blocker, Subject: route.Path(),
+			Found:  fmt.Sprintf("%s points at the Service, in %s.", route, text.Some(naming)),
 			Breaks: "An alias has no endpoints, and its controller need not follow one, so these requests fail.",
 			Fix:    useBridge + " It then keeps working unchanged.",
 		})
 	}
-	return findings
 }

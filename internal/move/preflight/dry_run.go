@@ -31,7 +31,7 @@ type dryRun struct {
 }
 
 func dryRunPods(m *move) dryRuns {
-	if target, seen := m.aside().namespace(m.To); seen && target == nil {
+	if m.aside().lacksTarget() {
 		return dryRuns{noNamespace: true}
 	}
 	results := make([]dryRun, len(m.Workloads))
@@ -72,7 +72,7 @@ func trialPod(m *move, w podSet) *corev1.Pod {
 	}
 	if account := pod.Spec.ServiceAccountName; account != "" {
 		// Admission wants the account to exist, and it has not been copied yet.
-		if there, _ := survey.ServiceAccounts.Named(m.view, m.To, account); there == nil {
+		if there, _ := survey.Named[*corev1.ServiceAccount](m.view, m.To, account); there == nil {
 			pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount = "", ""
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,23 +21,16 @@ import (
 	"example.com/handover/internal/shared/refusal"
 )
 
-var grantCheck = check{
-	id: "exception-grant", about: "whether the exception can be had", run: checkGrant, wholeSet: true,
-	reads:    []string{workload.KindIngress},
-	liveOnly: true,
-}
-
 // checkGrant tries, as a dry run, the exceptions that the overlap and its rollback need. That asks
 // RBAC, the webhook and Gatekeeper at once, and passes where an approver has already granted.
-func checkGrant(m *move) []Finding {
+func checkGrant(m *move) {
 	if len(m.Ingresses)+len(m.routes) == 0 {
-		return nil
+		return
 	}
 	pause := "The move pauses at the overlap step, before any traffic has moved."
 	if len(m.Ingresses) == 0 {
 		pause = "The move pauses after the last weight, before it creates the new route."
 	}
-	var findings []Finding
 	for _, need := range []struct{ name, namespace, peer, breaks string }{
 		{"move", m.To, m.From, pause},
 		{"rollback", m.From, m.To, "Once the old Ingress or route is gone, a rollback waits for an approver."},
@@ -53,7 +47,7 @@ func checkGrant(m *move) []Finding {
 		switch {
 		case err == nil:
 		case exception.LacksTicket(err):
-			findings = append(findings, Finding{
+			m.report(Finding{
 				Severity: Warning, Subject: need.name,
 				Found:  fmt.Sprintf("The %s needs an exception on %s, and its reason is refused: %s", need.name, need.namespace, err),
 				Breaks: need.breaks, Fix: "Give the ticket with --reason.",
@@ -65,7 +59,7 @@ func checkGrant(m *move) []Finding {
 			if need.namespace == m.To {
 				commands = m.inTarget(commands...)
 			}
-			findings = append(findings, Finding{
+			m.report(Finding{
 				Severity: Warning, Subject: need.name,
 				Found:  fmt.Sprintf("The %s needs an exception on %s, which has none that covers it, and you may not grant one.", need.name, need.namespace),
 				Breaks: need.breaks,
@@ -73,7 +67,6 @@ func checkGrant(m *move) []Finding {
 			})
 		}
 	}
-	return findings
 }
 
 func tryGrant(m *move, name string, terms exception.Terms) error {
@@ -89,7 +82,7 @@ func tryGrant(m *move, name string, terms exception.Terms) error {
 
 // mayBeEnforced is false only where neither Handover's webhook nor Gatekeeper is installed, so that no exception is needed.
 func mayBeEnforced(m *move) bool {
-	for _, configuration := range survey.ValidatingWebhooks.All(m.view) {
+	for _, configuration := range survey.All[*admissionv1.ValidatingWebhookConfiguration](m.view) {
 		for _, webhook := range configuration.Webhooks {
 			if (refusal.Refuser{Kind: refusal.Webhook, Name: webhook.Name}).Ours() || webhook.Name == gatekeeper.Webhook {
 				return true

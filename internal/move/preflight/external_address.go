@@ -11,32 +11,28 @@ import (
 
 const useBridge = "Use --forward bridge."
 
-var externalAddressCheck = check{
-	id: "external-address", about: "the Service", canBlock: true, run: checkExternalAddress, ofService: true,
-}
-
 // checkExternalAddress finds addresses that belong to the old Service object and that an alias gives up.
-func checkExternalAddress(m *move) []Finding {
+func checkExternalAddress(m *move) {
 	var held []string
 	for _, address := range externalAddresses(m.Service) {
 		held = append(held, address.Kind+" "+address.Value)
 	}
 	if m.Forward != Alias || len(held) == 0 {
-		return nil
+		return
 	}
-	return []Finding{{
+	m.report(Finding{
 		Severity: Blocker,
-		Found:    fmt.Sprintf("%s holds %s.", named("Service", m.Service), text.Some(held)),
+		Found:    fmt.Sprintf("%s holds %s.", named(m.Service), text.Some(held)),
 		Breaks:   "An alias holds no address, so callers from outside the cluster fail.",
 		Fix:      useBridge + " The old Service then keeps them.",
-	}}
+	})
 }
 
 func externalAddresses(service *corev1.Service) []Address {
 	var addresses []Address
 	add := func(kind, value string) {
 		addresses = append(addresses, Address{
-			Kind: kind, Value: value, Owner: named("Service", service),
+			Kind: kind, Value: value, Owner: named(service),
 			Alias:  Fate{false, "released"},
 			Bridge: Fate{true, "stays with the old Service"},
 		})

@@ -15,19 +15,15 @@ import (
 	"example.com/handover/internal/shared/gatewayapi"
 )
 
-var gatewayRoutesCheck = check{
-	id: gateway.AcceptStaying, about: "Gateway API routes", canBlock: true, run: checkGatewayRoutes, wholeSet: true,
-}
-
 // checkGatewayRoutes looks at what lies around the routes. The move's own stages judge the routes themselves.
-func checkGatewayRoutes(m *move) (findings []Finding) {
+func checkGatewayRoutes(m *move) {
 	if m.Forward == Alias {
-		findings = stayingRoutes(m)
+		stayingRoutes(m)
 	}
 	if len(m.routes) > 0 {
-		findings = slices.Concat(findings, missingFilters(m), missingPolicies(m))
+		missingFilters(m)
+		missingPolicies(m)
 	}
-	return findings
 }
 
 // movingRoutes passes over what the user may not list, as the move does. The check consumers reports that.
@@ -60,38 +56,36 @@ func (m *move) routeHosts() (hosts []string) {
 }
 
 // stayingRoutes will still name the old Service. Gateway API advises controllers against ExternalName backends.
-func stayingRoutes(m *move) (findings []Finding) {
+func stayingRoutes(m *move) {
 	for _, route := range survey.GatewayRoutes(m.view) {
 		if gateway.Stays(route, m.From, m.names...) {
-			findings = append(findings, Finding{
-				Severity: Blocker, Subject: subject(route.GetKind(), route),
-				Found:  named(route.GetKind(), route) + " points at the Service, and does not move with it.",
+			m.report(Finding{
+				Severity: Blocker, Subject: subject(route),
+				Found:  named(route) + " points at the Service, and does not move with it.",
 				Breaks: "A gateway need not follow an alias, and most refuse one as a backend.",
 				Fix:    useBridge + " The route then keeps working unchanged.",
 			})
 		}
 	}
-	return findings
 }
 
 // missingFilters finds the ExtensionRef filters that a copy would look for in vain. No gateway may skip one.
-func missingFilters(m *move) (findings []Finding) {
+func missingFilters(m *move) {
 	for _, route := range m.routes {
 		for _, filter := range gateway.Extensions(route, m.names...) {
 			seen := m.view.Aside()
 			there := survey.Contents(seen, m.To, func(kind schema.GroupKind) bool { return kind == filter.GroupKind })
 			m.view.Miss(seen.Gaps()...)
 			if len(seen.Gaps()) == 0 && !slices.ContainsFunc(there, func(object *view.Object) bool { return object.GetName() == filter.Name }) {
-				findings = append(findings, Finding{
+				m.report(Finding{
 					Severity: Blocker, Subject: filter.Kind + "/" + m.From + "/" + filter.Name,
-					Found:  fmt.Sprintf("%s has the filter %s %s, which %s lacks.", named(route.GetKind(), route), filter.Kind, filter.Name, m.To),
+					Found:  fmt.Sprintf("%s has the filter %s %s, which %s lacks.", named(route), filter.Kind, filter.Name, m.To),
 					Breaks: "The new route would answer every such request with an error.",
 					Fix:    fmt.Sprintf("Create the %s in %s.", filter.Kind, m.To),
 				})
 			}
 		}
 	}
-	return findings
 }
 
 // isAttachedPolicy goes by the name, which Gateway API's pattern for policies prescribes.
@@ -100,7 +94,7 @@ func isAttachedPolicy(kind schema.GroupKind) bool {
 }
 
 // missingPolicies finds the policies on a route or on its backend that the new side would be without.
-func missingPolicies(m *move) (findings []Finding) {
+func missingPolicies(m *move) {
 	there := survey.Contents(m.view, m.To, isAttachedPolicy)
 	targets := slices.Clone(m.routes)
 	for _, service := range m.Services {
@@ -115,7 +109,7 @@ func missingPolicies(m *move) (findings []Finding) {
 			if name, moves := gateway.Moves(target, m.names...); moves {
 				copied.SetName(name)
 			}
-			f := Finding{Severity: Blocker, Subject: subject(kind.Kind, policy), Found: fmt.Sprintf("%s applies to %s.", named(kind.Kind, policy), named(target.GetKind(), target))}
+			f := Finding{Severity: Blocker, Subject: subject(policy), Found: fmt.Sprintf("%s applies to %s.", named(policy), named(target))}
 			switch {
 			case kind.Group == "gateway.nginx.org" && target.GroupVersionKind().Group == gatewayapi.Group:
 				f.Breaks = "NGINX Gateway Fabric drops a route's policy while another route has the same host and path, as the new one will."
@@ -128,8 +122,7 @@ func missingPolicies(m *move) (findings []Finding) {
 			default:
 				continue
 			}
-			findings = append(findings, f)
+			m.report(f)
 		}
 	}
-	return findings
 }

@@ -13,13 +13,8 @@ import (
 	"example.com/handover/internal/shared/controller"
 )
 
-var ingressReferencesCheck = check{
-	id: "ingress-reference", about: "what the Ingresses refer to", canBlock: true, run: checkIngressReferences,
-	reads: []string{workload.KindIngress},
-}
-
 // checkIngressReferences finds what a controller's annotations name, and a move does not copy.
-func checkIngressReferences(m *move) (findings []Finding) {
+func checkIngressReferences(m *move) {
 	for _, annotated := range m.annotated() {
 		annotations, holder := annotated.GetAnnotations(), workload.RefOf(annotated).Kind
 		for _, need := range append(issuerNeed(m, annotations), controller.Needs(annotations, m.From)...) {
@@ -29,7 +24,7 @@ func checkIngressReferences(m *move) (findings []Finding) {
 			kind := need.Kind.Kind
 			f := Finding{
 				Severity: Blocker, Subject: kind + "/" + m.From + "/" + need.Name,
-				Found:  fmt.Sprintf("%s names %s %s in its annotation %s.", named(holder, annotated), kind, need.Name, need.Annotation),
+				Found:  fmt.Sprintf("%s names %s %s in its annotation %s.", named(annotated), kind, need.Name, need.Annotation),
 				Breaks: fmt.Sprintf("The new %s looks for it in %s, which has none.", holder, m.To),
 				Fix:    fmt.Sprintf("Create the %s in %s.", kind, m.To),
 			}
@@ -38,11 +33,10 @@ func checkIngressReferences(m *move) (findings []Finding) {
 				f.Fix = fmt.Sprintf("Create the %s in %s, and name that one in the annotation.", kind, m.To)
 			}
 			if need.Global || !m.holds(m.To, need) {
-				findings = append(findings, f)
+				m.report(f)
 			}
 		}
 	}
-	return findings
 }
 
 func (m *move) holds(namespace string, need controller.Need) bool {
@@ -69,5 +63,3 @@ func issuerNeed(m *move, annotations map[string]string) []controller.Need {
 		Annotation: annotation, Name: annotations[annotation], Kind: controller.Kind{Group: kind.Group, Kind: kind.Kind, Resource: mapping.Resource.Resource},
 	}}
 }
-
-func isListSeparator(r rune) bool { return r == ',' || r == ' ' }

@@ -6,19 +6,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/text"
 )
 
-var injectionCheck = check{
-	id: "injection", about: "injected containers", canBlock: true, run: checkInjection, wholeSet: true,
-	reads: []string{workload.KindDeployment, workload.KindPod},
-	when:  beforeCopying,
-}
-
 // checkInjection compares the containers of the newest running Pod with those of a Pod admitted in the target.
-func checkInjection(m *move) []Finding {
-	var findings []Finding
+func checkInjection(m *move) {
 	for _, result := range shared(m, m.dryRuns).results {
 		running := m.podsOf(result.of)
 		if result.pod == nil || len(running) == 0 {
@@ -26,20 +18,19 @@ func checkInjection(m *move) []Finding {
 		}
 		newest := slices.MaxFunc(running, func(a, b *corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 		before, after := containerNames(&newest.Spec), containerNames(&result.pod.Spec)
-		f := Finding{Subject: subject(result.of.Kind, result.of.Object), Fix: "Give both namespaces the same injection labels and annotations."}
+		f := Finding{Subject: subject(result.of.Object), Fix: "Give both namespaces the same injection labels and annotations."}
 		switch lost, gained := without(before, after), without(after, before); {
 		case len(lost) > 0:
 			f.Severity, f.Breaks = Blocker, "They run without what that container does, such as mutual TLS or fetching secrets."
-			f.Found = fmt.Sprintf("In %s, the pods of %s would lose container %s.", m.To, named(result.of.Kind, result.of.Object), text.Some(lost))
+			f.Found = fmt.Sprintf("In %s, the pods of %s would lose container %s.", m.To, named(result.of.Object), text.Some(lost))
 		case len(gained) > 0:
 			f.Severity, f.Breaks = Warning, "They have never run with it, and a proxy changes whom they can reach."
-			f.Found = fmt.Sprintf("In %s, the pods of %s would gain container %s.", m.To, named(result.of.Kind, result.of.Object), text.Some(gained))
+			f.Found = fmt.Sprintf("In %s, the pods of %s would gain container %s.", m.To, named(result.of.Object), text.Some(gained))
 		default:
 			continue
 		}
-		findings = append(findings, f)
+		m.report(f)
 	}
-	return findings
 }
 
 func containerNames(pod *corev1.PodSpec) []string {

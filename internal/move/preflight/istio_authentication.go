@@ -6,70 +6,47 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/handover/internal/move/survey"
-	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/move/istio"
 )
 
-type peerAuthenticationSpec struct {
-	istioScope
-	MTLS          mutualTLS
-	PortLevelMTLS map[string]mutualTLS
+func checkIstioAuthentication(m *move) {
+	changedMutualTLS(m)
+	lostIssuers(m)
 }
 
-type mutualTLS struct{ Mode string }
-
-type requestAuthenticationSpec struct {
-	istioScope
-	JWTRules []struct{ Issuer string }
-}
-
-var (
-	peerAuthentications    = survey.WithSpec[peerAuthenticationSpec](survey.PeerAuthentications)
-	requestAuthentications = survey.WithSpec[requestAuthenticationSpec](survey.RequestAuthentications)
-)
-
-var istioAuthenticationCheck = check{
-	id: "istio-authentication", about: "mutual TLS and token rules", canBlock: true, run: checkIstioAuthentication,
-	reads: []string{workload.KindDeployment},
-}
-
-func checkIstioAuthentication(m *move) []Finding {
-	return append(changedMutualTLS(m, peerAuthentications.All(m.view)), lostIssuers(m)...)
-}
-
-func changedMutualTLS(m *move, all []*survey.Resource[peerAuthenticationSpec]) []Finding {
+func changedMutualTLS(m *move) {
+	all := istio.PeerAuthentications.All(m.view)
 	before, was := mutualTLSMode(m, all, m.From)
 	after, is := mutualTLSMode(m, all, m.To)
 	if before == after {
-		return nil
+		return
 	}
 	cause := was
 	if was == nil || was.Namespace != m.From && is != nil {
 		cause = is
 	}
-	return []Finding{{
-		Severity: Blocker, Subject: subject("PeerAuthentication", cause),
-		Found:  fmt.Sprintf("Mutual TLS is %s for the pods in %s and %s in %s, through %s.", before, m.From, after, m.To, named("PeerAuthentication", cause)),
+	m.report(Finding{
+		Severity: Blocker, Subject: subject(cause),
+		Found:  fmt.Sprintf("Mutual TLS is %s for the pods in %s and %s in %s, through %s.", before, m.From, after, m.To, named(cause)),
 		Breaks: "A stricter mode refuses callers outside the mesh, and a looser one lets them in.",
 		Fix:    fmt.Sprintf("Create a PeerAuthentication in %s that selects the pods and gives them today's mode.", m.To),
-	}}
+	})
 }
 
 // mutualTLSMode describes the mode in force for the pods in a namespace, and returns the narrowest policy that bears on it.
-func mutualTLSMode(m *move, all []*survey.Resource[peerAuthenticationSpec], namespace string) (string, *survey.Resource[peerAuthenticationSpec]) {
-	selector := func(s peerAuthenticationSpec) map[string]string { return s.Selector.MatchLabels }
-	isSet := func(t mutualTLS) bool { return t.Mode != "" && t.Mode != "UNSET" }
-	p := narrowest(m, all, namespace, selector)
+func mutualTLSMode(m *move, all []*istio.Object, namespace string) (string, *istio.Object) {
+	isSet := func(mode string) bool { return mode != "" && mode != "UNSET" }
+	p := narrowest(m, all, namespace)
 	mode := "PERMISSIVE"
-	for _, level := range []*survey.Resource[peerAuthenticationSpec]{namespaceDefault(all, istioRoot, selector), namespaceDefault(all, namespace, selector), p} {
-		if level != nil && isSet(level.Spec.MTLS) {
+	for _, level := range []*istio.Object{namespaceDefault(all, istioRoot), namespaceDefault(all, namespace), p} {
+		if level != nil && isSet(level.Spec.MTLS.Mode) {
 			mode = level.Spec.MTLS.Mode
 		}
 	}
 	description := []string{mode}
 	if p != nil {
 		for _, port := range slices.Sorted(maps.Keys(p.Spec.PortLevelMTLS)) {
-			if other := p.Spec.PortLevelMTLS[port]; isSet(other) && other.Mode != mode {
+			if other := p.Spec.PortLevelMTLS[port]; isSet(other.Mode) && other.Mode != mode {
 				description = append(description, fmt.Sprintf("(port %s %s)", port, other.Mode))
 			}
 		}
@@ -77,23 +54,21 @@ func mutualTLSMode(m *move, all []*survey.Resource[peerAuthenticationSpec], name
 	return strings.Join(description, " "), p
 }
 
-func lostIssuers(m *move) []Finding {
+func lostIssuers(m *move) {
 	var there []struct{ Issuer string }
-	for _, p := range requestAuthentications.In(m.view, m.To) {
-		if m.inScope(p.Spec.istioScope) {
+	for _, p := range istio.RequestAuthentications.In(m.view, m.To) {
+		if m.inScope(p) {
 			there = append(there, p.Spec.JWTRules...)
 		}
 	}
-	var findings []Finding
-	for _, p := range requestAuthentications.In(m.view, m.From) {
-		if m.inScope(p.Spec.istioScope) && !includesAll(there, p.Spec.JWTRules) {
-			findings = append(findings, Finding{
-				Severity: Blocker, Subject: subject("RequestAuthentication", p),
-				Found:  fmt.Sprintf("%s verifies tokens for the pods, and %s lacks its issuers.", named("RequestAuthentication", p), m.To),
+	for _, p := range istio.RequestAuthentications.In(m.view, m.From) {
+		if m.inScope(p) && !includesAll(there, p.Spec.JWTRules) {
+			m.report(Finding{
+				Severity: Blocker, Subject: subject(p),
+				Found:  fmt.Sprintf("%s verifies tokens for the pods, and %s lacks its issuers.", named(p), m.To),
 				Breaks: "Tokens reach the new pods unverified, and policies that ask for one deny every request.",
 				Fix:    fmt.Sprintf("Create it in %s.", m.To),
 			})
 		}
 	}
-	return findings
 }

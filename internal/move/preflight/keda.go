@@ -21,22 +21,15 @@ const (
 	kedaPausedReplicas = "autoscaling.keda.sh/paused-replicas"
 )
 
-var kedaCheck = check{
-	id: "keda", about: "KEDA", canBlock: true, run: checkKEDA, wholeSet: true,
-	reads: []string{workload.KindDeployment},
-	when:  atEveryEdit,
-}
-
 // checkKEDA exists because KEDA, unlike an HPA, wakes a Deployment that was scaled to zero.
-func checkKEDA(m *move) []Finding {
-	var findings []Finding
+func checkKEDA(m *move) {
 	for _, scaler := range scaledObjects.In(m.view, m.From) {
 		target := scaler.Spec.ScaleTargetRef
 		kind := cmp.Or(target.Kind, workload.KindDeployment)
 		if m.Get(workload.Ref{Kind: kind, Name: target.Name}) == nil {
 			continue
 		}
-		f := Finding{Subject: subject("ScaledObject", scaler), Found: fmt.Sprintf("%s scales %s %s.", named("ScaledObject", scaler), kind, target.Name)}
+		f := Finding{Subject: subject(scaler), Found: fmt.Sprintf("%s scales %s %s.", named(scaler), kind, target.Name)}
 		// A count to hold wins over a plain pause, and KEDA restores it.
 		if _, holdsCount := scaler.Annotations[kedaPausedReplicas]; holdsCount || !isPaused(scaler) {
 			f.Severity, f.Breaks, f.Fix = Blocker, "KEDA scales the old pods back up after the move.", "Pause it at its present scale:"
@@ -50,9 +43,8 @@ func checkKEDA(m *move) []Finding {
 			f.Fix = "After the step deploy, create it in " + m.To + " without the pause:"
 			f.Commands = m.inTarget(m.copyCommand(scaledObjects.Resource(), &scaler.ObjectMeta, scaler.Name, kedaPaused))
 		}
-		findings = append(findings, f)
+		m.report(f)
 	}
-	return findings
 }
 
 func isPaused(scaler *survey.Resource[scaledObjectSpec]) bool {

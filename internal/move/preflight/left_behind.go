@@ -3,49 +3,41 @@ package preflight
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/text"
 )
 
-var leftBehindCheck = check{
-	id: "left-behind", about: "the rest of the release", last: true, run: checkLeftBehind, wholeSet: true,
-}
-
-func checkLeftBehind(m *move) []Finding {
-	var releases []string
+func checkLeftBehind(m *move) {
+	releases := sets.New[string]()
 	for _, object := range m.servicesAndWorkloads() {
-		releases = append(releases, releaseOf(object))
+		releases.Insert(releaseOf(object))
 	}
-	var findings []Finding
-	for _, release := range without(distinct(releases), []string{""}) {
-		findings = append(findings, restOfRelease(m, release)...)
+	if releases.Delete("").Len() == 0 {
+		return
 	}
-	return findings
-}
-
-func restOfRelease(m *move, release string) []Finding {
 	// The check reference reports the kinds that cannot be listed.
 	rest := slices.DeleteFunc(m.aside().rest(m.moving()), func(object *view.Object) bool {
-		return releaseOf(object) != release || metav1.GetControllerOfNoCopy(object) != nil
+		return !releases.Has(releaseOf(object)) || metav1.GetControllerOfNoCopy(object) != nil
 	})
-	var left []string
+	left := map[string][]string{}
 	for _, object := range m.lackingInTarget(rest) {
-		left = append(left, object.GetKind()+"/"+object.GetName())
+		left[releaseOf(object)] = append(left[releaseOf(object)], workload.RefOf(object).String())
 	}
-	if len(left) == 0 {
-		return nil
+	for _, release := range slices.Sorted(maps.Keys(left)) {
+		m.report(Finding{
+			Severity: Warning,
+			Found:    fmt.Sprintf("Release %s also holds %s.", release, text.Some(distinct(left[release]))),
+			Breaks:   fmt.Sprintf("These stay in %s, and go when the old release is uninstalled.", m.From),
+			Fix:      fmt.Sprintf("Deploy the release to %s before uninstalling it here. After the move, status warns if an uninstall would lose data.", m.To),
+		})
 	}
-	return []Finding{{
-		Severity: Warning,
-		Found:    fmt.Sprintf("Release %s also holds %s.", release, text.Some(distinct(left))),
-		Breaks:   fmt.Sprintf("These stay in %s, and go when the old release is uninstalled.", m.From),
-		Fix:      fmt.Sprintf("Deploy the release to %s before uninstalling it here. After the move, status warns if an uninstall would lose data.", m.To),
-	}}
 }
 
 func releaseOf(object metav1.Object) string {

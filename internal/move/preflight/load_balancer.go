@@ -9,24 +9,17 @@ import (
 	"example.com/handover/internal/shared/controller"
 )
 
-var loadBalancersCheck = check{
-	id: "load-balancer", about: "the Ingresses", run: checkLoadBalancers,
-	reads: []string{workload.KindIngress},
-}
-
-func checkLoadBalancers(m *move) []Finding {
-	var findings []Finding
+func checkLoadBalancers(m *move) {
 	for _, ingress := range m.Ingresses {
 		if m.hasOwnLoadBalancer(ingress) {
-			findings = append(findings, Finding{
-				Severity: Warning, Subject: subject("Ingress", ingress),
-				Found:  named("Ingress", ingress) + " has a load balancer of its own.",
+			m.report(Finding{
+				Severity: Warning, Subject: subject(ingress),
+				Found:  named(ingress) + " has a load balancer of its own.",
 				Breaks: "The new Ingress gets another address, and the old address is destroyed with the old Ingress.",
 				Fix:    "Lower the TTL of its hosts now, and be ready to repoint DNS and any allow lists. The move keeps the old Ingress until DNS has changed.",
 			})
 		}
 	}
-	return findings
 }
 
 func (m *move) hasOwnLoadBalancer(ingress *networkingv1.Ingress) bool {

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 )
 
@@ -24,7 +25,7 @@ type keeper = *survey.Resource[keeperSpec]
 
 var (
 	certificates  = survey.Custom[keeperSpec]("cert-manager.io", "Certificate")
-	secretKeepers = []survey.Kind[keeper]{
+	secretKeepers = []survey.Kind[survey.Resource[keeperSpec]]{
 		survey.Custom[keeperSpec]("external-secrets.io", "ExternalSecret"),
 		survey.Custom[keeperSpec]("bitnami.com", "SealedSecret"),
 		certificates,
@@ -40,21 +41,15 @@ func keeperOf(keepers []keeper, secret string) keeper {
 	return nil
 }
 
-var managedSecretsCheck = check{
-	id: "managed-secret", about: "what keeps the Secrets", canBlock: true, run: checkManagedSecrets,
-	reads: []string{workload.KindDeployment, workload.KindIngress, workload.KindSecret},
-}
-
-func checkManagedSecrets(m *move) []Finding {
-	var findings []Finding
+func checkManagedSecrets(m *move) {
 	for _, secret := range slices.Concat(typed[*corev1.Secret](m, m.Set), typed[*corev1.Secret](m, m.forRoutes)) {
 		if m.IsMadeByPlatform(workload.RefOf(secret)) {
 			continue
 		}
 		if kind, name := missingKeeper(m, secret); kind != "" {
 			f := Finding{
-				Severity: Blocker, Subject: subject("Secret", secret),
-				Found:  fmt.Sprintf("%s is kept by %s %s, which %s lacks.", named("Secret", secret), kind, name, m.To),
+				Severity: Blocker, Subject: subject(secret),
+				Found:  fmt.Sprintf("%s is kept by %s %s, which %s lacks.", named(secret), kind, name, m.To),
 				Breaks: "A copy stops rotating, and fails when the value changes or expires.",
 				Fix:    fmt.Sprintf("Create the %s in %s.", kind, m.To),
 			}
@@ -64,10 +59,9 @@ func checkManagedSecrets(m *move) []Finding {
 			case "Certificate":
 				f.Fix = fmt.Sprintf("Copy the Secret to %s with its annotations, so that nothing is reissued, then create the Certificate there.", m.To)
 			}
-			findings = append(findings, f)
+			m.report(f)
 		}
 	}
-	return findings
 }
 
 // missingKeeper names what keeps a Secret in the source, unless the like keeps it in the target.
@@ -86,7 +80,7 @@ func missingKeeper(m *move, secret *corev1.Secret) (kind, name string) {
 	if owner == nil {
 		return "", ""
 	}
-	if there, _ := get[*corev1.Secret](m, m.To, secret.Name); there != nil {
+	if there := view.Get[*corev1.Secret](m.view, m.To, secret.Name); there != nil {
 		if other := metav1.GetControllerOf(there); other != nil && other.Kind == owner.Kind {
 			return "", ""
 		}

@@ -2,36 +2,32 @@ package preflight
 
 import (
 	"fmt"
-	"slices"
 
-	"example.com/handover/internal/move/survey"
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/text"
 )
 
-var neighboursCheck = check{
-	id: "neighbours", about: "the Services that stay", run: checkNeighbours, wholeSet: true, last: true,
-}
-
 // checkNeighbours is for the bare names that sibling cannot find, such as those compiled into a program.
-func checkNeighbours(m *move) []Finding {
+func checkNeighbours(m *move) {
 	var staying []string
+	reported := sets.New[string]()
+	for _, f := range m.earlier {
+		reported.Insert(f.Subject)
+	}
 	for _, service := range m.stayingServices() {
-		isReported := slices.ContainsFunc(m.earlier, func(f Finding) bool { return f.Subject == subject(workload.KindService, service) })
-		if !workload.IsNeighbour(service) || isReported {
-			continue
-		}
-		if there, _ := survey.Services.Named(m.view, m.To, service.Name); there == nil {
+		if workload.IsNeighbour(service) && !reported.Has(subject(service)) && m.serviceIn(m.To, service.Name) == nil {
 			staying = append(staying, service.Name)
 		}
 	}
 	if len(staying) == 0 {
-		return nil
+		return
 	}
-	return []Finding{{
+	m.report(Finding{
 		Severity: Warning,
 		Found:    fmt.Sprintf("These Services stay in %s, and their bare names do not resolve from %s: %s.", m.From, m.To, text.Some(staying)),
 		Breaks:   "A program that has one of those names built in fails to call it.",
 		Fix:      "Add --carry neighbours, which gives each an alias there.",
-	}}
+	})
 }

@@ -12,36 +12,35 @@ import (
 	"example.com/handover/internal/move/workload"
 )
 
-var networkPoliciesCheck = check{
-	id: "network-policy", about: "NetworkPolicies", canBlock: true, run: checkNetworkPolicies,
-	reads: []string{workload.KindDeployment},
-}
-
 // checkNetworkPolicies finds connections that the move would cut, and isolation that it would drop.
-func checkNetworkPolicies(m *move) []Finding {
-	policies := survey.NetworkPolicies.All(m.view)
+func checkNetworkPolicies(m *move) {
+	policies := survey.All[*networkingv1.NetworkPolicy](m.view)
 	if len(policies) == 0 {
-		return nil
+		return
 	}
-	n := network{move: m, policies: map[string][]*networkingv1.NetworkPolicy{}, namespaces: map[string]map[string]string{}}
+	n := network{policies: map[string][]*networkingv1.NetworkPolicy{}, namespaces: map[string]map[string]string{}}
 	for _, p := range policies {
 		n.policies[p.Namespace] = append(n.policies[p.Namespace], p)
 	}
 	for _, namespace := range []string{m.From, m.To} {
-		n.namespaces[namespace] = m.namespaceLabels(namespace)
+		n.namespaces[namespace] = survey.NamespaceLabels(m.view, namespace)
 	}
-	var findings []Finding
-	for _, w := range m.Workloads {
-		n.pod = w.Template.Labels
-		for _, direction := range []networkingv1.PolicyType{networkingv1.PolicyTypeIngress, networkingv1.PolicyTypeEgress} {
-			n.direction = direction
-			findings = append(findings, n.ownPolicies()...)
-			for _, p := range policies {
-				findings = append(findings, n.peerPolicy(p)...)
-			}
+	for _, member := range m.eachMember() {
+		for _, w := range member.Workloads {
+			n.move, n.pod = member, w.Template.Labels
+			n.judge(policies)
 		}
 	}
-	return findings
+}
+
+func (n network) judge(policies []*networkingv1.NetworkPolicy) {
+	for _, direction := range []networkingv1.PolicyType{networkingv1.PolicyTypeIngress, networkingv1.PolicyTypeEgress} {
+		n.direction = direction
+		n.ownPolicies()
+		for _, p := range policies {
+			n.peerPolicy(p)
+		}
+	}
 }
 
 // network asks about one direction of the traffic of pods with one set of labels.
@@ -54,7 +53,7 @@ type network struct {
 }
 
 // peerPolicy judges a policy that guards other pods and lets the moving ones through.
-func (n network) peerPolicy(p *networkingv1.NetworkPolicy) []Finding {
+func (n network) peerPolicy(p *networkingv1.NetworkPolicy) {
 	lost := slices.ContainsFunc(allowances(p, n.direction), func(old allowance) bool {
 		return n.admitsPod(old, n.From) && !slices.ContainsFunc(n.policies[p.Namespace], func(other *networkingv1.NetworkPolicy) bool {
 			return selectsAtLeast(&other.Spec.PodSelector, &p.Spec.PodSelector) &&
@@ -62,63 +61,61 @@ func (n network) peerPolicy(p *networkingv1.NetworkPolicy) []Finding {
 		})
 	})
 	if !lost || n.guardsOnlyMovingPods(p) {
-		return nil
+		return
 	}
 	f := Finding{
-		Severity: Blocker, Subject: subject("NetworkPolicy", p),
-		Found:  fmt.Sprintf("%s lets these pods in from %s, but not from %s.", named("NetworkPolicy", p), n.From, n.To),
+		Severity: Blocker, Subject: subject(p),
+		Found:  fmt.Sprintf("%s lets these pods in from %s, but not from %s.", named(p), n.From, n.To),
 		Breaks: "The new pods cannot reach the pods that it guards.",
 		Fix:    fmt.Sprintf("Add a peer with the namespaceSelector %s: %s.", corev1.LabelMetadataName, n.To),
 	}
 	if n.direction == networkingv1.PolicyTypeEgress {
-		f.Found = fmt.Sprintf("%s lets its pods out to these pods in %s, but not in %s.", named("NetworkPolicy", p), n.From, n.To)
+		f.Found = fmt.Sprintf("%s lets its pods out to these pods in %s, but not in %s.", named(p), n.From, n.To)
 		f.Breaks = "Their calls are dropped once traffic moves: policy applies to the new pods' addresses, whatever name was called."
 	}
-	return []Finding{f}
+	n.report(f)
 }
 
 func (n network) guardsOnlyMovingPods(p *networkingv1.NetworkPolicy) bool {
 	return (p.Namespace == n.From || p.Namespace == n.To) && n.selects(&p.Spec.PodSelector) &&
-		!slices.ContainsFunc(survey.Pods.In(n.view, p.Namespace), func(pod *corev1.Pod) bool {
+		!slices.ContainsFunc(n.podsIn(p.Namespace), func(pod *corev1.Pod) bool {
 			return !workload.Selects(n.Service, pod.Labels) && workload.Matches(&p.Spec.PodSelector, pod.Labels)
 		})
 }
 
 // ownPolicies compares the policies that guard the moving pods now with those that will.
-func (n network) ownPolicies() []Finding {
+func (n network) ownPolicies() {
 	guardsBefore, _ := n.guards(n.From)
 	guardsAfter, after := n.guards(n.To)
 	traffic := strings.ToLower(string(n.direction))
 	isKept := func(old allowance) bool {
 		return slices.ContainsFunc(after, func(a allowance) bool { return n.covers(a, old) })
 	}
-	var findings []Finding
 	for _, p := range guardsBefore {
-		f := Finding{Severity: Blocker, Subject: subject("NetworkPolicy", p), Fix: fmt.Sprintf(
+		f := Finding{Severity: Blocker, Subject: subject(p), Fix: fmt.Sprintf(
 			"Add --carry network-policy. Or create it in %s, and give each peer that has no namespaceSelector one for %s.", n.To, n.From)}
 		switch {
 		case len(guardsAfter) == 0:
-			f.Found = fmt.Sprintf("%s limits the pods' %s, and no policy in %s does.", named("NetworkPolicy", p), traffic, n.To)
+			f.Found = fmt.Sprintf("%s limits the pods' %s, and no policy in %s does.", named(p), traffic, n.To)
 			f.Breaks = "The new pods are more open than the old."
 		case slices.ContainsFunc(allowances(p, n.direction), func(old allowance) bool { return !isKept(old) }):
-			f.Found = fmt.Sprintf("%s allows %s that the policies in %s do not.", named("NetworkPolicy", p), traffic, n.To)
+			f.Found = fmt.Sprintf("%s allows %s that the policies in %s do not.", named(p), traffic, n.To)
 			f.Breaks = "Those connections are dropped."
 		default:
 			continue
 		}
-		findings = append(findings, f)
+		n.report(f)
 	}
 	if len(guardsBefore) == 0 && len(guardsAfter) > 0 && !isKept(allowance{}) {
 		f := Finding{
-			Severity: Warning, Subject: subject("NetworkPolicy", guardsAfter[0]),
-			Found:  fmt.Sprintf("%s would limit the pods' %s, which is open in %s.", named("NetworkPolicy", guardsAfter[0]), traffic, n.From),
+			Severity: Warning, Subject: subject(guardsAfter[0]),
+			Found:  fmt.Sprintf("%s would limit the pods' %s, which is open in %s.", named(guardsAfter[0]), traffic, n.From),
 			Breaks: "Every connection that it does not list is dropped.",
 			Fix:    fmt.Sprintf("Make sure that a policy in %s allows all the %s that they have today.", n.To, traffic),
 		}
 		if !slices.ContainsFunc(after, allowance.leavesNamespace) {
 			f.Severity, f.Breaks = Blocker, "Every connection with another namespace is dropped."
 		}
-		findings = append(findings, f)
+		n.report(f)
 	}
-	return findings
 }

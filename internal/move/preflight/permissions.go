@@ -12,7 +12,6 @@ import (
 
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
-	"example.com/handover/internal/move/workload"
 )
 
 type accesses []stage.Right
@@ -20,17 +19,9 @@ type accesses []stage.Right
 // Needs are what the stages of a move would do, and those of its rollback.
 type Needs struct{ Move, Rollback []stage.Right }
 
-var permissionsCheck = check{
-	id: "permissions", about: "what you may do", canBlock: true, run: checkPermissions, wholeSet: true,
-	reads:    []string{workload.KindDeployment, workload.KindIngress},
-	when:     beforeCopying,
-	liveOnly: true,
-}
-
 // checkPermissions asks for the rollback too: the worst time to lack a right is halfway.
-func checkPermissions(m *move) []Finding {
+func checkPermissions(m *move) {
 	onward, back := m.Needs.Move, slices.Clone(m.Needs.Rollback)
-	var findings []Finding
 	for _, part := range []struct {
 		name, breaks string
 		needs        accesses
@@ -39,7 +30,7 @@ func checkPermissions(m *move) []Finding {
 		{"rollback", "The move could not be undone, by you or by a failed gate.", slices.DeleteFunc(back, func(a stage.Right) bool { return slices.Contains(onward, a) })},
 	} {
 		if denied := deniedOf(m, part.needs); len(denied) > 0 {
-			findings = append(findings, Finding{
+			m.report(Finding{
 				Severity: Blocker, Subject: part.name,
 				Found:  fmt.Sprintf("The %s needs what you may not do: %s.", part.name, denied),
 				Breaks: part.breaks,
@@ -47,7 +38,6 @@ func checkPermissions(m *move) []Finding {
 			})
 		}
 	}
-	return findings
 }
 
 func deniedOf(m *move, needs accesses) accesses {

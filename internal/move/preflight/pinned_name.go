@@ -11,14 +11,8 @@ import (
 	"example.com/handover/internal/shared/controller"
 )
 
-var pinnedNamesCheck = check{
-	id: "pinned-name", about: "the names and addresses that annotations ask for", canBlock: true, run: checkPinnedNames,
-	reads: []string{workload.KindIngress},
-	when:  beforeCopying,
-}
-
 // checkPinnedNames finds what only one object can have, so that a copy must do without it.
-func checkPinnedNames(m *move) (findings []Finding) {
+func checkPinnedNames(m *move) {
 	for _, object := range m.annotated() {
 		kind := workload.RefOf(object).Kind
 		for _, pin := range controller.Pinned(object.GetAnnotations()) {
@@ -26,15 +20,14 @@ func checkPinnedNames(m *move) (findings []Finding) {
 			if there != nil && there.GetAnnotations()[pin.Key] != object.GetAnnotations()[pin.Key] {
 				continue
 			}
-			findings = append(findings, Finding{
-				Severity: Blocker, Subject: subject(kind, object),
-				Found:  fmt.Sprintf("%s asks for %s, in its annotation %s.", named(kind, object), pin.What, pin.Key),
+			m.report(Finding{
+				Severity: Blocker, Subject: subject(object),
+				Found:  fmt.Sprintf("%s asks for %s, in its annotation %s.", named(object), pin.What, pin.Key),
 				Breaks: fmt.Sprintf("Two objects cannot share that, so whatever relies on it does not reach the %s in %s.", kind, m.To),
 				Fix:    fmt.Sprintf("Accept this, and the copy gets %s. Or create the %s in %s yourself, with another value.", pin.Instead, kind, m.To),
 			})
 		}
 	}
-	return findings
 }
 
 // annotated returns the objects whose annotations an ingress controller reads.

@@ -1,38 +1,27 @@
 package preflight
 
-import (
-	"fmt"
+import "fmt"
 
-	"example.com/handover/internal/move/workload"
-)
-
-var podAdmissionCheck = check{
-	id: "pod-admission", about: "whether the target admits the pods", canBlock: true, run: checkPodAdmission, wholeSet: true,
-	reads: []string{workload.KindDeployment},
-	when:  beforeCopying,
-}
-
-func checkPodAdmission(m *move) []Finding {
+func checkPodAdmission(m *move) {
 	tried := shared(m, m.dryRuns)
 	if tried.noNamespace {
-		return []Finding{{
+		m.report(Finding{
 			Severity: Warning,
 			Found:    fmt.Sprintf("Namespace %s does not exist yet, so no Pod could be tried there.", m.To),
 			Breaks:   "A cluster-wide policy that refuses or alters the pods shows only at the deploy step, before traffic moves.",
 			Fix:      "To know now, create the namespace and plan again.",
 			Commands: m.inTarget(),
-		}}
+		})
+		return
 	}
-	var findings []Finding
 	for _, result := range tried.results {
 		if result.refusal != nil {
-			findings = append(findings, Finding{
-				Severity: Blocker, Subject: subject(result.of.Kind, result.of.Object),
-				Found:  fmt.Sprintf("%s refuses a Pod of %s: %v", m.To, named(result.of.Kind, result.of.Object), result.refusal),
+			m.report(Finding{
+				Severity: Blocker, Subject: subject(result.of.Object),
+				Found:  fmt.Sprintf("%s refuses a Pod of %s: %v", m.To, named(result.of.Object), result.refusal),
 				Breaks: "The copy would be created and never get a Pod.",
 				Fix:    "Change the pod template, or the quota or policy that the refusal names.",
 			})
 		}
 	}
-	return findings
 }

@@ -7,19 +7,13 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	podresource "k8s.io/component-helpers/resource"
 
-	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/text"
 )
 
-var quotaCheck = check{
-	id: "quota", about: "the target's quotas", canBlock: true, run: checkQuota, wholeSet: true,
-	reads: []string{workload.KindDeployment},
-	when:  beforeCopying,
-}
-
 // checkQuota adds up every replica, since a dry run asks for room for only one.
-func checkQuota(m *move) []Finding {
+func checkQuota(m *move) {
 	needed := corev1.ResourceList{}
 	for _, result := range shared(m, m.dryRuns).results {
 		if result.pod == nil {
@@ -32,10 +26,9 @@ func checkQuota(m *move) []Finding {
 		}
 	}
 	if len(needed) == 0 {
-		return nil
+		return
 	}
-	var findings []Finding
-	for _, quota := range survey.ResourceQuotas.In(m.view, m.To) {
+	for _, quota := range view.List[*corev1.ResourceQuota](m.view, m.To, nil) {
 		var short []string
 		for name, free := range quota.Spec.Hard.DeepCopy() {
 			free.Sub(quota.Status.Used[name])
@@ -47,17 +40,16 @@ func checkQuota(m *move) []Finding {
 			continue
 		}
 		f := Finding{
-			Severity: Blocker, Subject: subject("ResourceQuota", quota),
-			Found:  fmt.Sprintf("%s is short of %s.", named("ResourceQuota", quota), text.Some(distinct(short))),
+			Severity: Blocker, Subject: subject(quota),
+			Found:  fmt.Sprintf("%s is short of %s.", named(quota), text.Some(distinct(short))),
 			Breaks: "Some of the new pods cannot be created, so the copy never becomes ready.",
 			Fix:    "Raise the quota.",
 		}
 		if len(quota.Spec.Scopes) > 0 || quota.Spec.ScopeSelector != nil {
 			f.Severity, f.Fix = Warning, "Raise the quota if its scopes cover these pods."
 		}
-		findings = append(findings, f)
+		m.report(f)
 	}
-	return findings
 }
 
 // quotaUsage is what one Pod counts for, under each name that a quota may use.

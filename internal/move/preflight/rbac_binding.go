@@ -13,27 +13,20 @@ import (
 	"example.com/handover/internal/move/workload"
 )
 
-var bindingsCheck = check{
-	id: "rbac-binding", about: "the pods' API permissions", canBlock: true, run: checkBindings,
-	reads: []string{workload.KindDeployment},
-}
-
 // checkBindings finds the API permissions that the pods hold as their old identity and would lack as the new.
-func checkBindings(m *move) []Finding {
-	bindings := survey.RoleBindings.All(m.view)
-	for _, binding := range survey.ClusterRoleBindings.All(m.view) {
+func checkBindings(m *move) {
+	bindings := survey.All[*rbacv1.RoleBinding](m.view)
+	for _, binding := range survey.All[*rbacv1.ClusterRoleBinding](m.view) {
 		bindings = append(bindings, &rbacv1.RoleBinding{ObjectMeta: binding.ObjectMeta, Subjects: binding.Subjects, RoleRef: binding.RoleRef})
 	}
-	var findings []Finding
 	for _, account := range m.accounts() {
 		held := slices.DeleteFunc(slices.Clone(bindings), func(b *rbacv1.RoleBinding) bool { return !workload.Binds(b, m.To, account) })
 		for _, binding := range bindings {
 			if workload.Binds(binding, m.From, account) && !slices.ContainsFunc(held, func(other *rbacv1.RoleBinding) bool { return m.replaces(other, binding) }) {
-				findings = append(findings, lostBinding(m, binding, account))
+				m.report(lostBinding(m, binding, account))
 			}
 		}
 	}
-	return findings
 }
 
 // rightsNamespace is where the new pods need what a binding grants: rights in their own namespace follow them.
@@ -63,7 +56,7 @@ func (m *move) replaces(other, binding *rbacv1.RoleBinding) bool {
 
 // role reads a Role if the user may. One who may not is judged by names.
 func (m *move) role(namespace, name string) (role *rbacv1.Role, seen bool) {
-	return survey.Roles.Named(m.view.Aside(), namespace, name)
+	return survey.Named[*rbacv1.Role](m.view.Aside(), namespace, name)
 }
 
 func covers(wide, narrow *rbacv1.Role) bool {
@@ -76,9 +69,10 @@ func lostBinding(m *move, binding *rbacv1.RoleBinding, account string) Finding {
 	if binding.Namespace == "" {
 		kind = "ClusterRoleBinding"
 	}
+	key := plainKey(kind, binding.Namespace, binding.Name)
 	f := Finding{
-		Severity: Blocker, Subject: subject(kind, binding),
-		Found:    fmt.Sprintf("%s gives %s %s to ServiceAccount %s/%s.", named(kind, binding), binding.RoleRef.Kind, binding.RoleRef.Name, m.From, account),
+		Severity: Blocker, Subject: key.Path(),
+		Found:    fmt.Sprintf("%s gives %s %s to ServiceAccount %s/%s.", key, binding.RoleRef.Kind, binding.RoleRef.Name, m.From, account),
 		Breaks:   fmt.Sprintf("The new pods run as %s/%s, and the API server refuses them.", m.To, account),
 		Fix:      "If they need it, have the binding's owner grant the same to the new account.",
 		Explains: []string{binding.RoleRef.Kind + "/" + binding.Namespace + "/" + binding.RoleRef.Name},
@@ -113,10 +107,10 @@ func (m *move) carryRole(name string) (string, []string) {
 	case old != nil && there != nil && covers(there, old) && covers(old, there):
 		return name, nil
 	case old != nil && there == nil && seen:
-		return name, []string{m.copyCommand(survey.Roles.Resource(), &old.ObjectMeta, name)}
+		return name, []string{m.copyCommand("roles.rbac.authorization.k8s.io", &old.ObjectMeta, name)}
 	}
 	// The target has, or may have, someone else's Role of that name.
-	return m.renamedRole(name), []string{m.copyCommand(survey.Roles.Resource(), &metav1.ObjectMeta{Namespace: m.From, Name: name}, m.renamedRole(name))}
+	return m.renamedRole(name), []string{m.copyCommand("roles.rbac.authorization.k8s.io", &metav1.ObjectMeta{Namespace: m.From, Name: name}, m.renamedRole(name))}
 }
 
 func (m *move) renamedRole(name string) string { return name + "-from-" + m.From }

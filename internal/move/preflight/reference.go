@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"example.com/handover/internal/move/consumers"
 	"example.com/handover/internal/move/references"
@@ -26,22 +28,23 @@ var judgedKinds = []string{
 	"AuthorizationPolicy.security.istio.io", "PeerAuthentication.security.istio.io", "RequestAuthentication.security.istio.io",
 }
 
-var referencesCheck = check{
-	id: "reference", about: "objects of other kinds", last: true, run: checkReferences, wholeSet: true,
-}
-
 // checkReferences is the net beneath the other checks: it reports whatever stays behind and is tied
 // to a moving object, whatever its kind.
-func checkReferences(m *move) []Finding {
+func checkReferences(m *move) {
 	moving := m.moving()
 	ties := m.ties(moving, m.unexplained(m.rest(moving)))
-	var findings []Finding
-	for _, object := range m.lackingInTarget(slices.Collect(maps.Keys(ties))) {
-		if !isCoveredByOwner(object, ties) {
-			findings = append(findings, referenceFinding(m, object, ties[object]))
+	// A finding for an owner covers what it controls.
+	owners := sets.New[types.UID]()
+	for object := range ties {
+		if metav1.GetControllerOfNoCopy(object) == nil {
+			owners.Insert(object.GetUID())
 		}
 	}
-	return findings
+	for _, object := range m.lackingInTarget(slices.Collect(maps.Keys(ties))) {
+		if owner := metav1.GetControllerOfNoCopy(object); owner == nil || !owners.Has(owner.UID) {
+			m.report(referenceFinding(m, object, ties[object]))
+		}
+	}
 }
 
 // unexplained drops the objects that another check has reported, and those that they control.
@@ -54,7 +57,7 @@ func (m *move) unexplained(objects []*view.Object) []*view.Object {
 	}
 	return slices.DeleteFunc(objects, func(object *view.Object) bool {
 		owner := metav1.GetControllerOfNoCopy(object)
-		return explained[subject(object.GetKind(), object)] || owner != nil && explained[owner.Kind+"/"+m.From+"/"+owner.Name]
+		return explained[subject(object)] || owner != nil && explained[owner.Kind+"/"+m.From+"/"+owner.Name]
 	})
 }
 
@@ -88,40 +91,27 @@ func isJudged(object *view.Object) bool {
 	return slices.Contains(judgedKinds, object.GroupVersionKind().GroupKind().String())
 }
 
-func isCoveredByOwner(object *view.Object, ties map[*view.Object][]references.Link) bool {
-	owner := metav1.GetControllerOfNoCopy(object)
-	if owner == nil {
-		return false
-	}
-	for other := range ties {
-		if other != object && other.GetUID() == owner.UID && metav1.GetControllerOfNoCopy(other) == nil {
-			return true
-		}
-	}
-	return false
-}
-
 func referenceFinding(m *move, object *view.Object, links []references.Link) Finding {
 	kind := object.GetKind()
 	f := Finding{
-		Severity: Warning, Subject: subject(kind, object),
+		Severity: Warning, Subject: subject(object),
 		Breaks: "If that is more than a match of names, what it does for the old objects is not done for the copies.",
 		Fix:    fmt.Sprintf("If it matters, create the %s in %s. One that names the Service counts as a consumer for as long as it does.", kind, m.To),
 	}
-	var named, naming []string
+	var namedBy, naming []string
 	for _, link := range links {
 		if link.To == object {
-			named = append(named, fmt.Sprintf("%s/%s (%s)", link.From.GetKind(), link.From.GetName(), link.Field))
+			namedBy = append(namedBy, fmt.Sprintf("%s/%s (%s)", link.From.GetKind(), link.From.GetName(), link.Field))
 		} else {
 			naming = append(naming, fmt.Sprintf("%s %s/%s (%s)", link.How, link.To.GetKind(), link.To.GetName(), link.Field))
 		}
 	}
 	var clauses []string
-	if len(named) > 0 {
-		clauses = append(clauses, "is named by "+text.Some(distinct(named)))
+	if len(namedBy) > 0 {
+		clauses = append(clauses, "is named by "+text.Some(distinct(namedBy)))
 		f.Breaks = fmt.Sprintf("If that is more than a match of names, the copies look for it in %s, which has none.", m.To)
 		f.Fix = fmt.Sprintf("If they need it, create the %s in %s.", kind, m.To)
 	}
-	f.Found = fmt.Sprintf("%s %s stays behind, and %s.", kind, qualifiedName(object), text.Some(append(clauses, distinct(naming)...)))
+	f.Found = fmt.Sprintf("%s stays behind, and %s.", named(object), text.Some(append(clauses, distinct(naming)...)))
 	return f
 }

@@ -7,27 +7,21 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/text"
 )
 
-var sharedPodsCheck = check{
-	id: "shared-pods", about: "the Services and pods that share labels", canBlock: true, run: checkSharedPods,
-	reads: []string{workload.KindDeployment},
-}
-
-func checkSharedPods(m *move) []Finding {
-	var findings []Finding
+func checkSharedPods(m *move) {
 	for _, other := range m.othersSelecting(m.From) {
-		findings = append(findings, Finding{
-			Severity: Blocker, Subject: subject("Service", other),
-			Found:  named("Service", other) + " selects the same pods.",
+		m.report(Finding{
+			Severity: Blocker, Subject: subject(other),
+			Found:  named(other) + " selects the same pods.",
 			Breaks: "It is not forwarded, and loses these endpoints when the old pods are scaled down.",
 			Fix:    "Let it move too: a Service that selects the same pods does, unless this finding is accepted.",
 		})
 	}
-	return slices.Concat(findings, strangersSelected(m), strangersSelecting(m))
+	strangersSelected(m)
+	strangersSelecting(m)
 }
 
 // othersSelecting returns a namespace's Services that are no part of the move, and select pods like those that move.
@@ -40,9 +34,9 @@ func (m *move) othersSelecting(namespace string) (others []*corev1.Service) {
 
 // strangersSelected finds pods in the target that the copy of the Service would send traffic to.
 // Those of a workload are adopted or refused with it, and a Service that is there keeps its own selector.
-func strangersSelected(m *move) []Finding {
-	if there, _ := survey.Services.Named(m.view, m.To, m.name); there != nil {
-		return nil
+func strangersSelected(m *move) {
+	if m.serviceIn(m.To, m.name) != nil {
+		return
 	}
 	var strangers []string
 	for _, pod := range workload.SelectedPods(m.view, &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: m.To}, Spec: m.Service.Spec}) {
@@ -51,28 +45,26 @@ func strangersSelected(m *move) []Finding {
 		}
 	}
 	if len(strangers) == 0 {
-		return nil
+		return
 	}
-	return []Finding{{
+	m.report(Finding{
 		Severity: Blocker, Subject: "Service/" + m.To + "/" + m.name,
 		Found:  fmt.Sprintf("The copy of the Service would also select these pods in %s: %s.", m.To, text.Some(strangers)),
 		Breaks: "They get a share of its traffic.",
 		Fix:    "Narrow the Service's selector, or change their labels.",
-	}}
+	})
 }
 
 // strangersSelecting finds Services in the target that serve other pods and would take in the copies.
-func strangersSelecting(m *move) []Finding {
-	var findings []Finding
+func strangersSelecting(m *move) {
 	for _, other := range m.othersSelecting(m.To) {
 		if slices.ContainsFunc(workload.SelectedPods(m.view, other), func(pod *corev1.Pod) bool { return !workload.Selects(m.Service, pod.Labels) }) {
-			findings = append(findings, Finding{
-				Severity: Blocker, Subject: subject("Service", other),
-				Found:  named("Service", other) + " serves other pods, and would select the new ones too.",
+			m.report(Finding{
+				Severity: Blocker, Subject: subject(other),
+				Found:  named(other) + " serves other pods, and would select the new ones too.",
 				Breaks: "They get a share of its traffic as soon as they are ready.",
 				Fix:    "Have its owner narrow its selector, or change the pods' labels.",
 			})
 		}
 	}
-	return findings
 }

@@ -11,14 +11,9 @@ import (
 	"example.com/handover/internal/move/workload"
 )
 
-var unknownFieldsCheck = check{
-	id: "unknown-fields", about: "fields that are newer than this program", canBlock: true, run: checkUnknownFields, wholeSet: true,
-}
-
 // checkUnknownFields finds what a cluster newer than this program's API types would lose. Other kinds are copied
 // field for field, but an Ingress is split, and a Service is restored from the journal, through those types.
-func checkUnknownFields(m *move) []Finding {
-	var findings []Finding
+func checkUnknownFields(m *move) {
 	for _, object := range m.changed() {
 		ref := workload.RefOf(object)
 		if ref.Plays(workload.Workload) {
@@ -27,17 +22,16 @@ func checkUnknownFields(m *move) []Finding {
 		stored, _ := m.view.Listed(view.KeyOf(object))
 		unknown, err := unknownFields(stored, object)
 		if err != nil {
-			m.view.Miss(view.NewGap("read "+named(ref.Kind, object), err))
+			m.view.Miss(view.NewGap("read "+named(object), err))
 		} else if unknown != "" {
-			findings = append(findings, Finding{
-				Severity: Blocker, Subject: subject(ref.Kind, object),
-				Found:  fmt.Sprintf("%s is newer than this release of handover: %s.", named(ref.Kind, object), unknown),
+			m.report(Finding{
+				Severity: Blocker, Subject: subject(object),
+				Found:  fmt.Sprintf("%s is newer than this release of handover: %s.", named(object), unknown),
 				Breaks: "The move, or its rollback, would drop those fields.",
 				Fix:    "Upgrade handover.",
 			})
 		}
 	}
-	return findings
 }
 
 // unknownFields names the fields of a stored spec that the object's Go type lacks.

@@ -14,13 +14,8 @@ import (
 	"example.com/handover/internal/move/workload"
 )
 
-var volumesCheck = check{
-	id: "volumes", about: "volumes", canBlock: true, run: checkVolumes,
-	reads: []string{workload.KindDeployment},
-}
-
-func checkVolumes(m *move) []Finding {
-	findings, ofStores := storesOnOwnVolumes(m)
+func checkVolumes(m *move) {
+	ofStores := storesOnOwnVolumes(m)
 	for _, use := range m.Claims {
 		f := Finding{
 			Severity: Blocker, Subject: use.Kind + "/" + m.From + "/" + use.Name,
@@ -33,8 +28,8 @@ func checkVolumes(m *move) []Finding {
 		if ofStore {
 			f.Fix = fmt.Sprintf("Restore the data onto a new claim of that name in %s, and plan again. Never share the storage: two instances would corrupt it. Leave the old claim.", m.To)
 		}
-		old, _ := survey.Claims.Named(m.view, m.From, use.Name)
-		there, _ := survey.Claims.Named(m.view, m.To, use.Name)
+		old, _ := survey.Named[*corev1.PersistentVolumeClaim](m.view, m.From, use.Name)
+		there, _ := survey.Named[*corev1.PersistentVolumeClaim](m.view, m.To, use.Name)
 		if there != nil {
 			f.Found += fmt.Sprintf(" One of that name exists in %s.", m.To)
 			f.Breaks = "Both copies run at once, each with its own claim. Handover copies no data, so what is written to one is missing from the other unless they share their storage."
@@ -49,29 +44,28 @@ func checkVolumes(m *move) []Finding {
 		if f.Commands = append(f.Commands, adoptionByHelm(old, there)...); len(f.Commands) > 0 {
 			f.Fix += " First run:"
 		}
-		findings = append(findings, f)
+		m.report(f)
 	}
-	return findings
 }
 
-// storesOnOwnVolumes finds the stores whose pods name their storage themselves, as by hostPath or nfs. It also
+// storesOnOwnVolumes reports the stores whose pods name their storage themselves, as by hostPath or nfs. It also
 // returns the claims of the other stores.
-func storesOnOwnVolumes(m *move) (findings []Finding, claims []string) {
+func storesOnOwnVolumes(m *move) (claims []string) {
 	for _, w := range m.Workloads {
 		for _, volume := range storage.StoreVolumes(w.Object) {
 			if claim := volume.PersistentVolumeClaim; claim != nil {
 				claims = append(claims, claim.ClaimName)
 				continue
 			}
-			findings = append(findings, Finding{
-				Severity: Blocker, Subject: subject(w.Kind, w.Object),
-				Found:  fmt.Sprintf("%s keeps its data on the volume %s, which is no claim.", named(w.Kind, w.Object), volume.Name),
+			m.report(Finding{
+				Severity: Blocker, Subject: subject(w.Object),
+				Found:  fmt.Sprintf("%s keeps its data on the volume %s, which is no claim.", named(w.Object), volume.Name),
 				Breaks: "A copy runs on the same folder at once and corrupts it, or starts empty on another node.",
 				Fix:    fmt.Sprintf("Deploy it in %s yourself, on a copy of the data, and then accept this finding.", m.To),
 			})
 		}
 	}
-	return findings, claims
+	return claims
 }
 
 // protectVolumes has both volumes retained, and reports whether they are known to be the same storage. The deletion
@@ -115,6 +109,6 @@ func adoptionByHelm(old, there *corev1.PersistentVolumeClaim) []string {
 	if old == nil || there == nil || old.Annotations[workload.AnnotationHelmRelease] == "" || there.Annotations[workload.AnnotationHelmRelease] != "" {
 		return nil
 	}
-	return []string{kubectl(patchArgs(survey.Claims.Resource(), there, fmt.Sprintf(`{"metadata":{"labels":{"app.kubernetes.io/managed-by":"Helm"},"annotations":{%q:%q,%q:%q}}}`,
+	return []string{kubectl(patchArgs("persistentvolumeclaims", keyOf(there), fmt.Sprintf(`{"metadata":{"labels":{"app.kubernetes.io/managed-by":"Helm"},"annotations":{%q:%q,%q:%q}}}`,
 		workload.AnnotationHelmRelease, old.Annotations[workload.AnnotationHelmRelease], workload.AnnotationHelmNamespace, there.Namespace))...)}
 }

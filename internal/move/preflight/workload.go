@@ -10,17 +10,11 @@ import (
 	"example.com/handover/internal/move/workload"
 )
 
-var workloadCheck = check{
-	id: "workload", about: "the workload and what it uses", canBlock: true, run: checkWorkload,
-	reads: []string{everyKind},
-}
-
 // checkWorkload finds what stands behind the Service and cannot be copied.
-func checkWorkload(m *move) []Finding {
-	var findings []Finding
+func checkWorkload(m *move) {
 	others := m.uncopied()
 	if m.name != "" && len(m.Workloads)+len(others)+len(m.unread) == 0 {
-		findings = append(findings, nothingToMove(m))
+		m.report(nothingToMove(m))
 	}
 	for _, other := range others {
 		f := Finding{
@@ -34,11 +28,11 @@ func checkWorkload(m *move) []Finding {
 			f.Breaks = "Its per-pod names and its data do not follow, and its pods get no more of the Service's traffic."
 			f.Fix = fmt.Sprintf("Deploy it in %s and fill it, by its own replication or from a backup, then accept this finding. The old claims stay.", m.To)
 		}
-		findings = append(findings, f)
+		m.report(f)
 	}
 	for _, use := range slices.Concat(m.Missing, m.forRoutes.Missing) {
 		if !use.Optional {
-			findings = append(findings, Finding{
+			m.report(Finding{
 				Severity: Blocker, Subject: use.Kind + "/" + m.From + "/" + use.Name,
 				Found:  fmt.Sprintf("%s %s/%s needs %s %s, which does not exist.", use.By.Kind, m.From, use.By.Name, use.Kind, use.Name),
 				Breaks: "The copy cannot start without it.",
@@ -46,23 +40,22 @@ func checkWorkload(m *move) []Finding {
 			})
 		}
 	}
-	return findings
 }
 
 func nothingToMove(m *move) Finding {
 	f := Finding{
 		Severity: Blocker,
-		Found:    fmt.Sprintf("%s selects no workload.", named("Service", m.Service)),
+		Found:    fmt.Sprintf("%s selects no workload.", named(m.Service)),
 		Breaks:   "There is nothing to copy, so nothing would answer in " + m.To + ".",
 		Fix:      "Compare the Service's selector with the labels of the workload's pod template.",
 	}
 	f.Final = workload.Forwards(m.Service)
 	switch {
 	case m.Service.Spec.Type == corev1.ServiceTypeExternalName:
-		f.Found = fmt.Sprintf("%s is already an alias of %s.", named("Service", m.Service), m.Service.Spec.ExternalName)
+		f.Found = fmt.Sprintf("%s is already an alias of %s.", named(m.Service), m.Service.Spec.ExternalName)
 		f.Fix = "Move the Service that it points to."
 	case len(m.Service.Spec.Selector) == 0:
-		f.Found = fmt.Sprintf("%s has no selector.", named("Service", m.Service))
+		f.Found = fmt.Sprintf("%s has no selector.", named(m.Service))
 		f.Fix = "Move whatever keeps its EndpointSlices."
 	}
 	return f
