@@ -85,7 +85,7 @@ func TestNoRequestChangesBackendWhenAnIngressIsSplit(t *testing.T) {
 	random, split, refused := rand.New(rand.NewPCG(1, 2)), 0, 0
 	for range 3000 {
 		spec := randomSpec(random)
-		mine, rest := workload.SplitRoutes(spec, "web")
+		mine, rest := workload.SplitIngress(&networkingv1.Ingress{Spec: *spec}, "web")
 		if !workload.HasRoutes(&mine) || !workload.HasRoutes(&rest) {
 			continue
 		}

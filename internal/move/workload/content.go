@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -19,10 +20,12 @@ import (
 // what belongs to the cluster, to a tool or to the move. So a field that nobody thought of is compared.
 func Content(object *view.Object) *view.Object {
 	content := Written(object, "")
-	if kind := KindOf(content); kind != nil && kind.Local != nil {
+	kind := cmp.Or(KindOf(content), &Kind{})
+	dropFromSpec(content, kind.LocalSpec...)
+	if kind.Local != nil {
 		kind.Local(content)
 	}
-	if RefOf(content).Plays(Workload) { // A restart changes the template, and not what runs.
+	if kind.Role == Workload { // A restart changes the template, and not what runs.
 		tree.Set(content.Object, nil, restartPath(content)...)
 		if path := restartPath(content)[:len(restartPath(content))-1]; len(tree.Child(content.Object, path...)) == 0 {
 			tree.Set(content.Object, nil, path...)
@@ -73,10 +76,7 @@ func Unfit(stored, wanted *view.Object) string {
 
 // CanBecome reports whether the API server would let Update make stored like wanted.
 func CanBecome(stored, wanted *view.Object) bool {
-	fixed := []string{"roleRef"}
-	if kind := KindOf(stored); kind != nil {
-		fixed = kind.Fixed
-	}
+	fixed := cmp.Or(KindOf(stored), &Kind{Fixed: []string{"roleRef"}}).Fixed
 	return (stored.Object["immutable"] != true || SameBody(stored, wanted)) && !slices.ContainsFunc(fixed, func(field string) bool {
 		path := strings.Split(field, ".")
 		return !reflect.DeepEqual(tree.At[any](Content(stored).Object, path...), tree.At[any](Content(wanted).Object, path...))
@@ -93,7 +93,9 @@ func Update(stored, wanted *view.Object) {
 			tree.Set(stored.Object, value, field)
 		}
 	}
-	if kind := KindOf(stored); kind != nil && kind.KeepLocal != nil {
+	kind := cmp.Or(KindOf(stored), &Kind{})
+	carrySpec(stored, before, kind.LocalSpec...)
+	if kind.KeepLocal != nil {
 		kind.KeepLocal(stored, before)
 	}
 }

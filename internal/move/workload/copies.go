@@ -40,6 +40,9 @@ func (s *Set) Copy(source *view.Object, namespace string) *view.Object {
 	if adapt := KindOf(source).Adapt; adapt != nil {
 		adapt(copied, source, s)
 	}
+	if RefOf(source).Plays(Workload) {
+		s.inheritDefaultAccount(copied)
+	}
 	return copied
 }
 
@@ -62,13 +65,20 @@ func Written(source *view.Object, namespace string) *view.Object {
 func CopyRoutes(source *networkingv1.Ingress, services []string, namespace string) *networkingv1.Ingress {
 	mine, rest := SplitIngress(source, services...)
 	ingress := &networkingv1.Ingress{ObjectMeta: CleanMeta(&source.ObjectMeta, namespace), Spec: mine}
-	controller.Relocate(ingress.Annotations, source.Namespace, namespace)
+	relocate(ingress, source)
 	backends := slices.DeleteFunc(kube.Backends(&mine), func(name string) bool { return !slices.Contains(services, name) })
 	if HasRoutes(&rest) && len(backends) > 0 {
 		ingress.Name = Shorten(ingress.Name+"-"+backends[0], validation.DNS1123SubdomainMaxLength)
 	}
-	metav1.SetMetaDataAnnotation(&ingress.ObjectMeta, policy.AnnotationMovedFrom, source.Namespace+"/"+source.Name)
 	return ingress
+}
+
+// relocate makes a copy's annotations suit its namespace, and name its source.
+func relocate(copied, source metav1.Object) {
+	annotations := copied.GetAnnotations()
+	controller.Relocate(annotations, source.GetNamespace(), copied.GetNamespace())
+	copied.SetAnnotations(annotations)
+	Annotate(copied, policy.AnnotationMovedFrom, source.GetNamespace()+"/"+source.GetName())
 }
 
 // Shorten ends a name that is too long with a hash of all of it.

@@ -51,7 +51,7 @@ func raise(object *view.Object, by string, floor int32, fields ...string) {
 // Release puts back each count that is still as the hold left it.
 func Release(object *view.Object) {
 	putBack(object, object)
-	removeHold(object)
+	Unannotate(object, annotationHold)
 }
 
 func putBack(object, held *view.Object) {
@@ -62,5 +62,3 @@ func putBack(object, held *view.Object) {
 		}
 	}
 }
-
-func removeHold(object *view.Object) { Unannotate(object, annotationHold) }

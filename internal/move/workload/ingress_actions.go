@@ -8,13 +8,10 @@ import (
 	"example.com/handover/internal/shared/controller"
 )
 
-// SplitIngress is SplitRoutes for an Ingress that may have actions which lead to no Service, such as redirects.
-// One goes with the routes of its host. If those are divided it stays, but a redirect to HTTPS goes in both parts.
-func SplitIngress(ingress *networkingv1.Ingress, services ...string) (mine, rest networkingv1.IngressSpec) {
+// pathSorter says which parts of a split get a path. An action that leads to no Service, such as a redirect, goes
+// with the routes of its host. If those are divided it stays, but a redirect to HTTPS goes in both parts.
+func pathSorter(ingress *networkingv1.Ingress, services []string) func(host string, backend *networkingv1.IngressBackend) (moves, stays bool) {
 	actions := controller.LocalActions(ingress)
-	if len(actions) == 0 {
-		return SplitRoutes(&ingress.Spec, services...)
-	}
 	routed := map[bool][]string{} // The hosts with routes that move, and with routes that stay.
 	for _, rule := range ingress.Spec.Rules {
 		for _, path := range controller.PathsOf(rule) {
@@ -24,7 +21,7 @@ func SplitIngress(ingress *networkingv1.Ingress, services ...string) (mine, rest
 			}
 		}
 	}
-	return splitBy(&ingress.Spec, services, func(host string, backend *networkingv1.IngressBackend) (moves, stays bool) {
+	return func(host string, backend *networkingv1.IngressBackend) (moves, stays bool) {
 		action, local := actions.For(backend)
 		if !local {
 			return leadsTo(backend, services), !leadsTo(backend, services)
@@ -32,5 +29,5 @@ func SplitIngress(ingress *networkingv1.Ingress, services ...string) (mine, rest
 		meets := func(other string) bool { return host == "" || host == other }
 		someMove, someStay := slices.ContainsFunc(routed[true], meets), slices.ContainsFunc(routed[false], meets)
 		return someMove && (!someStay || action.UpgradesToHTTPS()), !someMove || someStay
-	})
+	}
 }

@@ -23,7 +23,7 @@ var autoscalers = Kind{
 	StaysBehind: func(autoscaler *view.Object) bool { return metav1.GetControllerOf(autoscaler) != nil },
 	KeepLocal: func(updated, stored *view.Object) {
 		if hold, held := HoldOn(stored); held {
-			removeHold(updated)
+			Unannotate(updated, annotationHold)
 			HoldAutoscaler(updated, hold.By, hold.Floor)
 		}
 	},

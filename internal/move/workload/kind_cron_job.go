@@ -2,7 +2,6 @@ package workload
 
 import (
 	batchv1 "k8s.io/api/batch/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
@@ -10,15 +9,13 @@ import (
 
 var cronJobs = Kind{
 	GroupVersionKind: batchv1.SchemeGroupVersion.WithKind("CronJob"), ShortName: "cj",
-	Role: Workload, Pods: cronJobPods, Needs: cronJobPods.needs, Adapt: cronJobPods.inheritDefaultAccount,
-	Local:     func(job *view.Object) { dropFromSpec(job, "suspend") },
-	KeepLocal: func(updated, stored *view.Object) { carrySpec(updated, stored, "suspend") },
+	Role: Workload, Pods: cronJobPods, LocalSpec: []string{"suspend"},
 }
 
 var cronJobPods = &Pods{
 	Template: []string{"spec", "jobTemplate", "spec", "template"}, OnOrOff: true, Batch: true,
 	Scale: func(job *view.Object) int32 {
-		if suspended, _, _ := unstructured.NestedBool(job.Object, "spec", "suspend"); suspended {
+		if tree.At[bool](job.Object, "spec", "suspend") {
 			return 0
 		}
 		return 1

@@ -2,8 +2,10 @@ package workload
 
 import (
 	"maps"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
@@ -15,16 +17,14 @@ const LabelStopped = policy.Group + "/move-stopped"
 
 var daemonSets = Kind{
 	GroupVersionKind: appsv1.SchemeGroupVersion.WithKind("DaemonSet"), ShortName: "ds",
-	Role: Workload, Pods: daemonSetPods, Needs: daemonSetPods.needs, Adapt: daemonSetPods.inheritDefaultAccount,
+	Role: Workload,
+	Pods: &Pods{
+		Template: []string{"spec", "template"}, Scale: daemonSetRuns, SetScale: switchDaemonSet, OnOrOff: true,
+		Progress: daemonSetProgress, Alone: holdsNodePorts,
+	},
 	Local:     func(set *view.Object) { switchDaemonSet(set, 1) },
 	KeepLocal: func(updated, stored *view.Object) { switchDaemonSet(updated, daemonSetRuns(stored)) },
 	Fixed:     []string{"spec.selector"},
-}
-
-var daemonSetPods = &Pods{
-	Template: []string{"spec", "template"}, Scale: daemonSetRuns, SetScale: switchDaemonSet, OnOrOff: true,
-	Progress: daemonSetProgress,
-	Alone:    holdsNodePorts,
 }
 
 var nodeSelectorPath = []string{"spec", "template", "spec", "nodeSelector"}
@@ -56,12 +56,7 @@ func daemonSetProgress(object *view.Object) Progress {
 // holdsNodePorts holds for a DaemonSet whose copy could not start beside it on any Node.
 func holdsNodePorts(object *view.Object) bool {
 	pod := view.As[*appsv1.DaemonSet](object).Spec.Template.Spec
-	for _, container := range pod.Containers {
-		for _, port := range container.Ports {
-			if port.HostPort != 0 || pod.HostNetwork {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(pod.Containers, func(container corev1.Container) bool {
+		return slices.ContainsFunc(container.Ports, func(port corev1.ContainerPort) bool { return port.HostPort != 0 || pod.HostNetwork })
+	})
 }

@@ -3,7 +3,6 @@ package workload
 import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
@@ -11,25 +10,17 @@ import (
 
 var deployments = Kind{
 	GroupVersionKind: appsv1.SchemeGroupVersion.WithKind(KindDeployment), ShortName: "deploy",
-	Role: Workload, Pods: deploymentPods, Needs: deploymentPods.needs,
-	Adapt: func(copied, source *view.Object, set *Set) {
-		dropFromSpec(copied, "paused") // A paused Deployment would start no pod.
-		deploymentPods.inheritDefaultAccount(copied, source, set)
+	Role: Workload,
+	Pods: &Pods{
+		Template: []string{"spec", "template"}, Scale: replicas, SetScale: setReplicas, Progress: deploymentProgress,
+		// The strategy Recreate is its author's word that two versions must not run at once.
+		Alone: func(deployment *view.Object) bool {
+			return tree.Text(deployment.Object, "spec", "strategy", "type") == string(appsv1.RecreateDeploymentStrategyType)
+		},
 	},
-	Local:     func(deployment *view.Object) { dropFromSpec(deployment, "replicas", "paused") },
-	KeepLocal: func(updated, stored *view.Object) { carrySpec(updated, stored, "replicas", "paused") },
+	Adapt:     func(copied, _ *view.Object, _ *Set) { dropFromSpec(copied, "paused") }, // A paused Deployment would start no pod.
+	LocalSpec: []string{"replicas", "paused"},
 	Fixed:     []string{"spec.selector"},
-}
-
-var deploymentPods = &Pods{
-	Template: []string{"spec", "template"},
-	Scale:    replicas, SetScale: setReplicas,
-	Progress: deploymentProgress,
-	// The strategy Recreate is its author's word that two versions must not run at once.
-	Alone: func(deployment *view.Object) bool {
-		strategy, _, _ := unstructured.NestedString(deployment.Object, "spec", "strategy", "type")
-		return strategy == string(appsv1.RecreateDeploymentStrategyType)
-	},
 }
 
 func deploymentProgress(deployment *view.Object) Progress {

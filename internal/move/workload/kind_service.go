@@ -9,21 +9,16 @@ import (
 	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/shared/bridge"
-	"example.com/handover/internal/shared/controller"
-	"example.com/handover/policy"
 )
 
 var services = Kind{
 	GroupVersionKind: corev1.SchemeGroupVersion.WithKind(KindService), ShortName: "svc",
 	Role: Address,
-	Needs: func(service *view.Object) []Use {
+	Uses: func(service *view.Object) []Use {
 		return annotationUses(RefOf(service), service.GetNamespace(), service.GetAnnotations())
 	},
 	Adapt: func(copied, source *view.Object, _ *Set) {
-		annotations := maps.Collect(maps.All(copied.GetAnnotations()))
-		controller.Relocate(annotations, source.GetNamespace(), copied.GetNamespace())
-		annotations[policy.AnnotationMovedFrom] = source.GetNamespace() + "/" + source.GetName()
-		copied.SetAnnotations(annotations)
+		relocate(copied, source)
 		dropAddresses(copied)
 	},
 	Fixed: []string{"spec.clusterIP"},

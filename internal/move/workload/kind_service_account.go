@@ -16,14 +16,14 @@ const DefaultServiceAccount = "default"
 var serviceAccounts = Kind{
 	GroupVersionKind: corev1.SchemeGroupVersion.WithKind(KindServiceAccount),
 	Role:             Configuration,
-	Needs:            func(account *view.Object) []Use { return AccountUses(view.As[*corev1.ServiceAccount](account)) },
+	Uses:             func(account *view.Object) []Use { return AccountUses(view.As[*corev1.ServiceAccount](account)) },
 	StaysBehind:      func(account *view.Object) bool { return account.GetName() == DefaultServiceAccount },
 	Adapt: func(copied, _ *view.Object, set *Set) {
 		*copied = *set.withoutPlatformSecrets(copied)
 		delete(copied.Object, "secrets") // They hold the old identity's tokens.
 	},
 	Local: func(account *view.Object) {
-		dropGeneratedPullSecrets(account)
+		dropPullSecrets(account, func(name string) bool { return isGeneratedName(account.GetName(), name) })
 		delete(account.Object, "secrets")
 	},
 	KeepLocal: func(updated, stored *view.Object) {

@@ -8,16 +8,11 @@ import (
 
 var statefulSets = Kind{
 	GroupVersionKind: appsv1.SchemeGroupVersion.WithKind("StatefulSet"), ShortName: "sts",
-	Role: Workload, Pods: statefulSetPods, Needs: statefulSetPods.needs,
-	StaysBehind: KeepsData, Adapt: statefulSetPods.inheritDefaultAccount,
-	Local:     func(set *view.Object) { dropFromSpec(set, "replicas") },
-	KeepLocal: func(updated, stored *view.Object) { carrySpec(updated, stored, "replicas") },
-	Fixed:     []string{"spec.selector", "spec.serviceName", "spec.podManagementPolicy"},
-}
-
-var statefulSetPods = &Pods{
-	Template: []string{"spec", "template"}, Scale: replicas, SetScale: setReplicas,
-	Progress: statefulSetProgress,
+	Role:        Workload,
+	Pods:        &Pods{Template: []string{"spec", "template"}, Scale: replicas, SetScale: setReplicas, Progress: statefulSetProgress},
+	StaysBehind: KeepsData,
+	LocalSpec:   []string{"replicas"},
+	Fixed:       []string{"spec.selector", "spec.serviceName", "spec.podManagementPolicy"},
 }
 
 // KeepsData holds for a StatefulSet that makes claims for its pods. A copy would start with empty volumes.

@@ -46,15 +46,17 @@ type Kind struct {
 	// AppliesTo and Selector are required of a Companion. Selector gives labels that it asks of the pods, among others.
 	Selector  func(object *view.Object) map[string]string
 	AppliesTo func(object *view.Object, workload Ref, podLabels map[string]string) bool
-	// Needs lists what the object names in its namespace.
-	Needs func(object *view.Object) []Use
+	// Uses lists what an object without pods names in its namespace.
+	Uses func(object *view.Object) []Use
 
 	// StaysBehind holds for an object that must not be copied.
 	StaysBehind func(source *view.Object) bool
 	// Adapt changes a plain copy of source to suit another namespace.
 	Adapt func(copied, source *view.Object, set *Set)
 
-	// Local removes what belongs to the cluster or to the move, and so differs between the sides. All else is compared.
+	// LocalSpec are the fields of the spec that each side decides for itself. An update keeps them.
+	LocalSpec []string
+	// Local removes what else belongs to the cluster or to the move, and so differs between the sides. The rest is compared.
 	Local func(object *view.Object)
 	// KeepLocal puts that back into an object that has been brought up to date.
 	KeepLocal func(updated, stored *view.Object)
@@ -63,6 +65,17 @@ type Kind struct {
 	// Unfit says why someone else's object cannot be adopted in place of wanted, or returns "". Without it, the two
 	// must be alike apart from their labels and annotations.
 	Unfit func(stored, wanted *view.Object) string
+}
+
+// Needs lists what an object of the kind names in its namespace.
+func (k *Kind) Needs(object *view.Object) []Use {
+	switch {
+	case k.Pods != nil:
+		return PodUses(RefOf(object), &TemplateOf(object).Spec)
+	case k.Uses != nil:
+		return k.Uses(object)
+	}
+	return nil
 }
 
 // KindNamed returns nil for a kind that a move does not copy.

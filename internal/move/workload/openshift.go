@@ -32,11 +32,6 @@ func (s *Set) withoutPlatformSecrets(account *view.Object) *view.Object {
 	return account
 }
 
-// dropGeneratedPullSecrets goes by OpenShift's way of naming them, where the Secrets are not at hand.
-func dropGeneratedPullSecrets(account *view.Object) {
-	dropPullSecrets(account, func(name string) bool { return isGeneratedName(account.GetName(), name) })
-}
-
 func keepGeneratedPullSecrets(updated, stored *view.Object) {
 	view.Through(updated, func(account *corev1.ServiceAccount) {
 		for _, secret := range view.As[*corev1.ServiceAccount](stored).ImagePullSecrets {
@@ -47,6 +42,7 @@ func keepGeneratedPullSecrets(updated, stored *view.Object) {
 	})
 }
 
+// isGeneratedName goes by OpenShift's way of naming pull secrets, where the Secrets are not at hand.
 func isGeneratedName(account, secret string) bool {
 	const randomLength = 5
 	random, ok := strings.CutPrefix(secret, account+"-dockercfg-")

@@ -76,18 +76,18 @@ func Serves(workload *view.Object, service *corev1.Service) bool {
 
 // PodLabels returns the labels of a workload's pods.
 func PodLabels(workload *view.Object) map[string]string {
-	return tree.Labels(tree.Child(workload.Object, KindOf(workload).Pods.Template...), "metadata", "labels")
+	return tree.Labels(templateIn(workload), "metadata", "labels")
 }
 
 // TemplateOf returns a workload's pod template.
 func TemplateOf(workload *view.Object) *corev1.PodTemplateSpec {
-	return templateAt(workload, KindOf(workload).Pods.Template)
+	template := &corev1.PodTemplateSpec{}
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(templateIn(workload), template) // One that cannot be read starts no pod.
+	return template
 }
 
-func templateAt(workload *view.Object, path []string) *corev1.PodTemplateSpec {
-	template := &corev1.PodTemplateSpec{}
-	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(tree.Child(workload.Object, path...), template) // One that cannot be read starts no pod.
-	return template
+func templateIn(workload *view.Object) tree.Node {
+	return tree.Child(workload.Object, KindOf(workload).Pods.Template...)
 }
 
 // PodsOf returns the workload's pods that have not ended.
@@ -154,23 +154,19 @@ func Matches(selector *metav1.LabelSelector, set map[string]string) bool {
 	return err == nil && parsed.Matches(labels.Set(set))
 }
 
-func (p *Pods) needs(workload *view.Object) []Use {
-	return PodUses(RefOf(workload), &templateAt(workload, p.Template).Spec)
-}
-
 // inheritDefaultAccount writes into the template what its pods got from the default ServiceAccount, since the
 // one in the new namespace belongs to others too.
-func (p *Pods) inheritDefaultAccount(copied, _ *view.Object, from *Set) {
-	account, pod := from.Get(Ref{KindServiceAccount, DefaultServiceAccount}), templateAt(copied, p.Template).Spec
+func (s *Set) inheritDefaultAccount(copied *view.Object) {
+	account, pod := s.Get(Ref{KindServiceAccount, DefaultServiceAccount}), TemplateOf(copied).Spec
 	if account == nil || cmp.Or(pod.ServiceAccountName, DefaultServiceAccount) != DefaultServiceAccount {
 		return
 	}
-	account = from.withoutPlatformSecrets(account)
+	account = s.withoutPlatformSecrets(account)
 	for field, unset := range map[string]bool{
 		"imagePullSecrets": len(pod.ImagePullSecrets) == 0, "automountServiceAccountToken": pod.AutomountServiceAccountToken == nil,
 	} {
 		if value, found := account.Object[field]; found && unset {
-			tree.Set(copied.Object, value, slices.Concat(p.Template, []string{"spec", field})...)
+			tree.Set(copied.Object, value, slices.Concat(KindOf(copied).Pods.Template, []string{"spec", field})...)
 		}
 	}
 }

@@ -29,19 +29,10 @@ func HasRoutes(spec *networkingv1.IngressSpec) bool {
 	return spec.DefaultBackend != nil || len(spec.Rules) > 0
 }
 
-// SplitRoutes divides an Ingress into the part that leads to the Services and
-// the rest. Each part keeps the TLS entries that its hosts need.
-func SplitRoutes(spec *networkingv1.IngressSpec, services ...string) (mine, rest networkingv1.IngressSpec) {
-	return splitBy(spec, services, func(_ string, backend *networkingv1.IngressBackend) (moves, stays bool) {
-		return leadsTo(backend, services), !leadsTo(backend, services)
-	})
-}
-
-// A pathSorter says which parts of a split get a path.
-type pathSorter func(host string, backend *networkingv1.IngressBackend) (moves, stays bool)
-
-func splitBy(spec *networkingv1.IngressSpec, services []string, sort pathSorter) (mine, rest networkingv1.IngressSpec) {
-	spec = spec.DeepCopy()
+// SplitIngress divides an Ingress into the part that leads to the Services and the rest. Each part keeps the TLS
+// entries that its hosts need.
+func SplitIngress(ingress *networkingv1.Ingress, services ...string) (mine, rest networkingv1.IngressSpec) {
+	spec, sort := ingress.Spec.DeepCopy(), pathSorter(ingress, services)
 	mine.IngressClassName, rest.IngressClassName = spec.IngressClassName, spec.IngressClassName
 	defaultPart := &rest
 	if leadsTo(spec.DefaultBackend, services) {
@@ -109,10 +100,10 @@ func JoinRoutes(spec, more *networkingv1.IngressSpec) {
 // An action may stand beside a Service on one path, so each matches only its like.
 func PathIn(spec *networkingv1.IngressSpec, host string, wanted networkingv1.HTTPIngressPath) *networkingv1.HTTPIngressPath {
 	for _, rule := range spec.Rules {
-		if rule.HTTP == nil || rule.Host != host {
+		if rule.Host != host {
 			continue
 		}
-		for i, path := range rule.HTTP.Paths {
+		for i, path := range controller.PathsOf(rule) {
 			isPrefix := ptr.Deref(path.PathType, "") == networkingv1.PathTypePrefix
 			samePath := path.Path == wanted.Path || isPrefix && strings.TrimRight(path.Path, "/") == strings.TrimRight(wanted.Path, "/")
 			if samePath && ptr.Equal(path.PathType, wanted.PathType) && controller.IsAction(&path.Backend) == controller.IsAction(&wanted.Backend) {
@@ -144,12 +135,13 @@ func secures(tls networkingv1.IngressTLS, spec *networkingv1.IngressSpec) bool {
 	}
 	return slices.ContainsFunc(spec.Rules, func(rule networkingv1.IngressRule) bool {
 		return rule.Host == "" || slices.ContainsFunc(tls.Hosts, func(host string) bool {
-			return host == rule.Host || host == wildcardOver(rule.Host) || wildcardOver(host) == rule.Host
+			return host == rule.Host || host == WildcardOver(rule.Host) || WildcardOver(host) == rule.Host
 		})
 	})
 }
 
-func wildcardOver(host string) string {
+// WildcardOver returns the wildcard that matches a host.
+func WildcardOver(host string) string {
 	_, parent, _ := strings.Cut(host, ".")
 	return "*." + parent
 }

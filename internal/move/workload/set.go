@@ -124,9 +124,7 @@ func InRole(v *view.View, namespace string, role Role) (objects []*view.Object) 
 
 func needsOf(objects []*view.Object) (uses []Use) {
 	for _, object := range objects {
-		if needs := KindOf(object).Needs; needs != nil {
-			uses = append(uses, needs(object)...)
-		}
+		uses = append(uses, KindOf(object).Needs(object)...)
 	}
 	return uses
 }
@@ -140,8 +138,10 @@ func (s *Set) add(uses []Use) {
 			s.Claims = append(s.Claims, use)
 		case s.objects[use.Ref] != nil || slices.Contains(publishedEverywhere, use.Ref):
 		default:
-			if object := s.read(use); object != nil {
+			if object, seen := s.view.Look(use.In(s.Namespace)); object != nil {
 				s.objects[use.Ref], added = object, append(added, object)
+			} else if seen { // One that cannot be read is not taken for missing.
+				s.Missing = append(s.Missing, use)
 			}
 		}
 	}
@@ -149,15 +149,6 @@ func (s *Set) add(uses []Use) {
 		s.add(needsOf(added))
 	}
 	s.Missing = distinct(s.Missing)
-}
-
-// read does not take an object that cannot be read for a missing one.
-func (s *Set) read(use Use) *view.Object {
-	object, seen := s.view.Look(use.In(s.Namespace))
-	if object == nil && seen {
-		s.Missing = append(s.Missing, use)
-	}
-	return object
 }
 
 // distinct keeps one use of each object, a required one if there is any.
