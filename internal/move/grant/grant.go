@@ -15,6 +15,7 @@ import (
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/shared/exception"
 	"example.com/handover/internal/shared/kube"
+	"example.com/handover/internal/shared/mark"
 	"example.com/handover/internal/shared/refusal"
 	"example.com/handover/policy"
 )
@@ -75,6 +76,17 @@ func Hold(s *stage.State, d stage.Direction, routes []policy.Route) stage.Edit {
 		return edit.Saying("have an approver grant namespace %s an exception for these routes and namespace %s", to, from).Undoing("it ends by itself")
 	}
 	return edit.Saying("use the exception on namespace %s, or grant one for these routes and namespace %s", to, from).Undoing("end it, if granted here")
+}
+
+// CameFromOld reports whether a new Service names the old one as its origin. A rollback grants nothing on the
+// journal's word alone.
+func CameFromOld(s *stage.State, name string) bool {
+	service := s.Service(s.Journal.To, name)
+	if service == nil {
+		return false
+	}
+	origin, _ := mark.MovedFrom(service)
+	return origin == policy.Ref{Namespace: s.Journal.From, Name: name}
 }
 
 // Renew is Hold for work that adds no route, and so can go on without an exception.

@@ -11,10 +11,11 @@ import (
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/controller"
 )
 
 const (
-	annotationCanary   = "nginx.ingress.kubernetes.io/canary"
+	annotationCanary   = controller.AnnotationCanary
 	annotationByHeader = annotationCanary + "-by-header"
 	annotationWeight   = annotationCanary + "-weight"
 	canaryHeader       = "X-Handover-Canary"
@@ -26,14 +27,9 @@ var canaryAnnotations = []string{annotationCanary, annotationByHeader, annotatio
 // all, and a canary serves nothing once its plain Ingress has gone. So the new Ingress is "true" at first, "false"
 // while the old one goes, and only then has no annotation.
 
-func isCanary(ingress *networkingv1.Ingress) bool {
-	enabled, _ := strconv.ParseBool(ingress.Annotations[annotationCanary])
-	return enabled
-}
-
 // hasPlainIngress reports whether some of the move's traffic comes by an Ingress that has no canary.
 func hasPlainIngress(s *stage.State) bool {
-	return slices.ContainsFunc(pairsOf(s, stage.Onward), func(p pair) bool { return p.taking == nil || !isCanary(p.taking) })
+	return slices.ContainsFunc(pairsOf(s, stage.Onward), func(p pair) bool { return p.taking == nil || !controller.IsCanary(p.taking) })
 }
 
 // onlyCanaries reports whether every request that a probe could make has a canary to go to.
@@ -77,12 +73,12 @@ func hasCanaryAnnotation(ingress *networkingv1.Ingress) bool {
 func weighCanaries(s *stage.State, percent int) stage.Work {
 	return editCanaries(s, "give the canary %s "+strconv.Itoa(percent)+"%% of the traffic", func(ingress *networkingv1.Ingress) bool {
 		reached, _ := strconv.Atoi(ingress.Annotations[annotationWeight])
-		return isCanary(ingress) && reached <= percent
+		return controller.IsCanary(ingress) && reached <= percent
 	}, func(canary *networkingv1.Ingress) { workload.Annotate(canary, annotationWeight, strconv.Itoa(percent)) })
 }
 
 func takeCanariesTraffic(s *stage.State) stage.Work {
-	return editCanaries(s, "take the traffic from the canary %s", isCanary, func(canary *networkingv1.Ingress) { workload.Unannotate(canary, annotationWeight) })
+	return editCanaries(s, "take the traffic from the canary %s", controller.IsCanary, func(canary *networkingv1.Ingress) { workload.Unannotate(canary, annotationWeight) })
 }
 
 // disableCanary makes an Ingress a plain one that the controller's webhook admits beside another.

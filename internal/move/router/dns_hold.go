@@ -53,8 +53,7 @@ func probesByAddress(s *stage.State) (gates []gate.Gate) {
 				return false
 			}
 			host := strings.ToLower(parsed.Hostname())
-			_, parent, _ := strings.Cut(host, ".")
-			return shareAny(p.entry.Hosts, []string{host, "*." + parent, ""})
+			return shareAny(p.entry.Hosts, []string{host, workload.WildcardOver(host), ""})
 		})...)
 	}
 	return gates

@@ -11,6 +11,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	networkingv1beta1 "k8s.io/api/networking/v1beta1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
 	"example.com/handover/internal/move/copies"
@@ -105,8 +106,7 @@ func unfit(s *stage.State, stored, wanted *networkingv1.Ingress) string {
 		}
 	}
 	have, need := settingsOf(stored), settingsOf(wanted)
-	keys := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(have)), maps.Keys(need)))))
-	keys = slices.DeleteFunc(keys, func(key string) bool {
+	keys := slices.DeleteFunc(sets.List(sets.KeySet(have).Union(sets.KeySet(need))), func(key string) bool {
 		return have[key] == need[key] || key == networkingv1beta1.AnnotationIngressClass
 	})
 	if len(keys) > 0 {
@@ -120,10 +120,7 @@ func routeDifference(s *stage.State, stored, wanted *networkingv1.Ingress) strin
 		return "has another default backend"
 	}
 	for _, rule := range wanted.Spec.Rules {
-		if rule.HTTP == nil {
-			continue
-		}
-		for _, path := range rule.HTTP.Paths {
+		for _, path := range controller.PathsOf(rule) {
 			if held := workload.PathIn(&stored.Spec, rule.Host, path); held == nil {
 				return fmt.Sprintf("lacks %s%s (%s)", rule.Host, path.Path, ptr.Deref(path.PathType, ""))
 			} else if !sameBackend(s, &held.Backend, &path.Backend) {
@@ -172,6 +169,5 @@ func securedHosts(tls networkingv1.IngressTLS, spec *networkingv1.IngressSpec) (
 }
 
 func secures(tls networkingv1.IngressTLS, host string) bool {
-	_, parent, _ := strings.Cut(host, ".")
-	return len(tls.Hosts) == 0 || slices.Contains(tls.Hosts, host) || slices.Contains(tls.Hosts, "*."+parent)
+	return len(tls.Hosts) == 0 || slices.Contains(tls.Hosts, host) || slices.Contains(tls.Hosts, workload.WildcardOver(host))
 }

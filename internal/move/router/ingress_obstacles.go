@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 
 	"example.com/handover/internal/move/stage"
@@ -11,18 +12,23 @@ import (
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/controller"
+	"example.com/handover/internal/shared/kube"
 )
 
 // refuseUnsafeOrders asks each Ingress's profile whether its controller has an order in which no request fails.
 func refuseUnsafeOrders(s *stage.State, w *stage.Work, placements []placement) {
-	selecting := s.Selecting(stage.Onward)
+	selecting := map[string]*corev1.Service{}
+	for _, service := range s.Selecting(stage.Onward) {
+		selecting[service.Name] = service
+	}
 	for _, p := range placements {
 		planned := controller.Split{Old: p.old, Copy: p.wanted, Rest: restOf(s, p.old), Dedicated: isDedicated(s, p.old)}
 		if p.profile.Overlap.ReadsOthers {
 			planned.Others = othersAfterwards(s, w, p, placements)
 		}
-		for _, service := range selecting {
-			if !workload.RoutesTo(&p.old.Spec, service.Name) {
+		for _, name := range kube.Backends(&p.old.Spec) {
+			service := selecting[name]
+			if service == nil {
 				continue
 			}
 			planned.Service, planned.NewService = service, cmp.Or(s.Service(s.Journal.To, service.Name), service)

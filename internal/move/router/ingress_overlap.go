@@ -72,8 +72,8 @@ func placeNeeds(s *stage.State, w *stage.Work, placements []placement) {
 // refuseRivals finds another Ingress in the new namespace that could take the same requests. No rule compares
 // two Ingresses of one namespace.
 func refuseRivals(s *stage.State, w *stage.Work, p placement) {
-	for _, other := range view.List[*networkingv1.Ingress](s.View, s.Journal.To, nil) {
-		if other.Name == p.entry.NewName || s.Owns(other) || workload.ClassOf(other) != workload.ClassOf(p.wanted) || isCanary(other) {
+	for _, other := range workload.OnHosts(s.View, s.Journal.To, &p.wanted.Spec) {
+		if other.Name == p.entry.NewName || s.Owns(other) || workload.ClassOf(other) != workload.ClassOf(p.wanted) || controller.IsCanary(other) {
 			continue
 		}
 		for _, rule := range p.wanted.Spec.Rules {

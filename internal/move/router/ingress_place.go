@@ -25,10 +25,10 @@ type placement struct {
 
 // place decides what takes the routes that the old namespace still has, and adds the record of that to the work.
 func place(s *stage.State, w *stage.Work) (all []placement) {
-	j := s.Journal
+	j, taken := s.Journal, map[string]bool{}
 	for _, old := range workload.Routing(copies.Readable(s), j.From, j.Services()...) {
 		p := placementOf(s, old)
-		if !p.entry.Adopted && slices.ContainsFunc(all, func(other placement) bool { return other.entry.NewName == p.entry.NewName }) {
+		if !p.entry.Adopted && taken[p.entry.NewName] {
 			w.Obstruct("The routes of %s and of another Ingress would both go to %s. Rename one of the two.", view.Name(old), view.Name(p.wanted))
 		}
 		if lost := splitProblem(old, j.Services()); lost != "" {
@@ -40,7 +40,7 @@ func place(s *stage.State, w *stage.Work) (all []placement) {
 				entry.Controller = p.entry.Controller
 			})
 		})
-		all = append(all, p)
+		all, taken[p.entry.NewName] = append(all, p), true
 	}
 	return all
 }

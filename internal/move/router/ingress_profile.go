@@ -50,9 +50,9 @@ func shownProfile(s *stage.State, ingress *networkingv1.Ingress) *controller.Pro
 }
 
 func ingressClasses(s *stage.State) (classes []*networkingv1.IngressClass, readable bool) {
-	aside := s.View.Aside()
-	view.List[*networkingv1.IngressClass](aside, "", nil)
-	return view.List[*networkingv1.IngressClass](s.View.IgnoringRefusals(), "", nil), aside.Err() == nil
+	v := s.View.IgnoringRefusals()
+	_, readable = v.Listed(view.KeyFor[*networkingv1.IngressClass]("", ""))
+	return view.List[*networkingv1.IngressClass](v, "", nil), readable
 }
 
 // nginxOrTraefik uses no canary where Traefik may be serving ingress-nginx's class. Probes of a canary

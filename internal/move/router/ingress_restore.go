@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -16,7 +17,6 @@ import (
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/controller"
-	"example.com/handover/internal/shared/mark"
 	"example.com/handover/policy"
 )
 
@@ -24,6 +24,7 @@ import (
 func RestoreRoutes(s *stage.State) (w stage.Work) {
 	var claimed []policy.Route
 	var edits []stage.Edit
+	vouchedAmong := vouchedFor(s)
 	for _, entry := range s.Journal.Ingresses {
 		w.Edit(stage.Change(s.Journal.From, entry.Name, func(old *networkingv1.Ingress) { resumeExternalDNS(old) }))
 		back := returningRoutes(s, &w, entry)
@@ -35,7 +36,7 @@ func RestoreRoutes(s *stage.State) (w stage.Work) {
 			continue
 		}
 		routes := policy.NewIngress(back).Routes
-		if vouched := vouchedFor(s, routes); len(vouched) > 0 {
+		if vouched := vouchedAmong(routes); len(vouched) > 0 {
 			claimed = append(claimed, vouched...)
 		} else {
 			edit.Try = tryWithoutException(edit, grant.Command(s, stage.Backward, routes))
@@ -84,7 +85,7 @@ func returningRoutes(s *stage.State, w *stage.Work, entry journal.Ingress) *netw
 
 // dropReassigned leaves out the routes that the new namespace has since given to another Service.
 func dropReassigned(s *stage.State, w *stage.Work, back *networkingv1.Ingress) {
-	present := view.List[*networkingv1.Ingress](s.View, s.Journal.To, nil)
+	present := workload.OnHosts(s.View, s.Journal.To, &back.Spec)
 	back.Spec.Rules = slices.DeleteFunc(back.Spec.Rules, func(rule networkingv1.IngressRule) bool {
 		if rule.HTTP == nil {
 			return false
@@ -96,7 +97,7 @@ func dropReassigned(s *stage.State, w *stage.Work, back *networkingv1.Ingress) {
 					backends = append(backends, held.Backend.Service.Name)
 				}
 			}
-			reassigned := len(backends) > 0 && !slices.ContainsFunc(backends, func(name string) bool { return slices.Contains(s.Journal.Services(), name) })
+			reassigned := len(backends) > 0 && !slices.ContainsFunc(backends, func(name string) bool { return s.Journal.Member(name) != nil })
 			if reassigned {
 				w.Notef("%s%s stays in namespace %s, where it leads to another Service.", rule.Host, path.Path, s.Journal.To)
 			}
@@ -145,25 +146,22 @@ func restore(s *stage.State, w *stage.Work, entry journal.Ingress, back *network
 
 // vouchedFor returns the routes for which a rollback grants itself an exception. The old namespace's tenants can
 // write a journal, so the new namespace decides: by its marks, and by the routes that it gives the Services.
-func vouchedFor(s *stage.State, routes []policy.Route) []policy.Route {
-	j, held := s.Journal, map[policy.Place]bool{}
-	for _, ingress := range workload.Routing(s.View, j.To, j.Services()...) {
-		for _, route := range policy.NewIngress(ingress).Routes {
-			if slices.Contains(j.Services(), route.Backend) && (s.Owns(ingress) || cameFromOld(s, route.Backend)) {
-				held[route.Place()] = true
+func vouchedFor(s *stage.State) func(routes []policy.Route) []policy.Route {
+	j := s.Journal
+	held := sync.OnceValue(func() map[policy.Place]bool {
+		held := map[policy.Place]bool{}
+		for _, ingress := range workload.Routing(s.View, j.To, j.Services()...) {
+			for _, route := range policy.NewIngress(ingress).Routes {
+				if j.Member(route.Backend) != nil && (s.Owns(ingress) || grant.CameFromOld(s, route.Backend)) {
+					held[route.Place()] = true
+				}
 			}
 		}
+		return held
+	})
+	return func(routes []policy.Route) []policy.Route {
+		return slices.DeleteFunc(slices.Clone(routes), func(route policy.Route) bool { return !held()[route.Place()] })
 	}
-	return slices.DeleteFunc(slices.Clone(routes), func(route policy.Route) bool { return !held[route.Place()] })
-}
-
-func cameFromOld(s *stage.State, name string) bool {
-	service := s.Service(s.Journal.To, name)
-	if service == nil {
-		return false
-	}
-	origin, _ := mark.MovedFrom(service)
-	return origin == policy.Ref{Namespace: s.Journal.From, Name: name}
 }
 
 func tryWithoutException(edit stage.Edit, grantCommand string) stage.Procedure {

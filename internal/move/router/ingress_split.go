@@ -1,6 +1,7 @@
 package router
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/controller"
 )
 
 // splitProblem says which requests would change backend if an Ingress were split, or returns "".
@@ -40,15 +42,10 @@ func hasHost(spec *networkingv1.IngressSpec, host string) bool {
 // coversHost reports whether some path matches every request for a host.
 func coversHost(spec *networkingv1.IngressSpec, host string) bool {
 	return slices.ContainsFunc(spec.Rules, func(rule networkingv1.IngressRule) bool {
-		return rule.Host == host && rule.HTTP != nil && slices.ContainsFunc(rule.HTTP.Paths, func(path networkingv1.HTTPIngressPath) bool {
+		return rule.Host == host && slices.ContainsFunc(controller.PathsOf(rule), func(path networkingv1.HTTPIngressPath) bool {
 			return path.Path == "/" && ptr.Deref(path.PathType, "") == networkingv1.PathTypePrefix
 		})
 	})
 }
 
-func shownHost(host string) string {
-	if host == "" {
-		return "any host"
-	}
-	return host
-}
+func shownHost(host string) string { return cmp.Or(host, "any host") }

@@ -36,7 +36,7 @@ func HoldForRoutes(s *stage.State, d stage.Direction) stage.Edit {
 	for _, p := range pairsOf(s, d) {
 		returning = append(returning, policy.NewIngress(p.giving).Routes...)
 	}
-	return holdException(s, d, vouchedFor(s, returning))
+	return holdException(s, d, vouchedFor(s)(returning))
 }
 
 // EndException ends the grant under which the new routes were made.

@@ -147,20 +147,45 @@ func WildcardOver(host string) string {
 }
 
 // Routing returns a namespace's Ingresses that lead to any of the Services, sorted by name.
-func Routing(v *view.View, namespace string, services ...string) (found []*networkingv1.Ingress) {
-	byBackend := view.Derived(v, view.KeyFor[*networkingv1.Ingress](namespace, ""), "backends", func(all []*view.Object) map[string][]*networkingv1.Ingress {
-		index := map[string][]*networkingv1.Ingress{}
+func Routing(v *view.View, namespace string, services ...string) []*networkingv1.Ingress {
+	return ingressesBy(v, namespace, "backends", kube.Backends, services)
+}
+
+// OnHosts is Routing for the Ingresses that have a rule for one of the hosts of spec.
+func OnHosts(v *view.View, namespace string, spec *networkingv1.IngressSpec) []*networkingv1.Ingress {
+	return ingressesBy(v, namespace, "hosts", hostsOf, hostsOf(spec))
+}
+
+func hostsOf(spec *networkingv1.IngressSpec) (hosts []string) {
+	for _, rule := range spec.Rules {
+		hosts = append(hosts, rule.Host)
+	}
+	return hosts
+}
+
+func ingressesBy(v *view.View, namespace, index string, keysOf func(*networkingv1.IngressSpec) []string, wanted []string) (found []*networkingv1.Ingress) {
+	keys := func(object *view.Object) []string { return keysOf(&view.Shared[*networkingv1.Ingress](v, object).Spec) }
+	for _, object := range Indexed(v, view.KeyFor[*networkingv1.Ingress](namespace, ""), index, keys, wanted...) {
+		found = append(found, view.Shared[*networkingv1.Ingress](v, object))
+	}
+	return found
+}
+
+// Indexed returns a collection's objects that have any of the wanted keys, sorted by name. The index is made once, so
+// its name must stand for keysOf.
+func Indexed[K comparable](v *view.View, collection view.Key, index string, keysOf func(*view.Object) []K, wanted ...K) (found []*view.Object) {
+	byKey := view.Derived(v, collection, index, func(all []*view.Object) map[K][]*view.Object {
+		byKey := map[K][]*view.Object{}
 		for _, object := range all {
-			ingress := view.Shared[*networkingv1.Ingress](v, object)
-			for _, backend := range kube.Backends(&ingress.Spec) {
-				index[backend] = append(index[backend], ingress)
+			for _, key := range keysOf(object) {
+				byKey[key] = append(byKey[key], object)
 			}
 		}
-		return index
+		return byKey
 	})
-	for _, service := range services {
-		found = append(found, byBackend[service]...)
+	for _, key := range wanted {
+		found = append(found, byKey[key]...)
 	}
-	slices.SortFunc(found, func(a, b *networkingv1.Ingress) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(found, func(a, b *view.Object) int { return cmp.Compare(a.GetName(), b.GetName()) })
 	return slices.Compact(found)
 }

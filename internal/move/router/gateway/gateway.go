@@ -8,6 +8,8 @@ import (
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/gatewayapi"
 	"example.com/handover/policy"
 )
 
@@ -19,12 +21,28 @@ type HoldException func(*stage.State, stage.Direction) stage.Edit
 
 // Holders includes a route on the other side of the move that has one of the Services as a backend.
 func Holders(s *stage.State, namespace string, services ...string) (holders []view.Key) {
-	for _, route := range slices.Concat(routesIn(s, s.Journal.From), routesIn(s, s.Journal.To)) {
-		if (backends{namespace, services}).serve(route) {
-			holders = append(holders, view.KeyOf(route))
+	var wanted []target
+	for _, name := range services {
+		wanted = append(wanted, target{kind: "Service", namespace: namespace, name: name})
+	}
+	for _, side := range []string{s.Journal.From, s.Journal.To} {
+		for _, kind := range gatewayapi.Routes() {
+			v := viewFor(s, kind)
+			for _, route := range workload.Indexed(v, view.Key{Kind: served(v, kind), Namespace: side}, "backends", backendTargets, wanted...) {
+				holders = append(holders, view.KeyOf(route))
+			}
 		}
 	}
 	return holders
+}
+
+func backendTargets(route *view.Object) (targets []target) {
+	for _, rule := range rulesOf(route) {
+		for _, ref := range backendsOf(rule) {
+			targets = append(targets, targetOf(ref, route.GetNamespace()))
+		}
+	}
+	return targets
 }
 
 // Claims returns the hosts and paths that the namespace which takes the traffic will hold beside the other.
@@ -35,8 +53,9 @@ func Claims(s *stage.State, d stage.Direction) (claims []policy.Route) {
 		}
 		return claims
 	}
+	isVouchedFor := cameFromOld(s)
 	for _, entry := range s.Journal.Routes {
-		if current := find(s, entry.Kind, s.Journal.To, entry.NewName); cameFromOld(s, current) {
+		if current := find(s, entry.Kind, s.Journal.To, entry.NewName); isVouchedFor(current) {
 			claims = append(claims, claimsOf(s.View.IgnoringRefusals(), carried(current, newSide(s), s.Journal.From))...)
 		}
 	}

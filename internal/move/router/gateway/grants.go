@@ -13,6 +13,7 @@ import (
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/gatewayapi"
 )
 
@@ -35,20 +36,30 @@ func crossings(route *view.Object) (all []reference) {
 	return all
 }
 
-func (r reference) allowedBy(grant *view.Object) bool {
-	return grant.GetNamespace() == r.to.namespace &&
-		slices.ContainsFunc(tree.Items(specOf(grant), "from"), func(from node) bool {
-			return tree.Text(from, "group") == gatewayapi.Group && tree.Text(from, "kind") == r.kind && tree.Text(from, "namespace") == r.namespace
-		}) &&
-		slices.ContainsFunc(tree.Items(specOf(grant), "to"), func(to node) bool {
-			return tree.Text(to, "group") == r.to.group && tree.Text(to, "kind") == r.to.kind && (to["name"] == nil || tree.Text(to, "name") == r.to.name)
-		})
+// allowedBy returns the references that a grant allows.
+func allowedBy(grant *view.Object) (all []reference) {
+	for _, from := range tree.Items(specOf(grant), "from") {
+		for _, to := range tree.Items(specOf(grant), "to") {
+			t := target{tree.Text(to, "group"), tree.Text(to, "kind"), grant.GetNamespace(), tree.Text(to, "name")}
+			if tree.Text(from, "group") == gatewayapi.Group {
+				all = append(all, reference{tree.Text(from, "kind"), tree.Text(from, "namespace"), t})
+			}
+		}
+	}
+	return all
+}
+
+// grants returns those that allow the reference, by its target's name or without any.
+func (r reference) grants(s *stage.State) []*view.Object {
+	unnamed := r
+	unnamed.to.name = ""
+	return workload.Indexed(s.View, view.Key{Kind: grantKind, Namespace: r.to.namespace}, "references", allowedBy, r, unnamed)
 }
 
 // isAllowed does not count on another move's grant, which ends with that move.
 func (r reference) isAllowed(s *stage.State) bool {
-	return slices.ContainsFunc(s.View.List(grantKind, r.to.namespace, nil), func(grant *view.Object) bool {
-		return r.allowedBy(grant) && (s.Owns(grant) || grant.GetAnnotations()[journal.AnnotationCreatedBy] == "")
+	return slices.ContainsFunc(r.grants(s), func(grant *view.Object) bool {
+		return s.Owns(grant) || grant.GetAnnotations()[journal.AnnotationCreatedBy] == ""
 	})
 }
 
@@ -87,13 +98,16 @@ func anyTarget(target) bool { return true }
 
 // GrantReferences lets the old routes use the new Services, and refuses a route that could not move.
 func GrantReferences(s *stage.State) (w stage.Work) {
-	all := placements(s)
+	all, sources := placements(s), map[view.Key]int{}
+	for _, p := range all {
+		sources[view.KeyOf(p.wanted)]++
+	}
 	for _, p := range all {
 		p.record(&w)
 		refuse := refuser(&w)
-		checkRoute(s, p, all, refuse)
+		checkRoute(s, p, sources[view.KeyOf(p.wanted)] > 1, refuse)
 		allow(s, &w, weighted(s, p.plain, p.entry.NewName, 0), refuse, func(t target) bool {
-			return t.isService() && t.namespace == s.Journal.To && slices.Contains(s.Journal.Services(), t.name)
+			return t.isService() && t.namespace == s.Journal.To && s.Journal.Member(t.name) != nil
 		})
 		allow(s, &w, p.wanted, refuse, anyTarget)
 	}
@@ -106,19 +120,32 @@ func WithdrawGrants(s *stage.State) (w stage.Work) {
 	if len(j.Routes) == 0 {
 		return w
 	}
-	routes := slices.Concat(routesIn(s, j.From), routesIn(s, j.To))
+	users := usersOfGrants(s)
 	for _, grant := range slices.Concat(s.View.List(grantKind, j.From, nil), s.View.List(grantKind, j.To, nil)) {
 		if !s.Owns(grant) {
 			continue
 		}
-		at := slices.IndexFunc(routes, func(route *view.Object) bool {
-			return slices.ContainsFunc(crossings(route), func(r reference) bool { return r.allowedBy(grant) })
-		})
-		if at >= 0 {
-			w.Notef("%s stays: %s has a backend in namespace %s.", view.Name(grant), view.Name(routes[at]), grant.GetNamespace())
+		if route := users[view.KeyOf(grant)]; route != nil {
+			w.Notef("%s stays: %s has a backend in namespace %s.", view.Name(grant), view.Name(route), grant.GetNamespace())
 		} else {
 			w.Edit(stage.Delete(view.KeyOf(grant)).Saying("delete %s", view.Name(grant)).Undoing("create it again"))
 		}
 	}
 	return w
+}
+
+// usersOfGrants returns the first route that needs each grant in the move's namespaces.
+func usersOfGrants(s *stage.State) map[view.Key]*view.Object {
+	j, users := s.Journal, map[view.Key]*view.Object{}
+	for _, route := range slices.Backward(slices.Concat(routesIn(s, j.From), routesIn(s, j.To))) {
+		for _, r := range crossings(route) {
+			if r.to.namespace != j.From && r.to.namespace != j.To {
+				continue
+			}
+			for _, grant := range r.grants(s) {
+				users[view.KeyOf(grant)] = route
+			}
+		}
+	}
+	return users
 }

@@ -19,7 +19,7 @@ func refuser(w *stage.Work) func(format string, args ...any) {
 }
 
 // checkRoute finds what would go wrong at a later stage, before any traffic has turned.
-func checkRoute(s *stage.State, p placement, all []placement, refuse func(format string, args ...any)) {
+func checkRoute(s *stage.State, p placement, sharesCopy bool, refuse func(format string, args ...any)) {
 	name := view.Name(p.old)
 	if by := weighingOf(p.old).Move; by == "" {
 		for _, r := range reportsOn(p.old) {
@@ -36,9 +36,7 @@ func checkRoute(s *stage.State, p placement, all []placement, refuse func(format
 	if slices.ContainsFunc(rulesOf(weighted(s, p.plain, "", 0)), func(rule node) bool { return len(backendsOf(rule)) > mostBackends }) {
 		refuse("A rule of %s would have over %d backends with the new Services beside the old. Remove some.", name, mostBackends)
 	}
-	if slices.ContainsFunc(all, func(other placement) bool {
-		return !other.entry.Same(p.entry) && view.KeyOf(other.wanted) == view.KeyOf(p.wanted) && (p.stored == nil || s.Owns(p.stored))
-	}) {
+	if sharesCopy && (p.stored == nil || s.Owns(p.stored)) {
 		refuse("The rules of %s and of another route would both go to %s. Rename one of the two.", name, view.Name(p.wanted))
 	}
 	checkListeners(s.View, p, refuse)

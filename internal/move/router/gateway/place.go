@@ -24,22 +24,19 @@ func served(v *view.View, kind gatewayapi.Kind) schema.GroupVersionKind {
 	return v.Served(kind.In("").GroupKind(), kind.Versions...)
 }
 
-// routesIn passes over a kind that the user may not list, unless the move has such a route. Preflight reports it.
-func routesIn(s *stage.State, namespace string) (routes []*view.Object) {
-	for _, kind := range gatewayapi.Routes() {
-		v := s.View
-		if !slices.ContainsFunc(s.Journal.Routes, func(entry journal.Route) bool { return entry.Kind == kind.Name }) {
-			v = v.IgnoringRefusals()
-		}
-		routes = append(routes, v.List(served(v, kind), namespace, nil)...)
+// viewFor passes over a kind that the user may not list, unless the move has such a route. Preflight reports it.
+func viewFor(s *stage.State, kind gatewayapi.Kind) *view.View {
+	if slices.ContainsFunc(s.Journal.Routes, func(entry journal.Route) bool { return entry.Kind == kind.Name }) {
+		return s.View
 	}
-	return routes
+	return s.View.IgnoringRefusals()
 }
 
-// routesOfKind is for a kind of which the move has a route.
-func routesOfKind(s *stage.State, kindName, namespace string) []*view.Object {
-	kind, _ := gatewayapi.Route(kindName)
-	return s.View.List(served(s.View, kind), namespace, nil)
+func routesIn(s *stage.State, namespace string) (routes []*view.Object) {
+	for _, kind := range gatewayapi.Routes() {
+		routes = append(routes, viewFor(s, kind).List(served(s.View, kind), namespace, nil)...)
+	}
+	return routes
 }
 
 func find(s *stage.State, kindName, namespace, name string) *view.Object {
@@ -96,7 +93,7 @@ func placementOf(s *stage.State, entry journal.Route, old *view.Object) placemen
 	p.wanted = carried(p.plain, oldSide(s), s.Journal.To)
 	workload.Annotate(p.wanted, policy.AnnotationMovedFrom, old.GetNamespace()+"/"+old.GetName())
 
-	present := routesOfKind(s, entry.Kind, s.Journal.To)
+	present := sharingHost(s, old, s.Journal.To)
 	if p.stored = find(s, entry.Kind, s.Journal.To, entry.NewName); p.stored == nil || !s.Owns(p.stored) && !hasBase(s, entry) {
 		if at := slices.IndexFunc(present, func(other *view.Object) bool { return !s.Owns(other) && holdsAll(other, p.wanted) }); at >= 0 {
 			p.stored, p.entry.NewName = present[at], present[at].GetName()

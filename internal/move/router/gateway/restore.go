@@ -4,14 +4,14 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"sync"
 
+	"example.com/handover/internal/move/grant"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/gatewayapi"
-	"example.com/handover/internal/shared/mark"
-	"example.com/handover/policy"
 )
 
 // returningRoute is an old route that gets rules back.
@@ -25,7 +25,8 @@ type returningRoute struct {
 // returningRoutes gives the old namespace the rules that the new one has for the move's Services now. The journal's
 // original serves only where the new namespace cannot tell.
 func returningRoutes(s *stage.State, w *stage.Work) (all []returningRoute) {
-	j := s.Journal
+	j, isVouchedFor := s.Journal, cameFromOld(s)
+	newSideServes := sync.OnceValue(func() bool { return stage.All(s.EachServesItself(j.To)...)(s) == "" })
 	for _, entry := range j.Routes {
 		h := returningRoute{stored: find(s, entry.Kind, j.From, entry.Name)}
 		var old *view.Object
@@ -34,7 +35,7 @@ func returningRoutes(s *stage.State, w *stage.Work) (all []returningRoute) {
 		}
 		current, original, pair := find(s, entry.Kind, j.To, entry.NewName), originalOf(s, entry), pairOf(s, entry)
 		c := pair.Compare(j)
-		if cameFromOld(s, current) {
+		if isVouchedFor(current) {
 			h.serving = current
 		}
 		switch {
@@ -55,7 +56,7 @@ func returningRoutes(s *stage.State, w *stage.Work) (all []returningRoute) {
 		if h.restored == nil || old != nil && reflect.DeepEqual(specOf(old), specOf(h.restored)) {
 			continue
 		}
-		if h.serving != nil && stage.All(s.EachServesItself(j.To)...)(s) == "" {
+		if h.serving != nil && newSideServes() {
 			h.restored = weighted(s, h.restored, entry.NewName, 100)
 		}
 		all = append(all, h)
@@ -81,15 +82,11 @@ func originalOf(s *stage.State, entry journal.Route) *view.Object {
 
 // cameFromOld decides whether a rollback may grant an exception and ReferenceGrants for a route. Only marks in the
 // new namespace count: a journal could name anyone's route.
-func cameFromOld(s *stage.State, route *view.Object) bool {
-	return newSide(s).serve(route) && (s.Owns(route) || !slices.ContainsFunc(s.Journal.Services(), func(name string) bool {
-		service := s.Service(s.Journal.To, name)
-		if service == nil {
-			return true
-		}
-		origin, _ := mark.MovedFrom(service)
-		return origin != policy.Ref{Namespace: s.Journal.From, Name: name}
-	}))
+func cameFromOld(s *stage.State) func(route *view.Object) bool {
+	allMarked := sync.OnceValue(func() bool {
+		return !slices.ContainsFunc(s.Journal.Services(), func(name string) bool { return !grant.CameFromOld(s, name) })
+	})
+	return func(route *view.Object) bool { return newSide(s).serve(route) && (s.Owns(route) || allMarked()) }
 }
 
 // returningRules is the old route as it would be with the returning rules alone. What nobody has changed is spelt as it was.
@@ -151,25 +148,27 @@ func GrantForReturn(s *stage.State) (w stage.Work) {
 
 // RestoreRules gives the old namespace the rules that the new one has for the move's Services now.
 func (hold HoldException) RestoreRules(s *stage.State) (w stage.Work) {
-	var edits []stage.Edit
-	for _, h := range returningRoutes(s, &w) {
+	all := returningRoutes(s, &w)
+	if len(all) == 0 {
+		return w
+	}
+	w.Ready.Await(s.EachServesItself(s.Journal.From)...)
+	w.Ready.Settle = true // For the grants.
+	if len(Claims(s, stage.Backward)) > 0 {
+		w.Edit(hold(s, stage.Backward))
+	}
+	for _, h := range all {
 		key := view.KeyOf(h.restored)
 		switch {
 		case h.stored == nil:
-			edits = append(edits, stage.Create(h.restored).Saying("create %s again", key).Disowned())
+			w.Edit(stage.Create(h.restored).Saying("create %s again", key).Disowned())
 		case h.stored.GetDeletionTimestamp() != nil:
 			w.Obstruct("%s is being deleted. Run this again once it has gone.", key)
 		default:
-			edits = append(edits, write(h.restored).Saying("put the rules back into %s", key).Disowned())
+			w.Edit(write(h.restored).Saying("put the rules back into %s", key).Disowned())
 		}
-		w.Ready.Await(s.EachServesItself(s.Journal.From)...)
-		w.Ready.Settle = true // For the grants.
 		w.Done.Await(inForce(key, h.serving, stage.Backward))
 	}
-	if len(edits) > 0 && len(Claims(s, stage.Backward)) > 0 {
-		w.Edit(hold(s, stage.Backward))
-	}
-	w.Edit(edits...)
 	return w
 }
 

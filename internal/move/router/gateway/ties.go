@@ -6,11 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/workload"
 )
 
 // Where two matches rank alike, a request goes to the earlier rule of a route, or to the older route. A move
@@ -129,13 +128,21 @@ func tie(these, those []node, rules int) string {
 	return ""
 }
 
-// sideBySide reports whether two routes may be on one listener with the same hostname.
-func sideBySide(a, b *view.Object) bool {
-	these, _, _ := unstructured.NestedStringSlice(a.Object, "spec", "hostnames")
-	those, _, _ := unstructured.NestedStringSlice(b.Object, "spec", "hostnames")
-	if len(these)+len(those) > 0 && !slices.ContainsFunc(these, func(host string) bool { return slices.Contains(those, host) }) {
-		return false
+// hostsOf gives "" for a route without hostnames.
+func hostsOf(route *view.Object) []string {
+	if hosts := tree.Texts(specOf(route), "hostnames"); len(hosts) > 0 {
+		return hosts
 	}
+	return []string{""}
+}
+
+// sharingHost returns a namespace's routes of the same kind that have one of a route's hostnames, or like it have none.
+func sharingHost(s *stage.State, route *view.Object, namespace string) []*view.Object {
+	return workload.Indexed(s.View, view.Key{Kind: route.GroupVersionKind(), Namespace: namespace}, "hosts", hostsOf, hostsOf(route)...)
+}
+
+// shareListener reports whether two routes may be on one listener.
+func shareListener(a, b *view.Object) bool {
 	return slices.ContainsFunc(parentsOf(a), func(ref node) bool {
 		p := parentOf(ref, a.GetNamespace())
 		return slices.ContainsFunc(parentsOf(b), func(ref node) bool {
@@ -152,8 +159,8 @@ func checkTies(s *stage.State, p placement, refuse func(format string, args ...a
 	if path := tie(moving, oldSide(s).carry(rest, j.To), size); path != "" {
 		refuse("%s cannot be split: on %s only the order of its rules decides between one that moves and one that stays. Make one match narrower, or move the Services together.", view.Name(p.old), path)
 	}
-	for _, other := range slices.Concat(routesOfKind(s, p.entry.Kind, j.From), routesOfKind(s, p.entry.Kind, j.To)) {
-		if other == p.old || other == p.stored || !sideBySide(p.old, other) {
+	for _, other := range slices.Concat(sharingHost(s, p.old, j.From), sharingHost(s, p.old, j.To)) {
+		if other == p.old || other == p.stored || !shareListener(p.old, other) {
 			continue
 		}
 		theirs := backends{other.GetNamespace(), j.Services()}.carry(rulesOf(unweighted(s, other)), j.To)

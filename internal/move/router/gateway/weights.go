@@ -159,10 +159,10 @@ func TakeBack(s *stage.State) (w stage.Work) {
 		workload.Annotate(back, policy.AnnotationMovingTo, route.GetAnnotations()[policy.AnnotationMovingTo])
 		w.Edit(write(back).Saying("send all the traffic of %s to the old pods", view.Name(route)).Disowned())
 		w.Done.Await(inForce(view.KeyOf(route), nil, stage.Backward))
-		if weighingOf(route).Percent > 0 {
-			w.Ready.Await(s.EachServesItself(s.Journal.From)...)
-			w.Done.Settle = true
-		}
+		w.Done.Settle = w.Done.Settle || weighingOf(route).Percent > 0
+	}
+	if w.Done.Settle {
+		w.Ready.Await(s.EachServesItself(s.Journal.From)...)
 	}
 	return w
 }
