@@ -11,6 +11,7 @@ import (
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/workload"
 )
 
 // Files maps slash-separated paths to their contents.
@@ -60,12 +61,13 @@ func Write(commits []Commit, waitFlags string) (Files, error) {
 
 // ends returns each object that the effects change, as it was before the first and is after the last.
 func ends(effects []stage.Effect) (before, after []*view.Object) {
-	var keys []view.Key
+	positions := map[view.Key]int{}
 	for _, effect := range effects {
-		if at := slices.Index(keys, effect.Key); at >= 0 {
+		if at, seen := positions[effect.Key]; seen {
 			after[at] = effect.After
 		} else if effect.Changes() {
-			keys, before, after = append(keys, effect.Key), append(before, effect.Before), append(after, effect.After)
+			positions[effect.Key] = len(after)
+			before, after = append(before, effect.Before), append(after, effect.After)
 		}
 	}
 	return before, after
@@ -106,6 +108,7 @@ func (f Files) addFolder(folder string, objects []*view.Object) error {
 	return nil
 }
 
+// fileName leaves room for the extension within the 255 bytes of a file's name.
 func fileName(object *view.Object) string {
-	return shortened(strings.TrimPrefix(object.GetNamespace()+"_"+strings.ToLower(object.GetKind())+"_"+object.GetName(), "_")) + ".yaml"
+	return workload.Shorten(strings.TrimPrefix(object.GetNamespace()+"_"+strings.ToLower(object.GetKind())+"_"+object.GetName(), "_"), 240) + ".yaml"
 }

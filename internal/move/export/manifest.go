@@ -1,10 +1,13 @@
 package export
 
 import (
+	"maps"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
 
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/policy"
@@ -16,23 +19,10 @@ func Manifest(object *view.Object) ([]byte, error) {
 	if spec, has := object.Object["spec"]; has {
 		written.Object["spec"] = spec // With any count that a move holds.
 	}
-	written.SetAnnotations(withMarks(written.GetAnnotations(), object.GetAnnotations()))
-	written.SetLabels(withMarks(written.GetLabels(), object.GetLabels()))
+	for _, field := range []string{"annotations", "labels"} {
+		marks := tree.Labels(object.Object, "metadata", field)
+		maps.DeleteFunc(marks, func(key, _ string) bool { return !strings.HasPrefix(key, policy.Group+"/") })
+		tree.SetLabels(written.Object, labels.Merge(tree.Labels(written.Object, "metadata", field), marks), "metadata", field)
+	}
 	return yaml.Marshal(written.Object)
 }
-
-func withMarks(written, stored map[string]string) map[string]string {
-	for key, value := range stored {
-		if !strings.HasPrefix(key, policy.Group+"/") {
-			continue
-		}
-		if written == nil {
-			written = map[string]string{}
-		}
-		written[key] = value
-	}
-	return written
-}
-
-// shortened leaves room for an extension within the 255 bytes of a file's name.
-func shortened(name string) string { return workload.Shorten(name, 240) }

@@ -3,7 +3,6 @@ package export
 import (
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,10 +16,12 @@ import (
 // a Service an address that another has yet to give up.
 func twoCommits(sub string, from, to []*view.Object) string {
 	var first strings.Builder
+	taken := map[string]bool{}
+	for _, taker := range to {
+		taken[addressOf(taker)] = true
+	}
 	for i, giver := range from {
-		address := addressOf(giver)
-		takesIt := func(taker *view.Object) bool { return addressOf(taker) == address }
-		if address == "" || takesIt(to[i]) || !slices.ContainsFunc(to, takesIt) {
+		if address := addressOf(giver); address == "" || addressOf(to[i]) == address || !taken[address] {
 			continue
 		}
 		folder := sub

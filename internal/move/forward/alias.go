@@ -25,31 +25,29 @@ func aliasOf(name string) func(*corev1.Service) {
 }
 
 // makeAlias makes a Service an ExternalName. Its address passes to a pin: a Service beside the pods that take over.
-func makeAlias(d stage.Direction) stage.Planner {
-	return func(s *stage.State) (w stage.Work) {
-		sides := sending(s, d)
-		for _, found := range sides {
-			prepare(s, &w, d, found)
-			target := s.FullName(found.to, found.Name)
-			alias := stage.Change(found.Namespace, found.Name, aliasOf(target)).
-				Saying("make %s an alias of %s", view.Name(found.Service), target).Undoing("make it a Service again")
-			if counterpart := s.Service(found.to, found.Name); counterpart != nil && found.own != nil && found.own.ClusterIP != corev1.ClusterIPNone {
-				w.Edit(handOver(s, found, counterpart, alias)...)
-			} else {
-				w.Edit(alias)
-			}
-			w.Done.Await(aliasLeads(d, found.Name))
-			w.Done.Drain = d == stage.Backward // Its pods are stopped next.
+func makeAlias(s *stage.State, d stage.Direction) (w stage.Work) {
+	sides := sending(s, d)
+	for _, found := range sides {
+		prepare(s, &w, d, found)
+		target := s.FullName(found.to, found.Name)
+		alias := stage.Change(found.Namespace, found.Name, aliasOf(target)).
+			Saying("make %s an alias of %s", view.Name(found.Service), target).Undoing("make it a Service again")
+		if counterpart := s.Service(found.to, found.Name); counterpart != nil && found.own != nil && found.own.ClusterIP != corev1.ClusterIPNone {
+			w.Edit(handOver(s, found, counterpart, alias)...)
+		} else {
+			w.Edit(alias)
 		}
-		// A run that ended halfway goes on at once: the old address may have nobody behind it.
-		if d == stage.Onward && !slices.ContainsFunc(sides, func(found side) bool { return workload.IsAlias(found.Service) }) {
-			w.Switches, w.Ready.Gates = true, &stage.Gates{Plain: true}
-		}
-		if s.Journal.Exported && d == stage.Onward {
-			w.Notef("Callers that hold the old address fail from when the alias is applied until the Service that takes the address has endpoints.")
-		}
-		return w
+		w.Done.Await(aliasLeads(d, found.Name))
+		w.Done.Drain = d == stage.Backward // Its pods are stopped next.
 	}
+	// A run that ended halfway goes on at once: the old address may have nobody behind it.
+	if d == stage.Onward && !slices.ContainsFunc(sides, func(found side) bool { return workload.IsAlias(found.Service) }) {
+		w.Switches, w.Ready.Gates = true, &stage.Gates{Plain: true}
+	}
+	if s.Journal.Exported && d == stage.Onward {
+		w.Notef("Callers that hold the old address fail from when the alias is applied until the Service that takes the address has endpoints.")
+	}
+	return w
 }
 
 // handOver returns the two edits that pass the address on. A live move makes both in one procedure, to keep the gap short.
@@ -103,21 +101,19 @@ func aliasLeads(d stage.Direction, name string) stage.Fact {
 	}
 }
 
-func endAlias(d stage.Direction) stage.Planner {
-	return func(s *stage.State) (w stage.Work) {
-		for _, found := range returning(s, d) {
-			if workload.IsAlias(found.Service) {
-				w.Ready.Await(hasReadyPod(found))
-				restore := stage.Change(found.Namespace, found.Name, func(service *corev1.Service) { service.Spec = *found.own }).
-					Saying("make %s a Service again, with its address", view.Name(found.Service))
-				restore.Live = func(ctx context.Context, r *stage.Runner) error { return returnAddress(ctx, r, found) }
-				restore.ByHand = fmt.Sprintf("kubectl delete endpointslices --namespace %s --selector kubernetes.io/service-name=%s", found.Namespace, found.Name)
-				w.Edit(restore)
-			}
-			w.Edit(deletePin(s, found)...)
-			w.Edit(returnToHelm(found.Service)...)
-			w.Done.Await(stage.ServesItself(found.Namespace, found.Name))
+func endAlias(s *stage.State, d stage.Direction) (w stage.Work) {
+	for _, found := range returning(s, d) {
+		if workload.IsAlias(found.Service) {
+			w.Ready.Await(hasReadyPod(found))
+			restore := stage.Change(found.Namespace, found.Name, func(service *corev1.Service) { service.Spec = *found.own }).
+				Saying("make %s a Service again, with its address", view.Name(found.Service))
+			restore.Live = func(ctx context.Context, r *stage.Runner) error { return returnAddress(ctx, r, found) }
+			restore.ByHand = fmt.Sprintf("kubectl delete endpointslices --namespace %s --selector kubernetes.io/service-name=%s", found.Namespace, found.Name)
+			w.Edit(restore)
 		}
-		return w
+		w.Edit(deletePin(s, found)...)
+		w.Edit(returnToHelm(found.Service)...)
+		w.Done.Await(stage.ServesItself(found.Namespace, found.Name))
 	}
+	return w
 }

@@ -20,44 +20,40 @@ const StageMirror = "mirror"
 
 // Mirror has the other side's endpoints mirrored into each Service, which keeps its addresses. Endpoints are added
 // before any go, in both directions.
-func Mirror(d stage.Direction) stage.Planner { return byWay(mirror(d), nil) }
+func Mirror(d stage.Direction) stage.Planner { return byWay(d, mirror, nil) }
 
 // EndMirror undoes that.
-func EndMirror(d stage.Direction) stage.Planner { return byWay(endMirror(d), nil) }
+func EndMirror(d stage.Direction) stage.Planner { return byWay(d, endMirror, nil) }
 
-func mirror(d stage.Direction) stage.Planner {
-	return func(s *stage.State) (w stage.Work) {
-		for _, found := range sending(s, d) {
-			prepare(s, &w, d, found)
-			w.Edit(stage.Change(found.Namespace, found.Name, func(service *corev1.Service) { workload.Annotate(service, bridge.Annotation, "true") }).
-				Saying("have the pods in namespace %s mirrored into %s", found.to, view.Name(found.Service)).Undoing("end the mirror"))
-			w.Done.Await(mirrored(found.Namespace, found.Name))
-			if d == stage.Onward && !workload.Forwards(found.Service) {
-				w.Switches, w.Ready.Gates = true, &stage.Gates{Plain: true}
-			}
+func mirror(s *stage.State, d stage.Direction) (w stage.Work) {
+	for _, found := range sending(s, d) {
+		prepare(s, &w, d, found)
+		w.Edit(stage.Change(found.Namespace, found.Name, func(service *corev1.Service) { workload.Annotate(service, bridge.Annotation, "true") }).
+			Saying("have the pods in namespace %s mirrored into %s", found.to, view.Name(found.Service)).Undoing("end the mirror"))
+		w.Done.Await(mirrored(found.Namespace, found.Name))
+		if d == stage.Onward && !workload.Forwards(found.Service) {
+			w.Switches, w.Ready.Gates = true, &stage.Gates{Plain: true}
 		}
-		if s.Journal.Exported && d == stage.Onward { // The next commit may be days away. Old and new pods both answer.
-			w.Notef("From the commit %s until its rollback, the new pods take a share of the old Service's connections.", StageMirror)
-			w.Done.Gates = &stage.Gates{Plain: true, MetricsOf: StageMirror, Soak: time.Duration(s.Soak)}
-		}
-		return w
 	}
+	if s.Journal.Exported && d == stage.Onward { // The next commit may be days away. Old and new pods both answer.
+		w.Notef("From the commit %s until its rollback, the new pods take a share of the old Service's connections.", StageMirror)
+		w.Done.Gates = &stage.Gates{Plain: true, MetricsOf: StageMirror, Soak: time.Duration(s.Soak)}
+	}
+	return w
 }
 
 // dropSelector leaves it to the controller to remove the slices of the Service's own pods.
-func dropSelector(d stage.Direction) stage.Planner {
-	return func(s *stage.State) (w stage.Work) {
-		for _, found := range sending(s, d) {
-			w.Edit(stage.Change(found.Namespace, found.Name, func(service *corev1.Service) { service.Spec.Selector = nil }).
-				Saying("drop the selector of %s; it keeps its addresses", view.Name(found.Service)).Undoing("put the selector back"))
-			if d == stage.Onward && !workload.Forwards(found.Service) {
-				w.Edit(stage.Edit{}.Saying("from then on, kubectl port-forward and the API server's service proxy fail on %s: use the new one", view.Name(found.Service)))
-			}
-			w.Done.Await(bridgeLeads(d, found.Name))
-			w.Done.Drain = d == stage.Backward // Its pods are stopped next.
+func dropSelector(s *stage.State, d stage.Direction) (w stage.Work) {
+	for _, found := range sending(s, d) {
+		w.Edit(stage.Change(found.Namespace, found.Name, func(service *corev1.Service) { service.Spec.Selector = nil }).
+			Saying("drop the selector of %s; it keeps its addresses", view.Name(found.Service)).Undoing("put the selector back"))
+		if d == stage.Onward && !workload.Forwards(found.Service) {
+			w.Edit(stage.Edit{}.Saying("from then on, kubectl port-forward and the API server's service proxy fail on %s: use the new one", view.Name(found.Service)))
 		}
-		return w
+		w.Done.Await(bridgeLeads(d, found.Name))
+		w.Done.Drain = d == stage.Backward // Its pods are stopped next.
 	}
+	return w
 }
 
 func mirrored(namespace, name string) stage.Fact {
@@ -92,34 +88,30 @@ func noSlices(service *corev1.Service, origin func(*discoveryv1.EndpointSlice) b
 	}
 }
 
-func restoreSelector(d stage.Direction) stage.Planner {
-	return func(s *stage.State) (w stage.Work) {
-		for _, found := range returning(s, d) {
-			if workload.Forwards(found.Service) {
-				w.Ready.Await(hasReadyPod(found))
-				w.Edit(stage.Change(found.Namespace, found.Name, func(service *corev1.Service) { service.Spec.Selector = found.own.Selector }).
-					Saying("put back the selector of %s", view.Name(found.Service)))
-			} else if mirrored(found.Namespace, found.Name)(s) != "" {
-				continue // Ending a mirror that serves nobody loses nothing, even if the Service has no pods of its own.
-			}
-			w.Done.Await(stage.ServesItself(found.Namespace, found.Name))
+func restoreSelector(s *stage.State, d stage.Direction) (w stage.Work) {
+	for _, found := range returning(s, d) {
+		if workload.Forwards(found.Service) {
+			w.Ready.Await(hasReadyPod(found))
+			w.Edit(stage.Change(found.Namespace, found.Name, func(service *corev1.Service) { service.Spec.Selector = found.own.Selector }).
+				Saying("put back the selector of %s", view.Name(found.Service)))
+		} else if mirrored(found.Namespace, found.Name)(s) != "" {
+			continue // Ending a mirror that serves nobody loses nothing, even if the Service has no pods of its own.
 		}
-		return w
+		w.Done.Await(stage.ServesItself(found.Namespace, found.Name))
 	}
+	return w
 }
 
-func endMirror(d stage.Direction) stage.Planner {
-	return func(s *stage.State) (w stage.Work) {
-		for _, found := range returning(s, d) {
-			w.Edit(stage.Change(found.Namespace, found.Name, func(service *corev1.Service) { workload.Unannotate(service, bridge.Annotation) }).
-				Saying("end the mirror into %s", view.Name(found.Service)))
-			// The controller would do this too, but a rollback must not depend on it.
-			w.Edit(deleteMirrors(found.Service))
-			w.Edit(returnToHelm(found.Service)...)
-			w.Done.Await(noSlices(found.Service, bridge.IsMirror, ""))
-		}
-		return w
+func endMirror(s *stage.State, d stage.Direction) (w stage.Work) {
+	for _, found := range returning(s, d) {
+		w.Edit(stage.Change(found.Namespace, found.Name, func(service *corev1.Service) { workload.Unannotate(service, bridge.Annotation) }).
+			Saying("end the mirror into %s", view.Name(found.Service)))
+		// The controller would do this too, but a rollback must not depend on it.
+		w.Edit(deleteMirrors(found.Service))
+		w.Edit(returnToHelm(found.Service)...)
+		w.Done.Await(noSlices(found.Service, bridge.IsMirror, ""))
 	}
+	return w
 }
 
 // deleteMirrors leaves them to the controller if the user may not delete them.

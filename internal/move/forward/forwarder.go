@@ -26,18 +26,20 @@ const (
 
 // Send makes the Services that give up traffic in a direction forward. What a rollback does to the new Services is
 // a forwarding in the other direction.
-func Send(d stage.Direction) stage.Planner { return byWay(dropSelector(d), makeAlias(d)) }
+func Send(d stage.Direction) stage.Planner { return byWay(d, dropSelector, makeAlias) }
 
 // TakeBack gives them their own pods again.
-func TakeBack(d stage.Direction) stage.Planner { return byWay(restoreSelector(d), endAlias(d)) }
+func TakeBack(d stage.Direction) stage.Planner { return byWay(d, restoreSelector, endAlias) }
 
-// byWay chooses by the move's way of forwarding. Either may be nil.
-func byWay(ofBridge, ofAlias stage.Planner) stage.Planner {
-	return func(s *stage.State) stage.Work {
+// byWay chooses by the move's way of forwarding. ofAlias may be nil.
+func byWay(d stage.Direction, ofBridge, ofAlias func(*stage.State, stage.Direction) stage.Work) stage.Planner {
+	return func(s *stage.State) (w stage.Work) {
 		if s.Journal.Forward == Bridge {
-			return stage.Then(ofBridge)(s)
+			w = ofBridge(s, d)
+		} else if ofAlias != nil {
+			w = ofAlias(s, d)
 		}
-		return stage.Then(ofAlias)(s)
+		return w
 	}
 }
 

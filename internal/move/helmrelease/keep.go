@@ -62,10 +62,10 @@ func EditRecords(namespace, release string, objects []view.Key, change func(*vie
 		}
 		for i := 0; i < len(records) && err == nil; i++ {
 			err = r.Apply(ctx, stage.Change(namespace, records[i].Name, func(secret *corev1.Secret) {
-				if record, err := edit(secret.Data[Key], objects, change); err != nil {
+				if record, err := edit(secret.Data[recordKey], objects, change); err != nil {
 					untouched(err)
 				} else {
-					secret.Data[Key] = record
+					secret.Data[recordKey] = record
 				}
 			}))
 		}

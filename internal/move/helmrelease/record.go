@@ -14,25 +14,18 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
 	"example.com/handover/internal/move/view"
 )
 
-// Key is where a release's Secret holds the record.
-const Key = "release"
-
 const (
+	// recordKey is where a release's Secret holds the record.
+	recordKey = "release"
 	mostBytes = 64 << 20
 	separator = "\n---\n"
 )
-
-// Contents is what a release installed.
-type Contents struct {
-	Objects []*view.Object
-	// InstallHooks are those, as Kind/name, that run when it is installed.
-	InstallHooks []string
-}
 
 type hook struct {
 	Name   string   `json:"name"`
@@ -49,23 +42,20 @@ func hooksOf(fields map[string]json.RawMessage) (hooks []hook) {
 	return hooks
 }
 
-// Read returns what a record lists.
-func Read(record []byte) (contents Contents, err error) {
-	fields, documents, err := open(record)
-	if err != nil {
-		return contents, err
-	}
+// Read returns what a release installed, and the hooks, as Kind/name, that run when it is installed.
+func Read(record *corev1.Secret) (objects []*view.Object, installHooks []string, err error) {
+	fields, documents, err := open(record.Data[recordKey])
 	for _, document := range documents {
 		if object := parse(document); object != nil {
-			contents.Objects = append(contents.Objects, object)
+			objects = append(objects, object)
 		}
 	}
 	for _, h := range hooksOf(fields) {
 		if h.runsAt("install") {
-			contents.InstallHooks = append(contents.InstallHooks, h.Kind+"/"+h.Name)
+			installHooks = append(installHooks, h.Kind+"/"+h.Name)
 		}
 	}
-	return contents, nil
+	return objects, installHooks, err
 }
 
 // edit applies change to the annotations of some objects in a record, and leaves all else as it is.
@@ -149,10 +139,7 @@ func decode(record []byte) (fields map[string]json.RawMessage, err error) {
 
 func encode(fields map[string]json.RawMessage) ([]byte, error) {
 	var zipped bytes.Buffer
-	zipper, err := gzip.NewWriterLevel(&zipped, gzip.BestCompression)
-	if err != nil {
-		return nil, err
-	}
-	err = errors.Join(json.NewEncoder(zipper).Encode(fields), zipper.Close())
+	zipper, _ := gzip.NewWriterLevel(&zipped, gzip.BestCompression) // It refuses only an unknown level.
+	err := errors.Join(json.NewEncoder(zipper).Encode(fields), zipper.Close())
 	return base64.StdEncoding.AppendEncode(nil, zipped.Bytes()), err
 }

@@ -1,6 +1,8 @@
 package helmrelease
 
 import (
+	"slices"
+
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
@@ -11,8 +13,6 @@ import (
 
 // annotationHandedBy names the move that gave an object to the new release. A journal alone takes nothing back.
 const annotationHandedBy = policy.Group + "/move-helm-handed"
-
-const sharedObjects = "the objects that the new release shares"
 
 // ownedIn returns the shared objects that say they belong to the move's release in a namespace.
 func ownedIn(s *stage.State, namespace string) (release string, owned []*view.Object) {
@@ -29,11 +29,13 @@ func ownedIn(s *stage.State, namespace string) (release string, owned []*view.Ob
 	return release, owned
 }
 
-func keysOf(shared []journal.Shared) (keys []view.Key) {
-	for _, object := range shared {
+// editShared changes the shared objects in the records of the move's release in a namespace.
+func editShared(j *journal.Journal, namespace string, change func(*view.Object)) stage.Edit {
+	var keys []view.Key
+	for _, object := range j.Shared {
 		keys = append(keys, object.Key())
 	}
-	return keys
+	return EditRecords(namespace, j.Selection.Release, keys, change, "the objects that the new release shares")
 }
 
 // HandOver gives a release's objects outside its namespace, such as ClusterRoles, to the same release in the new one.
@@ -47,7 +49,7 @@ func HandOver(s *stage.State) (w stage.Work) {
 	if j.Exported {
 		w.Notef("Before release %s is uninstalled from %s, its chart must give its cluster-scoped objects the annotation %s: keep.", release, j.From, workload.AnnotationHelmPolicy)
 	} else {
-		w.Edit(EditRecords(j.From, release, keysOf(j.Shared), Keep, sharedObjects))
+		w.Edit(editShared(j, j.From, Keep))
 	}
 	for _, object := range owned {
 		w.Edit(stage.ChangeAt(view.KeyOf(object), func(stored *view.Object) {
@@ -62,25 +64,22 @@ func HandOver(s *stage.State) (w stage.Work) {
 func TakeBack(s *stage.State) (w stage.Work) {
 	j := s.Journal
 	release, owned := ownedIn(s, j.To)
-	var edits []stage.Edit
-	for _, object := range owned {
-		if object.GetAnnotations()[annotationHandedBy] == s.Journal.ID() {
-			edits = append(edits, stage.ChangeAt(view.KeyOf(object), func(stored *view.Object) {
-				workload.Annotate(stored, workload.AnnotationHelmNamespace, j.From)
-				workload.Unannotate(stored, annotationHandedBy)
-			}).Saying("give %s back to release %s in namespace %s", view.Name(object), release, j.From).Disowned())
-		}
-	}
-	if len(edits) == 0 {
+	handed := slices.DeleteFunc(owned, func(object *view.Object) bool { return object.GetAnnotations()[annotationHandedBy] != j.ID() })
+	if len(handed) == 0 {
 		return w
 	}
 	if Deployed(s.View.IgnoringRefusals(), j.To, release) != nil {
-		w.Edit(EditRecords(j.To, release, keysOf(j.Shared), Keep, sharedObjects))
+		w.Edit(editShared(j, j.To, Keep))
 		w.Differs(s, "Release %s has been installed in namespace %s, so its cluster-scoped objects may name that namespace alone. "+
 			"The old pods lack what those grant until the release is upgraded in %s again.", release, j.To, j.From)
 	}
-	w.Edit(EditRecords(j.From, release, keysOf(j.Shared), GiveBack, sharedObjects))
-	w.Edit(edits...)
+	w.Edit(editShared(j, j.From, GiveBack))
+	for _, object := range handed {
+		w.Edit(stage.ChangeAt(view.KeyOf(object), func(stored *view.Object) {
+			workload.Annotate(stored, workload.AnnotationHelmNamespace, j.From)
+			workload.Unannotate(stored, annotationHandedBy)
+		}).Saying("give %s back to release %s in namespace %s", view.Name(object), release, j.From).Disowned())
+	}
 	return w
 }
 

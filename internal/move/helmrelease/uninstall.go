@@ -85,12 +85,9 @@ func (d *Data) add(v *view.View, namespace string, e entry, keepers []storage.Ke
 	}
 	key, copied := view.KeyOf(object), kind != nil && kind.GroupVersionKind == object.GroupVersionKind()
 	if copied && key.Kind.Kind == "StatefulSet" { // Its policy counts as it is now.
-		sets := v.List(key.Kind, key.Namespace, nil)
-		at := slices.IndexFunc(sets, func(set *view.Object) bool { return set.GetName() == key.Name })
-		if at < 0 {
+		if object, _ = v.Listed(key); object == nil {
 			return
 		}
-		object = sets[at]
 	}
 	losses := storage.OfDeleting(v, object)
 	keepers = slices.DeleteFunc(slices.Clone(keepers), func(keeper storage.Keeper) bool { return !keeper.GoesWith(key) })
@@ -149,7 +146,7 @@ func latestEntries(v *view.View, namespace, release string) (entries []entry, ho
 	if latest.Labels["status"] == "uninstalled" {
 		return nil, nil, nil
 	}
-	fields, documents, err := open(latest.Data[Key])
+	fields, documents, err := open(latest.Data[recordKey])
 	for _, document := range documents {
 		object := &view.Object{}
 		if yaml.Unmarshal([]byte(document), object) != nil || object.GetKind() == "" {

@@ -20,13 +20,13 @@ func (r *resolver) chooseRelease(name string) error {
 	if record == nil {
 		return fmt.Errorf("namespace %s has no deployed Helm release %s that is stored in a Secret; see: helm list --all --namespace %[1]s", r.namespace, name)
 	}
-	contents, err := helmrelease.Read(record.Data[helmrelease.Key])
+	objects, installHooks, err := helmrelease.Read(record)
 	if err != nil {
 		return fmt.Errorf("%s: %w", view.Name(record), err)
 	}
 	_, c := r.View.Client()
 	listed := map[workload.Ref]bool{}
-	for _, object := range contents.Objects {
+	for _, object := range objects {
 		namespaced, err := c.IsObjectNamespaced(object)
 		kind, namespace := workload.KindOf(object), cmp.Or(object.GetNamespace(), r.namespace)
 		switch {
@@ -47,8 +47,8 @@ func (r *resolver) chooseRelease(name string) error {
 			r.chosen[ref] = true
 		}
 	}
-	if len(contents.InstallHooks) > 0 {
-		r.notef("To Helm, the release is new in namespace %s. Its first upgrade there runs the install hooks: %s.", r.Journal.To, strings.Join(contents.InstallHooks, ", "))
+	if len(installHooks) > 0 {
+		r.notef("To Helm, the release is new in namespace %s. Its first upgrade there runs the install hooks: %s.", r.Journal.To, strings.Join(installHooks, ", "))
 	}
 	return nil
 }

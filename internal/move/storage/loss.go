@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/text"
@@ -57,7 +58,7 @@ func GoesWithPods(v *view.View, object *view.Object) bool {
 func ofScalingDown(v *view.View, object *view.Object) []Loss {
 	key := view.KeyOf(object)
 	losses := ofEndingPods(v, key)
-	if retentionOf(object).WhenScaled == appsv1.DeletePersistentVolumeClaimRetentionPolicyType {
+	if deletesClaims(object, "whenScaled") {
 		losses = append(losses, byPolicy(key, "whenScaled", "scaling it down"))
 	}
 	return losses
@@ -74,12 +75,19 @@ func ofEndingPods(v *view.View, key view.Key) (losses []Loss) {
 
 // OfDeleting is OfWrite for a deletion.
 func OfDeleting(v *view.View, object *view.Object, namespaces ...string) (losses []Loss) {
+	const noFix = "Handover deletes no claim."
 	key := view.KeyOf(object)
 	switch key.Kind {
 	case claimKind:
-		return direct(v, key, key.Namespace, func(claim *view.Object) bool { return claim.GetName() == key.Name })
+		if claim, _ := v.Listed(key); claim != nil {
+			losses = append(losses, Loss{Subject: key, Found: key.String() + " would be deleted.", Fix: noFix})
+		}
+		return losses
 	case view.KindOf[*corev1.Namespace]():
-		return direct(v, key, key.Name, func(*view.Object) bool { return true })
+		for _, claim := range v.List(claimKind, key.Name, nil) {
+			losses = append(losses, Loss{Subject: view.KeyOf(claim), Found: fmt.Sprintf("Deleting %s would delete %s.", key, view.Name(claim)), Fix: noFix})
+		}
+		return losses
 	}
 	if key.Namespace != "" {
 		namespaces = []string{key.Namespace}
@@ -88,7 +96,7 @@ func OfDeleting(v *view.View, object *view.Object, namespaces ...string) (losses
 	for _, namespace := range namespaces {
 		owned = append(owned, slices.DeleteFunc(ownedClaims(v, namespace), func(claim ownedClaim) bool { return !claim.ancestors.has(key) })...)
 	}
-	if retentionOf(object).WhenDeleted == appsv1.DeletePersistentVolumeClaimRetentionPolicyType {
+	if deletesClaims(object, "whenDeleted") {
 		loss := byPolicy(key, "whenDeleted", "deleting it")
 		// The controller takes its reference only off the claims of pods that still exist.
 		for _, claim := range owned {
@@ -102,28 +110,10 @@ func OfDeleting(v *view.View, object *view.Object, namespaces ...string) (losses
 	return losses
 }
 
-// direct is for a claim that is deleted itself, or with its Namespace.
-func direct(v *view.View, deleted view.Key, namespace string, goes func(*view.Object) bool) (losses []Loss) {
-	for _, claim := range v.List(claimKind, namespace, nil) {
-		if goes(claim) {
-			loss := Loss{Subject: view.KeyOf(claim), Found: view.Name(claim) + " would be deleted.", Fix: "Handover deletes no claim."}
-			if deleted.Kind != claimKind {
-				loss.Found = fmt.Sprintf("Deleting %s would delete %s.", deleted, loss.Subject)
-			}
-			losses = append(losses, loss)
-		}
-	}
-	return losses
-}
-
-// retentionOf is empty for all but a StatefulSet that makes claims.
-func retentionOf(object *view.Object) (policy appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy) {
-	if view.KeyOf(object).Kind == view.KindOf[*appsv1.StatefulSet]() && workload.KeepsData(object) {
-		if set := view.As[*appsv1.StatefulSet](object).Spec.PersistentVolumeClaimRetentionPolicy; set != nil {
-			return *set
-		}
-	}
-	return policy
+// deletesClaims reads one field of the retention policy of a StatefulSet that makes claims.
+func deletesClaims(object *view.Object, field string) bool {
+	return view.KeyOf(object).Kind == view.KindOf[*appsv1.StatefulSet]() && workload.KeepsData(object) &&
+		tree.Text(object.Object, "spec", "persistentVolumeClaimRetentionPolicy", field) == string(appsv1.DeletePersistentVolumeClaimRetentionPolicyType)
 }
 
 func byPolicy(set view.Key, field, action string) Loss {

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -9,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/workload"
 )
 
 var (
@@ -39,7 +41,7 @@ func (c ownedClaim) belongsToPod() bool {
 
 // ownedClaims leaves out the claims of generic ephemeral volumes, which PodData judges by what they hold.
 func ownedClaims(v *view.View, namespace string) (owned []ownedClaim) {
-	index := newOwners(v, namespace)
+	index := owners{v, namespace}
 	for _, claim := range v.List(claimKind, namespace, nil) {
 		for _, reference := range claim.GetOwnerReferences() {
 			if !index.isEphemeral(claim, keyOf(reference)) {
@@ -54,25 +56,16 @@ func keyOf(reference metav1.OwnerReference) view.Key {
 	return view.Key{Kind: schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind), Name: reference.Name}
 }
 
-// owners lists each kind that it is asked for: the chart's roles may list more kinds than they may get.
+// owners looks up those of a namespace's objects.
 type owners struct {
 	view      *view.View
 	namespace string
-	byKind    map[schema.GroupVersionKind]map[string]*view.Object
 }
 
-func newOwners(v *view.View, namespace string) owners {
-	return owners{v, namespace, map[schema.GroupVersionKind]map[string]*view.Object{}}
-}
-
+// get lists the kind: the chart's roles may list more kinds than they may get.
 func (o owners) get(key view.Key) *view.Object {
-	if o.byKind[key.Kind] == nil {
-		o.byKind[key.Kind] = map[string]*view.Object{}
-		for _, object := range o.view.List(key.Kind, o.namespace, nil) {
-			o.byKind[key.Kind][object.GetName()] = object
-		}
-	}
-	return o.byKind[key.Kind][key.Name]
+	name := func(object *view.Object) []string { return []string{object.GetName()} }
+	return cmp.Or(workload.Indexed(o.view, view.Key{Kind: key.Kind, Namespace: o.namespace}, "names", name, key.Name)...)
 }
 
 // climb appends an owner and all its own. References may form a cycle.

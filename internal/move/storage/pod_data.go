@@ -59,8 +59,8 @@ func foldersOf(object *view.Object) (folders []Folder) {
 	if workload.KindOf(object).Pods.Batch {
 		return nil
 	}
-	pod, places := workload.TemplateOf(object).Spec, placesOf(object)
-	all := slices.Concat(pod.InitContainers, pod.Containers)
+	pod := workload.TemplateOf(object).Spec
+	places, all := placesOf(object, pod.Volumes), slices.Concat(pod.InitContainers, pod.Containers)
 	for i, spec := range all {
 		if i < len(pod.InitContainers) && spec.RestartPolicy == nil {
 			continue
@@ -74,9 +74,9 @@ func foldersOf(object *view.Object) (folders []Folder) {
 }
 
 // placesOf leaves out the volumes that hold configuration.
-func placesOf(object *view.Object) map[string]Place {
+func placesOf(object *view.Object, volumes []corev1.Volume) map[string]Place {
 	places := map[string]Place{}
-	for _, volume := range workload.TemplateOf(object).Spec.Volumes {
+	for _, volume := range volumes {
 		switch {
 		case volume.EmptyDir != nil:
 			places[volume.Name] = EmptyDir

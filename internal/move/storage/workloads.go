@@ -17,7 +17,7 @@ func (k Keeper) GoesWith(object view.Key) bool { return k.ancestors.has(object) 
 
 // Keepers returns those of a namespace.
 func Keepers(v *view.View, namespace string) (keepers []Keeper) {
-	index := newOwners(v, namespace)
+	index := owners{v, namespace}
 	for _, object := range workload.InRole(v, namespace, workload.Workload) {
 		if DropsData(object) || workload.ScaleOf(object) > 0 && (workload.KeepsData(object) || len(StoreVolumes(object)) > 0) {
 			key := view.KeyOf(object)

@@ -72,8 +72,7 @@ type parent struct {
 }
 
 func parentOf(ref node, holder string) parent {
-	p := parent{target: targetOf(ref, holder), section: tree.Text(ref, "sectionName")}
-	p.port, _ = ref["port"].(int64)
+	p := parent{target: targetOf(ref, holder), section: tree.Text(ref, "sectionName"), port: tree.At[int64](ref, "port")}
 	if p.kind = cmp.Or(tree.Text(ref, "kind"), "Gateway"); ref["group"] == nil {
 		p.group = gatewayapi.Group
 	}
