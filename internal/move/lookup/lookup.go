@@ -21,11 +21,13 @@ type Answer struct {
 	TTL uint32
 }
 
-// Host asks server, as host or host:port, or else this machine's first name server.
+// Host asks server, as host or host:port, or else this machine's first name server. For a wildcard it asks for a
+// name that the wildcard's record answers.
 func Host(ctx context.Context, server, host string) (answer Answer, err error) {
 	if server, err = address(server); err != nil {
 		return answer, err
 	}
+	host = strings.Replace(host, "*", "handover-check", 1)
 	for _, kind := range []uint16{dns.TypeA, dns.TypeAAAA} {
 		reply, err := exchange(ctx, server, new(dns.Msg).SetQuestion(dns.Fqdn(host), kind))
 		if err != nil {
@@ -64,14 +66,9 @@ func Expand(ctx context.Context, server string, targets []string) (all []string,
 	return all, nil
 }
 
-// Record is Host for a name that may be a wildcard. It asks for one that the wildcard's record answers.
-func Record(ctx context.Context, server, host string) (Answer, error) {
-	return Host(ctx, server, strings.Replace(host, "*", "handover-check", 1))
-}
-
 // Moved reports whether a host leads to one of the addresses in taking, and to none in giving.
 func Moved(ctx context.Context, server, host string, giving, taking []string) (answer Answer, moved bool, err error) {
-	answer, err = Record(ctx, server, host)
+	answer, err = Host(ctx, server, host)
 	if err == nil {
 		taking, err = Expand(ctx, server, taking)
 	}

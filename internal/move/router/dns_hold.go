@@ -61,7 +61,7 @@ func probesByAddress(s *stage.State) (gates []gate.Gate) {
 
 // resolve remembers the longest TTL seen.
 func resolve(ctx context.Context, r *stage.Runner, p pair, host string) (lookup.Answer, error) {
-	answer, err := lookup.Record(ctx, r.DNSServer, host)
+	answer, err := lookup.Host(ctx, r.DNSServer, host)
 	changeEntry(r.Journal, p.entry.Name, func(entry *journal.Ingress) { entry.TTL = max(entry.TTL, answer.TTL) })
 	return answer, err
 }

@@ -3,6 +3,7 @@ package router
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -21,10 +22,15 @@ func refuseUnsafeOrders(s *stage.State, w *stage.Work, placements []placement) {
 	for _, service := range s.Selecting(stage.Onward) {
 		selecting[service.Name] = service
 	}
+	afterwards := sync.OnceValues(func() ([]*networkingv1.Ingress, error) { return ingressesAfterwards(s, placements) })
 	for _, p := range placements {
 		planned := controller.Split{Old: p.old, Copy: p.wanted, Rest: restOf(s, p.old), Dedicated: isDedicated(s, p.old)}
 		if p.profile.Overlap.ReadsOthers {
-			planned.Others = othersAfterwards(s, w, p, placements)
+			all, err := afterwards()
+			if err != nil {
+				w.Notef("You may not list Ingresses everywhere, so only those in %s and %s were compared with %s.", s.Journal.From, s.Journal.To, view.Name(p.old))
+			}
+			planned.Others = p.othersAmong(all)
 		}
 		for _, name := range kube.Backends(&p.old.Spec) {
 			service := selecting[name]
@@ -45,25 +51,26 @@ func restOf(s *stage.State, ingress *networkingv1.Ingress) *networkingv1.Ingress
 	return &rest
 }
 
-// othersAfterwards returns the other Ingresses of the same class, as they will be once all the placements have switched.
-func othersAfterwards(s *stage.State, w *stage.Work, own placement, placements []placement) (others []*networkingv1.Ingress) {
-	j := s.Journal
-	aside := s.View.Aside()
-	stored := survey.Ingresses.All(aside)
-	if aside.Err() != nil {
-		w.Notef("You may not list Ingresses everywhere, so only those in %s and %s were compared with %s.", j.From, j.To, view.Name(own.old))
-	}
-	moving := map[view.Key]bool{}
+// ingressesAfterwards returns the cluster's Ingresses as they will be once all the placements have switched. With an
+// error, it has only those of the move's namespaces.
+func ingressesAfterwards(s *stage.State, placements []placement) (all []*networkingv1.Ingress, err error) {
+	aside, moving := s.View.Aside(), map[view.Key]bool{}
 	for _, p := range placements {
 		moving[view.KeyOf(p.old)], moving[view.KeyOf(p.wanted)] = true, true
-		if p.old != own.old {
-			others = append(others, restOf(s, p.old), p.wanted)
+		all = append(all, restOf(s, p.old), p.wanted)
+	}
+	for _, stored := range survey.Ingresses.All(aside) {
+		if !moving[view.KeyOf(stored)] {
+			all = append(all, stored)
 		}
 	}
-	for _, object := range stored {
-		if !moving[view.KeyOf(object)] {
-			others = append(others, object)
-		}
-	}
-	return slices.DeleteFunc(others, func(other *networkingv1.Ingress) bool { return workload.ClassOf(other) != workload.ClassOf(own.old) })
+	return all, aside.Err()
+}
+
+// othersAmong returns the Ingresses of the placement's class that are not its own.
+func (p placement) othersAmong(all []*networkingv1.Ingress) []*networkingv1.Ingress {
+	return slices.DeleteFunc(slices.Clone(all), func(other *networkingv1.Ingress) bool {
+		isOwn := other == p.wanted || other.Namespace == p.old.Namespace && other.Name == p.old.Name
+		return isOwn || workload.ClassOf(other) != workload.ClassOf(p.old)
+	})
 }

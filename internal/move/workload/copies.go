@@ -18,16 +18,6 @@ import (
 	"example.com/handover/policy"
 )
 
-// Copies returns the set as it belongs in another namespace, in the order of creation.
-func (s *Set) Copies(namespace string) (copies []*view.Object) {
-	for _, source := range s.Objects() {
-		if s.IsCopied(source) {
-			copies = append(copies, s.Copy(source, namespace))
-		}
-	}
-	return copies
-}
-
 // IsCopied is false for an object that each side has one of its own of.
 func (s *Set) IsCopied(source *view.Object) bool {
 	stays := KindOf(source).StaysBehind

@@ -102,3 +102,19 @@ func TestNamesAreReadAsKubectlWritesThem(t *testing.T) {
 		assert.Error(t, err, typed)
 	}
 }
+
+func TestAnIndexGivesEachObjectOnceAndFollowsWrites(t *testing.T) {
+	tagged := func(name, tags string) *view.Object {
+		object := parse(t, KindConfigMap, "data: {tags: "+tags+"}")
+		object.SetName(name)
+		return object
+	}
+	v := view.Of(tagged("b", "p q"), tagged("a", "q"), tagged("c", "r"))
+	find := func(tags ...string) []*view.Object {
+		tagsOf := func(object *view.Object) []string { return strings.Fields(tree.Text(object.Object, "data", "tags")) }
+		return Indexed(v, Ref{Kind: KindConfigMap}.In(""), "tags", tagsOf, tags...)
+	}
+	assert.Equal(t, []*view.Object{tagged("a", "q"), tagged("b", "p q")}, find("p", "q"))
+	v.Put(tagged("a", "r"))
+	assert.Equal(t, []*view.Object{tagged("b", "p q")}, find("q"))
+}
