@@ -33,26 +33,10 @@ func returningRoutes(s *stage.State, w *stage.Work) (all []returningRoute) {
 		if h.stored != nil && h.stored.GetDeletionTimestamp() == nil {
 			old = unweighted(s, h.stored)
 		}
-		current, original, pair := find(s, entry.Kind, j.To, entry.NewName), originalOf(s, entry), pairOf(s, entry)
-		c := pair.Compare(j)
-		if isVouchedFor(current) {
+		if current := find(s, entry.Kind, j.To, entry.NewName); isVouchedFor(current) {
 			h.serving = current
 		}
-		switch {
-		case h.serving != nil && (original != nil || c.CopyChanged && (!oldSide(s).serve(old) || s.Owns(current) && c.HasBase)):
-			pair.RequireReturnable(s, w, original != nil, oldSide(s).serve(old))
-			h.restored = joined(s, w, old, returningRules(s, entry, current, original, c.CopyChanged), original)
-			if c.CopyChanged && !maps.Equal(workload.Content(h.restored).GetLabels(), pair.Stored.GetLabels()) {
-				pair.RefuseReturn(s, w, c)
-			}
-		case original == nil || oldSide(s).serve(old):
-		case current != nil && !newSide(s).serve(current):
-			w.Notef("%s stays as it is, since it now leads to other Services. No rule returns from it.", view.Name(current))
-		default:
-			mine, _ := oldSide(s).split(original)
-			pair.RequireReturnable(s, w, true, false)
-			h.restored = joined(s, w, old, withRules(original, mine), original)
-		}
+		h.restored = restoredRoute(s, w, entry, old, h.serving != nil)
 		if h.restored == nil || old != nil && reflect.DeepEqual(specOf(old), specOf(h.restored)) {
 			continue
 		}
@@ -62,6 +46,27 @@ func returningRoutes(s *stage.State, w *stage.Work) (all []returningRoute) {
 		all = append(all, h)
 	}
 	return all
+}
+
+// restoredRoute returns the old route, which may be nil, with the rules that return. It is nil if none do.
+func restoredRoute(s *stage.State, w *stage.Work, entry journal.Route, old *view.Object, copyServes bool) (restored *view.Object) {
+	current, original, pair := find(s, entry.Kind, s.Journal.To, entry.NewName), originalOf(s, entry), pairOf(s, entry)
+	switch c := pair.Compare(s.Journal); {
+	case copyServes && (original != nil || c.CopyChanged && (!oldSide(s).serve(old) || s.Owns(current) && c.HasBase)):
+		pair.RequireReturnable(s, w, original != nil, oldSide(s).serve(old))
+		restored = joined(s, w, old, returningRules(s, entry, current, original, c.CopyChanged), original)
+		if c.CopyChanged && !maps.Equal(workload.Content(restored).GetLabels(), pair.Stored.GetLabels()) {
+			pair.RefuseReturn(s, w, c)
+		}
+	case original == nil || oldSide(s).serve(old):
+	case current != nil && !newSide(s).serve(current):
+		w.Notef("%s stays as it is, since it now leads to other Services. No rule returns from it.", view.Name(current))
+	default:
+		mine, _ := oldSide(s).split(original)
+		pair.RequireReturnable(s, w, true, false)
+		restored = joined(s, w, old, withRules(original, mine), original)
+	}
+	return restored
 }
 
 // originalOf takes no kind, namespace or name from the saved route, since an imported journal may hold anything.
