@@ -32,7 +32,8 @@ func (w *modelWorld) judge(run modelRun) {
 	w.stopIfFailed(faults, run.result)
 	if w.phase == "rolled-back" || w.phase == "rolling-back" {
 		w.rolledBack = true
-		w.waive((*modelMember).harmed)
+		// A later move adopts a pair as it finds it.
+		w.waive(func(m *modelMember) bool { return m.harmed() || m.adopted && m.differs() })
 	}
 	w.checkInvariants()
 }
@@ -147,7 +148,9 @@ func (w *modelWorld) stopsMove(m *modelMember, until int) bool {
 
 // stopsRollback holds if going back would undo a change to what serves, or serve one that was made to the idle side.
 func (w *modelWorld) stopsRollback(m *modelMember) bool {
-	serves := w.forwarded() && (w.phase == "moved" || m.role != modelSingleton)
+	// With no new pod behind any Service, going back is the remedy.
+	down := w.hasServices() && !w.any(func(m *modelMember) bool { return m.role == modelServed && !m.sides[modelNew].harmed() })
+	serves := w.forwarded() && (w.phase == "moved" || m.role != modelSingleton) && !(down && m.role == modelServed)
 	return serves && m.role != modelRoute && !m.sides[modelOld].harmed() && (m.differs() || m.sides[modelNew].harmed())
 }
 
@@ -288,6 +291,7 @@ func (c modelChange) moved() string {
 		if copied.object == nil || copied.active() {
 			return "the original was stopped from the start, and its copy is missing or runs"
 		}
+	case old.harmed() && c.forwarded && c.was.kind.Kind == "NetworkPolicy": // What guards the pods that serve stays.
 	case old.harmed() && stands:
 		if copied.active() && !c.was.adopted && !c.was.changed(modelNew) && !c.again {
 			return "the original was stopped or deleted, and the copy lives on"

@@ -38,6 +38,12 @@ type Comparison struct {
 	base, now                    journal.Base
 }
 
+// isApart holds while the two differ because someone has accepted that.
+func (c Comparison) isApart() bool { return c.base.Apart && c.Difference != "" }
+
+// copyIsOwn holds if the copy has something that its original never had.
+func (c Comparison) copyIsOwn() bool { return c.CopyChanged || c.isApart() }
+
 // Digest is a short hash of a value's JSON.
 func Digest[T any](value T, salt string) string {
 	encoded, _ := json.Marshal(value) // It is part of an API object.

@@ -58,17 +58,17 @@ func pairs(s *stage.State, v *view.View, roles ...workload.Role) (all []Pair) {
 // Follow keeps the copies in some roles like their originals. What stops or deletes one is left to FollowEnds.
 func Follow(roles ...workload.Role) stage.Planner {
 	return func(s *stage.State) (w stage.Work) {
-		used := sync.OnceValue(func() usage { return usageIn(s, s.Journal.To, nil) })
+		serves, used := NewHasWork(s), sync.OnceValue(func() usage { return usageIn(s, s.Journal.To, nil) })
 		for _, role := range roles {
 			for _, p := range pairs(s, Readable(s), role) {
-				follow(s, &w, p, used)
+				follow(s, &w, p, serves, used)
 			}
 		}
 		return w
 	}
 }
 
-func follow(s *stage.State, w *stage.Work, p Pair, used func() usage) {
+func follow(s *stage.State, w *stage.Work, p Pair, serves bool, used func() usage) {
 	j, ref := s.Journal, workload.Ref{Kind: p.To.Kind.Kind, Name: p.To.Name}
 	entry, listed := journal.Entry(j.Copies, ref)
 	_, known := j.Bases[p.ID]
@@ -80,7 +80,7 @@ func follow(s *stage.State, w *stage.Work, p Pair, used func() usage) {
 	case !known && !listed && (!j.Done(stage.Deploy) && !j.Exported || j.Unverified || j.Exported && !j.Begun(stage.Deploy)):
 		p.Adopt(s, w) // A pipeline has deployed the new side, with more or less than the old one has.
 	case p.ends(j) || p.Stored != nil && p.Wanted != nil && workload.IsRenewal(p.Stored, p.Wanted):
-	case !p.Follows(s, w, NewHasWork(s) && (p.Stored != nil || len(used()[ref]) == 0)): // Pods cannot start without it.
+	case !p.Follows(s, w, serves && (p.Stored != nil || len(used()[ref]) == 0)): // Pods cannot start without it.
 		if p.Stored != nil && p.Wanted != nil && workload.RestartedSince(p.Wanted, p.Stored) && p.Compare(j).Difference == "" {
 			p.Update(s, w)
 		}

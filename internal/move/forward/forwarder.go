@@ -13,6 +13,7 @@ import (
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/bridge"
 	"example.com/handover/internal/shared/kube"
 	"example.com/handover/internal/shared/mark"
 	"example.com/handover/policy"
@@ -26,18 +27,20 @@ const (
 
 // Send makes the Services that give up traffic in a direction forward. What a rollback does to the new Services is
 // a forwarding in the other direction.
-func Send(d stage.Direction) stage.Planner { return byWay(dropSelector(d), makeAlias(d)) }
+func Send(d stage.Direction) stage.Planner { return byWay(d, dropSelector, makeAlias) }
 
 // TakeBack gives them their own pods again.
-func TakeBack(d stage.Direction) stage.Planner { return byWay(restoreSelector(d), endAlias(d)) }
+func TakeBack(d stage.Direction) stage.Planner { return byWay(d, restoreSelector, endAlias) }
 
-// byWay chooses by the move's way of forwarding. Either may be nil.
-func byWay(ofBridge, ofAlias stage.Planner) stage.Planner {
-	return func(s *stage.State) stage.Work {
+// byWay chooses by the move's way of forwarding. ofAlias may be nil.
+func byWay(d stage.Direction, ofBridge, ofAlias func(*stage.State, stage.Direction) stage.Work) stage.Planner {
+	return func(s *stage.State) (w stage.Work) {
 		if s.Journal.Forward == Bridge {
-			return stage.Then(ofBridge)(s)
+			w = ofBridge(s, d)
+		} else if ofAlias != nil {
+			w = ofAlias(s, d)
 		}
-		return stage.Then(ofAlias)(s)
+		return w
 	}
 }
 
@@ -123,6 +126,11 @@ func keepsOwnPods(s *stage.State, service *corev1.Service) string {
 	}
 	if !s.Owns(service) {
 		return "the move did not create it"
+	}
+	for _, port := range service.Spec.Ports {
+		if _, has := bridge.SamePort(old.Spec.Ports, port); !has {
+			return fmt.Sprintf("%s lacks port %d/%s", view.Name(old), port.Port, port.Protocol)
+		}
 	}
 	if routes := router.Holders(s, j.To, service.Name); len(routes) > 0 && j.Forward == Alias {
 		return routes[0].String() + " routes to it"

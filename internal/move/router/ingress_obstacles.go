@@ -3,7 +3,9 @@ package router
 import (
 	"cmp"
 	"slices"
+	"sync"
 
+	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 
 	"example.com/handover/internal/move/stage"
@@ -11,18 +13,28 @@ import (
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/controller"
+	"example.com/handover/internal/shared/kube"
 )
 
 // refuseUnsafeOrders asks each Ingress's profile whether its controller has an order in which no request fails.
 func refuseUnsafeOrders(s *stage.State, w *stage.Work, placements []placement) {
-	selecting := s.Selecting(stage.Onward)
+	selecting := map[string]*corev1.Service{}
+	for _, service := range s.Selecting(stage.Onward) {
+		selecting[service.Name] = service
+	}
+	afterwards := sync.OnceValues(func() ([]*networkingv1.Ingress, error) { return ingressesAfterwards(s, placements) })
 	for _, p := range placements {
 		planned := controller.Split{Old: p.old, Copy: p.wanted, Rest: restOf(s, p.old), Dedicated: isDedicated(s, p.old)}
 		if p.profile.Overlap.ReadsOthers {
-			planned.Others = othersAfterwards(s, w, p, placements)
+			all, err := afterwards()
+			if err != nil {
+				w.Notef("You may not list Ingresses everywhere, so only those in %s and %s were compared with %s.", s.Journal.From, s.Journal.To, view.Name(p.old))
+			}
+			planned.Others = p.othersAmong(all)
 		}
-		for _, service := range selecting {
-			if !workload.RoutesTo(&p.old.Spec, service.Name) {
+		for _, name := range kube.Backends(&p.old.Spec) {
+			service := selecting[name]
+			if service == nil {
 				continue
 			}
 			planned.Service, planned.NewService = service, cmp.Or(s.Service(s.Journal.To, service.Name), service)
@@ -39,25 +51,26 @@ func restOf(s *stage.State, ingress *networkingv1.Ingress) *networkingv1.Ingress
 	return &rest
 }
 
-// othersAfterwards returns the other Ingresses of the same class, as they will be once all the placements have switched.
-func othersAfterwards(s *stage.State, w *stage.Work, own placement, placements []placement) (others []*networkingv1.Ingress) {
-	j := s.Journal
-	aside := s.View.Aside()
-	stored := survey.All[*networkingv1.Ingress](aside)
-	if aside.Err() != nil {
-		w.Notef("You may not list Ingresses everywhere, so only those in %s and %s were compared with %s.", j.From, j.To, view.Name(own.old))
-	}
-	moving := map[view.Key]bool{}
+// ingressesAfterwards returns the cluster's Ingresses as they will be once all the placements have switched. With an
+// error, it has only those of the move's namespaces.
+func ingressesAfterwards(s *stage.State, placements []placement) (all []*networkingv1.Ingress, err error) {
+	aside, moving := s.View.Aside(), map[view.Key]bool{}
 	for _, p := range placements {
 		moving[view.KeyOf(p.old)], moving[view.KeyOf(p.wanted)] = true, true
-		if p.old != own.old {
-			others = append(others, restOf(s, p.old), p.wanted)
+		all = append(all, restOf(s, p.old), p.wanted)
+	}
+	for _, stored := range survey.All[*networkingv1.Ingress](aside) {
+		if !moving[view.KeyOf(stored)] {
+			all = append(all, stored)
 		}
 	}
-	for _, object := range stored {
-		if !moving[view.KeyOf(object)] {
-			others = append(others, object)
-		}
-	}
-	return slices.DeleteFunc(others, func(other *networkingv1.Ingress) bool { return workload.ClassOf(other) != workload.ClassOf(own.old) })
+	return all, aside.Err()
+}
+
+// othersAmong returns the Ingresses of the placement's class that are not its own.
+func (p placement) othersAmong(all []*networkingv1.Ingress) []*networkingv1.Ingress {
+	return slices.DeleteFunc(slices.Clone(all), func(other *networkingv1.Ingress) bool {
+		isOwn := other == p.wanted || other.Namespace == p.old.Namespace && other.Name == p.old.Name
+		return isOwn || workload.ClassOf(other) != workload.ClassOf(p.old)
+	})
 }

@@ -18,16 +18,6 @@ import (
 	"example.com/handover/policy"
 )
 
-// Copies returns the set as it belongs in another namespace, in the order of creation.
-func (s *Set) Copies(namespace string) (copies []*view.Object) {
-	for _, source := range s.Objects() {
-		if s.IsCopied(source) {
-			copies = append(copies, s.Copy(source, namespace))
-		}
-	}
-	return copies
-}
-
 // IsCopied is false for an object that each side has one of its own of.
 func (s *Set) IsCopied(source *view.Object) bool {
 	stays := KindOf(source).StaysBehind
@@ -39,6 +29,9 @@ func (s *Set) Copy(source *view.Object, namespace string) *view.Object {
 	copied := Written(source, namespace)
 	if adapt := KindOf(source).Adapt; adapt != nil {
 		adapt(copied, source, s)
+	}
+	if RefOf(source).Plays(Workload) {
+		s.inheritDefaultAccount(copied)
 	}
 	return copied
 }
@@ -62,13 +55,20 @@ func Written(source *view.Object, namespace string) *view.Object {
 func CopyRoutes(source *networkingv1.Ingress, services []string, namespace string) *networkingv1.Ingress {
 	mine, rest := SplitIngress(source, services...)
 	ingress := &networkingv1.Ingress{ObjectMeta: CleanMeta(&source.ObjectMeta, namespace), Spec: mine}
-	controller.Relocate(ingress.Annotations, source.Namespace, namespace)
+	relocate(ingress, source)
 	backends := slices.DeleteFunc(kube.Backends(&mine), func(name string) bool { return !slices.Contains(services, name) })
 	if HasRoutes(&rest) && len(backends) > 0 {
 		ingress.Name = Shorten(ingress.Name+"-"+backends[0], validation.DNS1123SubdomainMaxLength)
 	}
-	metav1.SetMetaDataAnnotation(&ingress.ObjectMeta, policy.AnnotationMovedFrom, source.Namespace+"/"+source.Name)
 	return ingress
+}
+
+// relocate makes a copy's annotations suit its namespace, and name its source.
+func relocate(copied, source metav1.Object) {
+	annotations := copied.GetAnnotations()
+	controller.Relocate(annotations, source.GetNamespace(), copied.GetNamespace())
+	copied.SetAnnotations(annotations)
+	Annotate(copied, policy.AnnotationMovedFrom, source.GetNamespace()+"/"+source.GetName())
 }
 
 // Shorten ends a name that is too long with a hash of all of it.

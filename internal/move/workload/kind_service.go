@@ -9,24 +9,19 @@ import (
 	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/shared/bridge"
-	"example.com/handover/internal/shared/controller"
-	"example.com/handover/policy"
 )
 
 var services = Kind{
 	GroupVersionKind: corev1.SchemeGroupVersion.WithKind(KindService), ShortName: "svc",
 	Role: Address,
-	Needs: func(service *view.Object) []Use {
+	Uses: func(service *view.Object) []Use {
 		return annotationUses(RefOf(service), service.GetNamespace(), service.GetAnnotations())
 	},
 	Adapt: func(copied, source *view.Object, _ *Set) {
-		annotations := maps.Collect(maps.All(copied.GetAnnotations()))
-		controller.Relocate(annotations, source.GetNamespace(), copied.GetNamespace())
-		annotations[policy.AnnotationMovedFrom] = source.GetNamespace() + "/" + source.GetName()
+		relocate(copied, source)
 		if overlap, chosen := source.GetAnnotations()[bridge.AnnotationOverlap]; chosen { // A rollback bridges the copy.
-			annotations[bridge.AnnotationOverlap] = overlap
+			Annotate(copied, bridge.AnnotationOverlap, overlap)
 		}
-		copied.SetAnnotations(annotations)
 		dropAddresses(copied)
 	},
 	Fixed: []string{"spec.clusterIP"},

@@ -29,19 +29,10 @@ func HasRoutes(spec *networkingv1.IngressSpec) bool {
 	return spec.DefaultBackend != nil || len(spec.Rules) > 0
 }
 
-// SplitRoutes divides an Ingress into the part that leads to the Services and
-// the rest. Each part keeps the TLS entries that its hosts need.
-func SplitRoutes(spec *networkingv1.IngressSpec, services ...string) (mine, rest networkingv1.IngressSpec) {
-	return splitBy(spec, services, func(_ string, backend *networkingv1.IngressBackend) (moves, stays bool) {
-		return leadsTo(backend, services), !leadsTo(backend, services)
-	})
-}
-
-// A pathSorter says which parts of a split get a path.
-type pathSorter func(host string, backend *networkingv1.IngressBackend) (moves, stays bool)
-
-func splitBy(spec *networkingv1.IngressSpec, services []string, sort pathSorter) (mine, rest networkingv1.IngressSpec) {
-	spec = spec.DeepCopy()
+// SplitIngress divides an Ingress into the part that leads to the Services and the rest. Each part keeps the TLS
+// entries that its hosts need.
+func SplitIngress(ingress *networkingv1.Ingress, services ...string) (mine, rest networkingv1.IngressSpec) {
+	spec, sort := ingress.Spec.DeepCopy(), pathSorter(ingress, services)
 	mine.IngressClassName, rest.IngressClassName = spec.IngressClassName, spec.IngressClassName
 	defaultPart := &rest
 	if leadsTo(spec.DefaultBackend, services) {
@@ -109,10 +100,10 @@ func JoinRoutes(spec, more *networkingv1.IngressSpec) {
 // An action may stand beside a Service on one path, so each matches only its like.
 func PathIn(spec *networkingv1.IngressSpec, host string, wanted networkingv1.HTTPIngressPath) *networkingv1.HTTPIngressPath {
 	for _, rule := range spec.Rules {
-		if rule.HTTP == nil || rule.Host != host {
+		if rule.Host != host {
 			continue
 		}
-		for i, path := range rule.HTTP.Paths {
+		for i, path := range controller.PathsOf(rule) {
 			isPrefix := ptr.Deref(path.PathType, "") == networkingv1.PathTypePrefix
 			samePath := path.Path == wanted.Path || isPrefix && strings.TrimRight(path.Path, "/") == strings.TrimRight(wanted.Path, "/")
 			if samePath && ptr.Equal(path.PathType, wanted.PathType) && controller.IsAction(&path.Backend) == controller.IsAction(&wanted.Backend) {
@@ -144,31 +135,38 @@ func secures(tls networkingv1.IngressTLS, spec *networkingv1.IngressSpec) bool {
 	}
 	return slices.ContainsFunc(spec.Rules, func(rule networkingv1.IngressRule) bool {
 		return rule.Host == "" || slices.ContainsFunc(tls.Hosts, func(host string) bool {
-			return host == rule.Host || host == wildcardOver(rule.Host) || wildcardOver(host) == rule.Host
+			return host == rule.Host || host == WildcardOver(rule.Host) || WildcardOver(host) == rule.Host
 		})
 	})
 }
 
-func wildcardOver(host string) string {
+// WildcardOver returns the wildcard that matches a host.
+func WildcardOver(host string) string {
 	_, parent, _ := strings.Cut(host, ".")
 	return "*." + parent
 }
 
 // Routing returns a namespace's Ingresses that lead to any of the Services, sorted by name.
-func Routing(v *view.View, namespace string, services ...string) (found []*networkingv1.Ingress) {
-	byBackend := view.Derived(v, view.KeyFor[*networkingv1.Ingress](namespace, ""), "backends", func(all []*view.Object) map[string][]*networkingv1.Ingress {
-		index := map[string][]*networkingv1.Ingress{}
-		for _, object := range all {
-			ingress := view.Shared[*networkingv1.Ingress](v, object)
-			for _, backend := range kube.Backends(&ingress.Spec) {
-				index[backend] = append(index[backend], ingress)
-			}
-		}
-		return index
-	})
-	for _, service := range services {
-		found = append(found, byBackend[service]...)
+func Routing(v *view.View, namespace string, services ...string) []*networkingv1.Ingress {
+	return ingressesBy(v, namespace, "backends", kube.Backends, services)
+}
+
+// OnHosts is Routing for the Ingresses that have a rule for one of the hosts of spec.
+func OnHosts(v *view.View, namespace string, spec *networkingv1.IngressSpec) []*networkingv1.Ingress {
+	return ingressesBy(v, namespace, "hosts", hostsOf, hostsOf(spec))
+}
+
+func hostsOf(spec *networkingv1.IngressSpec) (hosts []string) {
+	for _, rule := range spec.Rules {
+		hosts = append(hosts, rule.Host)
 	}
-	slices.SortFunc(found, func(a, b *networkingv1.Ingress) int { return cmp.Compare(a.Name, b.Name) })
-	return slices.Compact(found)
+	return hosts
+}
+
+func ingressesBy(v *view.View, namespace, index string, keysOf func(*networkingv1.IngressSpec) []string, wanted []string) (found []*networkingv1.Ingress) {
+	keys := func(object *view.Object) []string { return keysOf(&view.Shared[*networkingv1.Ingress](v, object).Spec) }
+	for _, object := range Indexed(v, view.KeyFor[*networkingv1.Ingress](namespace, ""), index, keys, wanted...) {
+		found = append(found, view.Shared[*networkingv1.Ingress](v, object))
+	}
+	return found
 }
