@@ -38,6 +38,9 @@ func (p *parser) decode(node *yaml.Node, into reflect.Value, path []string) erro
 	if p.decodePlaceholder(node, into, path) {
 		return nil
 	}
+	if raw, ok := into.Addr().Interface().(*json.RawMessage); ok {
+		return decodeRaw(node, raw, path)
+	}
 	if custom, ok := into.Addr().Interface().(json.Unmarshaler); ok {
 		return p.decodeCustom(node, custom, path)
 	}
@@ -160,6 +163,19 @@ func (p *parser) decodeMap(entries yamltree.Fields, into reflect.Value, path []s
 			return err
 		}
 		into.SetMapIndex(reflect.ValueOf(name).Convert(into.Type().Key()), value)
+	}
+	return nil
+}
+
+// decodeRaw is for a part that another package reads.
+func decodeRaw(node *yaml.Node, into *json.RawMessage, path []string) error {
+	var value any
+	err := node.Decode(&value)
+	if err == nil {
+		*into, err = json.Marshal(value)
+	}
+	if err != nil {
+		return yamltree.Errorf(node.Line, "%s is not readable: %v", pathName(path), err)
 	}
 	return nil
 }
