@@ -16,7 +16,7 @@ import (
 // A later move of that Service replaces its alias in one write.
 func (t *translator) neighbours() {
 	for _, source := range t.originals(view.KindOf[*corev1.Service](), t.from) {
-		neighbour := view.Shared[*corev1.Service](t.View, source)
+		neighbour := view.Shared[*corev1.Service](source)
 		there := t.View.Get(stage.ServiceKey(t.to, neighbour.Name))
 		if t.Journal.Member(neighbour.Name) != nil || !workload.IsNeighbour(neighbour) || there != nil && !isCarried(t.State, there) {
 			continue

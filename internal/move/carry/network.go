@@ -25,7 +25,7 @@ type (
 // other, so the originals need no change.
 func (t *translator) networkPolicies() {
 	for _, source := range t.allOriginals(networkPolicyKind) {
-		original := view.Shared[*networkingv1.NetworkPolicy](t.View, source)
+		original := view.Shared[*networkingv1.NetworkPolicy](source)
 		if original.Namespace == t.from {
 			groups := t.narrowed(&original.Spec.PodSelector)
 			for _, g := range groups {

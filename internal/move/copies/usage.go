@@ -56,6 +56,6 @@ func usageIn(s *stage.State, namespace string, leaving []workload.Ref) usage {
 
 func each[T client.Object](v *view.View, namespace string, visit func(*view.Object, T)) {
 	for _, object := range v.List(view.KindOf[T](), namespace, nil) {
-		visit(object, view.Shared[T](v, object))
+		visit(object, view.Shared[T](object))
 	}
 }

@@ -31,7 +31,7 @@ func List(v *view.View, from string) (journals []*Journal, unreadable []error) {
 	}
 	latest := map[string]*Journal{}
 	for _, object := range v.Selected(view.Key{Kind: Kind}, selector) {
-		read := view.Decoded(v, object, func(object *view.Object) (read reading) {
+		read := view.Decoded(object, func(object *view.Object) (read reading) {
 			read.Journal, read.err = Decode(object)
 			return read
 		})
@@ -42,7 +42,7 @@ func List(v *view.View, from string) (journals []*Journal, unreadable []error) {
 		}
 	}
 	for _, configMap := range v.IgnoringRefusals().Selected(view.KeyFor[*corev1.ConfigMap](from, ""), Label) {
-		j, err := Import(view.Shared[*corev1.ConfigMap](v, configMap))
+		j, err := Import(view.Shared[*corev1.ConfigMap](configMap))
 		if err != nil {
 			unreadable = append(unreadable, err)
 		} else if known := latest[j.ID()]; known == nil || known.Unverified && known.Exported && j.Exported && known.To == j.To { // Its later commits still write it.

@@ -126,7 +126,7 @@ func (m *move) changed() []client.Object {
 // get reads one object, which takes less permission than a list. Only when seen is true does nil mean that there is none.
 func get[T client.Object](m *move, namespace, name string) (object T, seen bool) {
 	stored, seen := m.view.Look(view.KeyFor[T](namespace, name))
-	return view.Shared[T](m.view, stored), seen
+	return view.Shared[T](stored), seen
 }
 
 // lacksTarget holds if the new namespace is known not to exist. A RoleBinding can let a user get it, though never list it.

@@ -37,7 +37,7 @@ func newPart(v *view.View, namespace string, services []*corev1.Service, named .
 		p.Service, p.name = services[0], services[0].Name
 	}
 	for _, object := range p.In(workload.Workload) {
-		p.Workloads = append(p.Workloads, podSet{workload.RefOf(object), object, view.Decoded(v, object, workload.TemplateOf)})
+		p.Workloads = append(p.Workloads, podSet{workload.RefOf(object), object, view.Decoded(object, workload.TemplateOf)})
 	}
 	for _, service := range services {
 		p.names = append(p.names, service.Name)
@@ -55,7 +55,7 @@ func newPart(v *view.View, namespace string, services []*corev1.Service, named .
 func typed[T client.Object](m *move, set *workload.Set) (found []T) {
 	for _, object := range set.In(workload.Configuration) {
 		if object.GroupVersionKind() == view.KindOf[T]() {
-			found = append(found, view.Shared[T](m.view, object))
+			found = append(found, view.Shared[T](object))
 		}
 	}
 	return found

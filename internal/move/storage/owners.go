@@ -86,7 +86,7 @@ func (o owners) isEphemeral(claim *view.Object, owner view.Key) bool {
 	if owner.Kind != podKind {
 		return false
 	}
-	pod := view.Shared[*corev1.Pod](o.view, o.get(owner))
+	pod := view.Shared[*corev1.Pod](o.get(owner))
 	return pod != nil && slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool {
 		return volume.Ephemeral != nil && claim.GetName() == pod.Name+"-"+volume.Name
 	})

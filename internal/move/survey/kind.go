@@ -29,7 +29,7 @@ func Where[T client.Object](v *view.View, selector string) (items []T) {
 // It lists, since a planner may list more kinds than it may get.
 func Named[T client.Object](v *view.View, namespace, name string) (object T, seen bool) {
 	stored, seen := v.Listed(view.KeyFor[T](namespace, name))
-	return view.Shared[T](v, stored), seen
+	return view.Shared[T](stored), seen
 }
 
 // Kind is a custom resource, cut down to the fields that T declares. Its Go module need not be linked.
@@ -74,7 +74,7 @@ func (Kind[T]) decode(v *view.View, objects ...*view.Object) (items []*T) {
 		err  error
 	}
 	for _, object := range objects {
-		decoded := view.Decoded(v, object, func(object *view.Object) *decoding {
+		decoded := view.Decoded(object, func(object *view.Object) *decoding {
 			var d decoding
 			raw, _ := object.MarshalJSON() // It came from JSON.
 			d.err = json.Unmarshal(raw, &d.item)

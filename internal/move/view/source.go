@@ -25,7 +25,7 @@ type source struct {
 	home   []string
 	// watcher is set in a view that follows the cluster.
 	watcher *watcher
-	// kept holds what is worked out once: Go types of objects, lists across namespaces, and the kinds.
+	// kept holds what is worked out once: lists across namespaces, and the kinds.
 	kept sync.Map
 
 	mu      sync.Mutex

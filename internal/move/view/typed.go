@@ -3,12 +3,13 @@ package view
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	"maps"
 	"reflect"
+	goruntime "runtime"
 	"strings"
 	"sync"
+	"weak"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
@@ -19,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/shared/kube"
 )
 
@@ -82,43 +84,64 @@ func Typed(object *Object) client.Object {
 
 // Through changes an object by way of its Go type. Fields that the type lacks stay, except inside a list that changes.
 func Through[T client.Object](object *Object, change func(T)) {
-	typed := As[T](object)
-	before := must(json.Marshal(typed))
-	change(typed)
-	if patch := must(jsonpatch.CreateMergePatch(before, must(json.Marshal(typed)))); string(patch) != "{}" {
-		utilruntime.Must(object.UnmarshalJSON(must(jsonpatch.MergePatch(must(object.MarshalJSON()), patch))))
+	typed, convert := As[T](object), runtime.DefaultUnstructuredConverter.ToUnstructured
+	before := typed.DeepCopyObject()
+	if change(typed); !reflect.DeepEqual(before, runtime.Object(typed)) {
+		applyChanges(object.Object, must(convert(before)), must(convert(typed)))
+	}
+}
+
+func applyChanges(to, before, after tree.Node) {
+	maps.DeleteFunc(to, func(field string, _ any) bool { return before[field] != nil && after[field] == nil })
+	for field, value := range after {
+		inner, isNode := value.(tree.Node)
+		switch stored := tree.Child(to, field); {
+		case reflect.DeepEqual(before[field], value) || value == nil:
+		case isNode && stored != nil:
+			applyChanges(stored, tree.Child(before, field), inner)
+		default:
+			to[field] = value
+		}
 	}
 }
 
 // Get is View.Get for a Go type. The result is shared, like any object of the view.
 func Get[T client.Object](v *View, namespace, name string) T {
-	return Shared[T](v, v.Get(KeyFor[T](namespace, name)))
+	return Shared[T](v.Get(KeyFor[T](namespace, name)))
 }
 
 // List is View.List for a Go type.
 func List[T client.Object](v *View, namespace string, matching labels.Set) []T {
 	var all []T
 	for _, object := range v.List(KindOf[T](), namespace, matching) {
-		all = append(all, Shared[T](v, object))
+		all = append(all, Shared[T](object))
 	}
 	return all
 }
 
 // Shared is As for an object of the view, which is converted only once. It returns nil for nil.
-func Shared[T client.Object](v *View, object *Object) (typed T) {
+func Shared[T client.Object](object *Object) (typed T) {
 	if object == nil {
 		return typed
 	}
-	return Decoded(v, object, As[T])
+	return Decoded(object, As[T])
 }
 
-// Decoded keeps what decode makes of an object of the view. There must be one decode for each type.
-func Decoded[T any](v *View, object *Object, decode func(*Object) T) T {
+// decodings must hold no pointer to an object, which would then never be freed.
+var decodings sync.Map
+
+// Decoded keeps what decode makes of an object of a view, for as long as the object lives. There must be one decode
+// for each type.
+func Decoded[T any](object *Object, decode func(*Object) T) T {
 	type decoding struct {
-		object *Object
+		object weak.Pointer[Object]
 		into   reflect.Type
 	}
-	return once(&v.source.kept, decoding{object, reflect.TypeFor[T]()}, func() T { return decode(object) })
+	key := decoding{weak.Make(object), reflect.TypeFor[T]()}
+	return once(&decodings, key, func() T {
+		goruntime.AddCleanup(object, func(key decoding) { decodings.Delete(key) }, key)
+		return decode(object)
+	})
 }
 
 // Reader lets code that takes a client read through the view. Its lists take a namespace and plain labels.

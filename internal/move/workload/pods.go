@@ -123,7 +123,7 @@ func ServicesOf(v *view.View, namespace string, workload *view.Object) (found []
 		return view.NewIndex(slices.DeleteFunc(slices.Clone(all), func(service *view.Object) bool { return len(selector(service)) == 0 }), selector)
 	})
 	for _, object := range index.Selecting(PodLabels(workload)) {
-		if service := view.Shared[*corev1.Service](v, object); Serves(workload, service) {
+		if service := view.Shared[*corev1.Service](object); Serves(workload, service) {
 			found = append(found, service)
 		}
 	}

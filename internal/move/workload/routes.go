@@ -164,9 +164,9 @@ func hostsOf(spec *networkingv1.IngressSpec) (hosts []string) {
 }
 
 func ingressesBy(v *view.View, namespace, index string, keysOf func(*networkingv1.IngressSpec) []string, wanted []string) (found []*networkingv1.Ingress) {
-	keys := func(object *view.Object) []string { return keysOf(&view.Shared[*networkingv1.Ingress](v, object).Spec) }
+	keys := func(object *view.Object) []string { return keysOf(&view.Shared[*networkingv1.Ingress](object).Spec) }
 	for _, object := range Indexed(v, view.KeyFor[*networkingv1.Ingress](namespace, ""), index, keys, wanted...) {
-		found = append(found, view.Shared[*networkingv1.Ingress](v, object))
+		found = append(found, view.Shared[*networkingv1.Ingress](object))
 	}
 	return found
 }

@@ -29,7 +29,7 @@ func Find(v *view.View, namespace string, selecting []*corev1.Service, named ...
 	s := &Set{Namespace: namespace, view: v, objects: map[Ref]*view.Object{}}
 	for _, service := range selecting {
 		if stored := v.Get(Ref{KindService, service.Name}.In(namespace)); stored != nil {
-			if view.Shared[*corev1.Service](v, stored) != service {
+			if view.Shared[*corev1.Service](stored) != service {
 				stored = stored.DeepCopy()
 				view.Through(stored, func(stored *corev1.Service) { stored.Spec = service.Spec })
 			}
