@@ -132,15 +132,16 @@ func (a *app) listMoves(ctx context.Context, mover *migrate.Mover, importing boo
 		Moves []migrate.Status `json:"moves"`
 	}{[]migrate.Status{}}
 	rows := [][]string{{"SERVICE", "FROM", "TO", "FORWARD", "STATE", "TROUBLE"}}
-	drifted := false
+	troubled := false
 	for _, j := range journals {
 		if importing && j.Unverified {
 			if err := mover.Import(ctx, j); err != nil {
-				return err
+				a.progressf("Warning: the journal of %s was not imported: %v", j.ID(), err)
+				troubled = true
 			}
 		}
 		s := mover.Status(ctx, j)
-		result.Moves, drifted = append(result.Moves, s), drifted || len(s.Drift) > 0
+		result.Moves, troubled = append(result.Moves, s), troubled || len(s.Drift) > 0
 		halt, _, _ := strings.Cut(s.Halt, "\n")
 		rows = append(rows, []string{text.Command(s.Args...), s.From, s.To, s.Forward, standing(s), cmp.Or(strings.Join(s.Drift, "; "), halt, s.Cause, "-")})
 	}
@@ -152,7 +153,7 @@ func (a *app) listMoves(ctx context.Context, mover *migrate.Mover, importing boo
 	default:
 		err = text.Table(a.Out, rows)
 	}
-	if err == nil && drifted {
+	if err == nil && troubled {
 		return errFindings
 	}
 	return err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -157,11 +158,13 @@ func TestAnImportedJournalIsAuditedAsUnverified(t *testing.T) {
 func TestOnlyAMoveThatHasLongBeenClosedIsPruned(t *testing.T) {
 	s := emptyScene(t, c).start(workloadOf("auth", "example.com/auth:1"))
 	s.expect(0, "move")
+	s.expect(0, "rollback")
+	s.expect(0, "move")
 	require.NoError(t, record.PruneMoves(t.Context(), s.Client, time.Nanosecond))
-	assert.Len(t, s.moves(), 1, "it can still be rolled back")
+	assert.Len(t, s.moves(), 2, "it can still be rolled back")
 	s.expect(0, "cleanup", "--remove-alias")
 	require.NoError(t, record.PruneMoves(t.Context(), s.Client, time.Hour))
-	assert.Len(t, s.moves(), 1)
+	assert.Len(t, s.moves(), 2)
 	require.NoError(t, record.PruneMoves(t.Context(), s.Client, time.Nanosecond))
 	assert.Empty(t, s.moves())
 }
@@ -183,4 +186,18 @@ func TestAResumedMoveKeepsItsGatesOrRefuses(t *testing.T) {
 	s.follow("move", s.to)
 	assert.Positive(t, asked.Load())
 	s.assertMoved()
+}
+
+func TestAMoverAppliesAnExport(t *testing.T) {
+	t.Parallel()
+	s, dir := emptyScene(t, c).start(workloadOf("auth", "example.com/auth:1")), t.TempDir()
+	s.bind("handover-mover")
+	s.expect(0, "plan", "--export", dir)
+	folders, err := filepath.Glob(filepath.Join(dir, "*"))
+	require.NoError(t, err)
+	for _, folder := range folders[:2] {
+		applied := s.user.Kubectl(t.Context(), "", "apply", "-k", folder)
+		require.NoError(t, applied.Err, "%+v", applied)
+		s.expect(0, "status", "--wait", filepath.Base(folder)[3:], "--soak=0s", "--settle=0s", "--drain=0s")
+	}
 }

@@ -41,6 +41,9 @@ spec:
           object.spec.?exported == oldObject.spec.?exported && object.spec.?unverified == oldObject.spec.?unverified
       reason: Forbidden
       message: What a Move moves, where to, and where its record came from cannot be changed.
+    - expression: object.spec.to != object.spec.from
+      reason: Forbidden
+      message: A Move leads to another namespace.
     - expression: object.metadata.name == object.spec.from + '.' + object.spec.name + '.' + string(object.spec.attempt)
       reason: Forbidden
       message: A Move is named <from>.<name>.<attempt>.

@@ -62,7 +62,7 @@ rules:
   # The records of moves have no namespace. The policy handover-moves lets only movers in both namespaces write one.
   - apiGroups: [policy.example.com]
     resources: [moves]
-    verbs: [get, list, watch, create, update]
+    verbs: [get, list, watch, create, update, patch]
   # Whether the webhook is installed, and its settings.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations]

@@ -12,6 +12,7 @@ import (
 
 	"example.com/handover/internal/shared/api/v1alpha1"
 	"example.com/handover/internal/shared/kube"
+	"example.com/handover/policy"
 )
 
 // moveSweep is how often the leader looks for old Moves. They are few, and need no watch.
@@ -28,8 +29,29 @@ func PruneMoves(ctx context.Context, c client.Client, retention time.Duration) e
 		if !closed || time.Since(updated) < retention || time.Since(move.GetCreationTimestamp().Time) < retention {
 			return nil
 		}
+		if err := pruneEarlierAttempts(ctx, c, move); err != nil {
+			return err
+		}
 		return client.IgnoreNotFound(c.Delete(ctx, move, client.Preconditions{ResourceVersion: new(move.GetResourceVersion())}))
 	})
+}
+
+// pruneEarlierAttempts deletes those that were rolled back. One whose Services a later attempt took over never closes,
+// and would count again once that had gone.
+func pruneEarlierAttempts(ctx context.Context, c client.Client, move *unstructured.Unstructured) error {
+	list := &unstructured.UnstructuredList{}
+	list.SetGroupVersionKind(v1alpha1.GroupVersion().WithKind("MoveList"))
+	text := func(move *unstructured.Unstructured, field string) string {
+		value, _, _ := unstructured.NestedString(move.Object, "spec", field)
+		return value
+	}
+	return kube.Each(ctx, c, list, func(other *unstructured.Unstructured) error {
+		isEarlier := other.GetCreationTimestamp().Time.Before(move.GetCreationTimestamp().Time) && text(other, "name") == text(move, "name") && text(other, "to") == text(move, "to")
+		if !isEarlier || text(other, "phase") != "rolled-back" {
+			return nil
+		}
+		return client.IgnoreNotFound(c.Delete(ctx, other))
+	}, client.MatchingLabels{policy.Group + "/move-from": text(move, "from")})
 }
 
 func (r *Recorder) movePruner(c client.Client, retention time.Duration) manager.RunnableFunc {

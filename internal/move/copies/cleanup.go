@@ -16,7 +16,7 @@ import (
 func Idle(s *stage.State, d stage.Direction) []*view.Object {
 	j := s.Journal
 	if d == stage.Onward {
-		return existing(s, j.From, replaced(j, workload.Workload, workload.Companion))
+		return existing(s, j.From, leftBehind(s, workload.Workload, workload.Companion))
 	}
 	objects := existing(s, j.To, copied(j, workload.Workload, workload.Configuration, workload.Companion))
 	return slices.DeleteFunc(objects, func(object *view.Object) bool { return !s.Owns(object) })

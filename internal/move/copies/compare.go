@@ -200,9 +200,12 @@ func (p Pair) RequireReturnable(s *stage.State, w *stage.Work, givenUp, oldHasIt
 	}
 }
 
-// RequireNothingNew stops the repair that would delete an original which holds what neither its base nor its copy does.
+// RequireNothingNew stops the repair that would delete an original which is the only one, or holds what neither its
+// base nor its copy does.
 func (p Pair) RequireNothingNew(s *stage.State, w *stage.Work) {
-	if c := p.Compare(s.Journal); c.OriginalChanged {
+	if p.Stored == nil {
+		w.Obstruct("%s has come back, and there is no %s to take its traffic. Create that first.", p.From, p.To)
+	} else if c := p.Compare(s.Journal); c.OriginalChanged {
 		w.Differs(s, "%s has come back, and is not as it was: %s. Removing it loses that, so first give %s what it should have.", p.From, c.Difference, p.To)
 	}
 }

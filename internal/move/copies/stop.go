@@ -2,9 +2,11 @@ package copies
 
 import (
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
@@ -14,10 +16,12 @@ import (
 
 // StopOld probes once more at the end, when no answer can come from the old pods.
 func StopOld(s *stage.State) (w stage.Work) {
-	for _, object := range existing(s, s.Journal.From, replaced(s.Journal, workload.Workload)) {
+	for _, object := range existing(s, s.Journal.From, leftBehind(s, workload.Workload)) {
 		ref, pods := workload.RefOf(object), workload.ScaleOf(object)
 		if user := stillNeeding(s, object); user != nil && pods > 0 {
 			w.Notef("%s keeps running: %s selects its pods.", view.Name(object), view.Name(user))
+		} else if pods > 0 && s.Journal.Phase == journal.Moved && !hasCounterpartAtWork(s, ref) {
+			w.Obstruct("%s runs again, and nothing in namespace %s does its work. Start that first, or stop this one yourself.", view.Name(object), s.Journal.To)
 		} else if pods > 0 {
 			w.Switches = true
 			w.Record(saveScale(ref, pods))
@@ -26,6 +30,28 @@ func StopOld(s *stage.State) (w stage.Work) {
 	}
 	w.Done = stage.Checks{Facts: []stage.Fact{OldIsStopped}, Gates: &stage.Gates{ProbesOf: stage.Observe}}
 	return w
+}
+
+// leftBehind returns the old objects in some roles, apart from the workloads that a later move has brought back.
+func leftBehind(s *stage.State, roles ...workload.Role) []workload.Ref {
+	j, refs := s.Journal, replaced(s.Journal, roles...)
+	if j.Phase != journal.Moved {
+		return refs
+	}
+	for _, later := range j.Others(s.View, j.To) {
+		if later.To == j.From && later.Phase != journal.RolledBack && !later.StartedAt.Before(j.StartedAt) {
+			refs = slices.DeleteFunc(refs, func(ref workload.Ref) bool {
+				_, back := journal.Entry(later.Copies, ref)
+				return back
+			})
+		}
+	}
+	return refs
+}
+
+// hasCounterpartAtWork holds too for the workload of a Service that forwards, whose callers go elsewhere.
+func hasCounterpartAtWork(s *stage.State, ref workload.Ref) bool {
+	return isRunning(s.View.Get(counterpartOf(s, stage.Onward, ref))) || !s.Journal.IsNamed(ref) && s.OldForwards()
 }
 
 // stillNeeding returns a Service outside this move that selects an old workload's pods. One that the user chose
@@ -43,7 +69,7 @@ func stillNeeding(s *stage.State, object *view.Object) *corev1.Service {
 
 // OldIsStopped holds once no old pod is left that the move was to stop.
 func OldIsStopped(s *stage.State) string {
-	for _, object := range workload.Behind(s.View, s.Journal.From, nil, replaced(s.Journal, workload.Workload)...) {
+	for _, object := range workload.Behind(s.View, s.Journal.From, nil, leftBehind(s, workload.Workload)...) {
 		if pending := stillRunning(s, object); pending != "" && stillNeeding(s, object) == nil {
 			return pending
 		}

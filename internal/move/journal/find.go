@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/workload"
 )
 
 // ErrNone is returned for a move that has no journal.
@@ -37,7 +38,7 @@ func List(v *view.View, from string) (journals []*Journal, unreadable []error) {
 		})
 		if read.err != nil {
 			unreadable = append(unreadable, read.err)
-		} else if known := latest[read.ID()]; known == nil || known.Attempt < read.Attempt {
+		} else if known := latest[read.ID()]; known == nil || read.replaces(known) {
 			latest[read.ID()] = read.Journal
 		}
 	}
@@ -49,9 +50,35 @@ func List(v *view.View, from string) (journals []*Journal, unreadable []error) {
 			latest[j.ID()] = j
 		}
 	}
+	journals = slices.Collect(maps.Values(latest))
+	maps.DeleteFunc(latest, func(_ string, j *Journal) bool { return slices.ContainsFunc(journals, j.givesWayTo) })
 	return slices.SortedFunc(maps.Values(latest), func(a, b *Journal) int {
 		return cmp.Or(a.StartedAt.Compare(b.StartedAt), cmp.Compare(a.ID(), b.ID()))
 	}), unreadable
+}
+
+// replaces holds for the later of two attempts, unless the earlier is still open. The later may have another target,
+// and so a writer with no rights in the earlier's.
+func (j *Journal) replaces(other *Journal) bool {
+	if j.Attempt < other.Attempt {
+		return j.Open() && !j.Unverified
+	}
+	return !other.Open() || other.Unverified
+}
+
+// givesWayTo keeps a journal that a tenant may have planted from taking the place or the members of a verified one.
+func (j *Journal) givesWayTo(other *Journal) bool {
+	return j.Unverified && !other.Unverified && j.From == other.From &&
+		(j.Selection.Name() == other.Selection.Name() || other.Open() && slices.ContainsFunc(j.Parts(), other.Takes))
+}
+
+// Parts returns a move's Services and workers.
+func (j *Journal) Parts() []workload.Ref {
+	refs := j.Workers()
+	for _, name := range j.Services() {
+		refs = append(refs, workload.Ref{Kind: workload.KindService, Name: name})
+	}
+	return refs
 }
 
 // Find returns the journal of a selection. Of several it takes the latest, and one that is open before any other.

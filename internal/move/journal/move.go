@@ -62,7 +62,7 @@ func (j *Journal) Key() view.Key {
 func (j *Journal) Object() (*view.Object, error) {
 	stored := spec{Journal: *j, Step: j.Current(), Closed: j.Closed()}
 	stored.Halt, stored.Cause = brief(j.Halt), brief(j.Cause)
-	stored.swapVia()
+	stored.To = cmp.Or(j.Via, j.To)
 	state, err := json.Marshal(stored.State)
 	if len(state) > mostPlain {
 		var packed bytes.Buffer
@@ -80,13 +80,6 @@ func (j *Journal) Object() (*view.Object, error) {
 	return object, err
 }
 
-// swapVia keeps the stored target, which nobody may change, apart from the one that the old Services lead to.
-func (j *Journal) swapVia() {
-	if j.Via != "" {
-		j.To, j.Via = j.Via, j.To
-	}
-}
-
 func brief(message string) string {
 	return strings.ToValidUTF8(message[:min(len(message), mostMessage)], "")
 }
@@ -101,7 +94,7 @@ func Decode(object *view.Object) (*Journal, error) {
 	if err == nil && stored.Packed != nil {
 		err = unpack(stored.Packed, &stored.State)
 	}
-	if stored.swapVia(); err == nil && stored.Key().Name != object.GetName() {
+	if err == nil && stored.Key().Name != object.GetName() {
 		err = fmt.Errorf("it describes %s", stored.Key())
 	}
 	if err = cmp.Or(err, stored.settle()); err != nil {

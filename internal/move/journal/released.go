@@ -88,7 +88,7 @@ func (old released) journal() *Journal {
 }
 
 // IsBorneOut reports whether the new namespace, where the old one's tenants cannot write, has traces of a move.
-// A journal that anyone could have planted holds nothing up without them.
+// A journal that anyone could have planted holds nothing up without them. One that cannot be checked at all counts.
 func (j *Journal) IsBorneOut(v *view.View) bool {
 	if !j.Unverified {
 		return true
@@ -103,12 +103,23 @@ func (j *Journal) IsBorneOut(v *view.View) bool {
 	for _, carried := range j.Carried {
 		keys = append(keys, view.Key{Kind: carried.Key().Kind, Namespace: j.To, Name: carried.Name})
 	}
+	unseen := 0
 	return slices.ContainsFunc(keys, func(key view.Key) bool {
-		object := v.Get(key)
-		if object == nil {
-			return false
+		object, seen := v.Look(key)
+		if !seen { // A planner may list what it may not get.
+			object, seen = v.Listed(key)
 		}
-		marks, old := object.GetAnnotations(), j.From+"/"+key.Name
-		return marks[AnnotationCreatedBy] == j.ID() || marks[AnnotationStartedBy] == j.ID() || marks[policy.AnnotationMovedFrom] == old || marks[policy.AnnotationMovingTo] == old
+		if !seen {
+			unseen++
+		}
+		return unseen == len(keys) || object != nil && j.hasLeftTraceOn(object)
 	})
+}
+
+func (j *Journal) hasLeftTraceOn(object *view.Object) bool {
+	marks, old := object.GetAnnotations(), j.From+"/"+object.GetName()
+	// An adopted singleton gets no mark until it starts, which is after its original has been stopped.
+	replaced, _ := Entry(j.Replaced, workload.RefOf(object))
+	return marks[AnnotationCreatedBy] == j.ID() || marks[AnnotationStartedBy] == j.ID() || marks[policy.AnnotationMovedFrom] == old ||
+		marks[policy.AnnotationMovingTo] == old || j.Unfinished() && replaced.Replicas != nil
 }

@@ -32,7 +32,8 @@ type State struct {
 	// LostAddresses were freed by an alias and could not be had again.
 	LostAddresses []string `json:"lostAddresses,omitempty"`
 	// Via is the move's own target, once the old Services have been led past it to the namespace that To then names.
-	Via string `json:"via,omitempty"`
+	// Each verb finds that out again: the API server checks a writer's rights only in the stored target.
+	Via string `json:"-"`
 
 	services []string
 }

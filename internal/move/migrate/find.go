@@ -39,15 +39,6 @@ func (m *Mover) findToChange(ctx context.Context, verb string) (*journal.Journal
 	return j, err
 }
 
-// takesPart returns a move's Services and workers.
-func takesPart(j *journal.Journal) []workload.Ref {
-	refs := j.Workers()
-	for _, name := range j.Services() {
-		refs = append(refs, workload.Ref{Kind: workload.KindService, Name: name})
-	}
-	return refs
-}
-
 // openMoves are the other moves out of the same namespace that can still go on or be rolled back.
 func openMoves(s *stage.State) []*journal.Journal {
 	return slices.DeleteFunc(s.Journal.Others(s.View, s.Journal.From), func(other *journal.Journal) bool { return !other.Open() })
@@ -62,7 +53,7 @@ type overlapping struct {
 // inOtherMoves finds what another move out of the same namespace has taken and not let go of.
 func inOtherMoves(s *stage.State) (found []overlapping) {
 	for _, other := range openMoves(s) {
-		ours := takesPart(s.Journal)
+		ours := s.Journal.Parts()
 		// Two Services may share a workload, which then is no worker of either.
 		for _, object := range workload.Behind(s.View.Aside(), other.From, s.Selecting(stage.Onward)) {
 			if other.IsNamed(workload.RefOf(object)) {
@@ -84,7 +75,7 @@ func noteNewcomers(s *stage.State, plan *Plan) {
 		return
 	}
 	var newcomers []string
-	for _, ref := range takesPart(now.Journal) {
+	for _, ref := range now.Journal.Parts() {
 		if !s.Journal.Takes(ref) {
 			newcomers = append(newcomers, strings.ToLower(ref.String()))
 		}

@@ -71,10 +71,12 @@ func planRollback(s *stage.State) *preview {
 
 // requireNotMovedOn refuses while a third namespace has a member. It holds the routes, and runs the singletons.
 func requireNotMovedOn(s *stage.State) (w stage.Work) {
-	j, refs := s.Journal, takesPart(s.Journal)
-	if later := copies.LaterMove(s, j.To, refs...); later != nil && later.To != j.From {
-		w.Obstruct("%s has since begun a move to %s. Undo that one first: %s", refs[max(0, slices.IndexFunc(refs, later.Takes))].In(j.To), later.To, later.Command("rollback"))
-		return w
+	j, refs := s.Journal, s.Journal.Parts()
+	for _, namespace := range []string{j.To, j.From} { // It may have come back, and left again.
+		if later := copies.LaterMove(s, namespace, refs...); later != nil && later.To != j.From {
+			w.Obstruct("%s has since begun a move to %s. Undo that one first: %s", refs[max(0, slices.IndexFunc(refs, later.Takes))].In(namespace), later.To, later.Command("rollback"))
+			return w
+		}
 	}
 	for _, service := range s.Selecting(stage.Backward) {
 		if next, marked := mark.MovingTo(service); marked && next.Namespace != j.From && next.Namespace != j.To {
@@ -92,11 +94,11 @@ func cannotRollBack(s *stage.State) bool {
 // Rollback undoes the steps, the last first.
 func (m *Mover) Rollback(ctx context.Context, j *journal.Journal) (*journal.Journal, error) {
 	return m.locked(ctx, j, func(ctx context.Context, r *stage.Runner) error {
+		r.Reason = cmp.Or(r.Reason, r.Journal.LastMove().Reason)
+		r.Approval = m.signed(ctx, journal.Approval{Verb: "rollback", Accepted: m.Accept, Reason: r.Reason}, nil)
 		if correct(r.Look(ctx)); r.Journal.Phase == journal.RolledBack && !r.Journal.Exported {
 			return r.Perform(ctx, copies.StopRivals, nil)
 		}
-		r.Reason = cmp.Or(r.Reason, r.Journal.LastMove().Reason)
-		r.Approval = m.signed(ctx, journal.Approval{Verb: "rollback", Accepted: m.Accept, Reason: r.Reason}, nil)
 		return rollBack(ctx, r)
 	})
 }

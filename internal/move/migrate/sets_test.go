@@ -107,7 +107,7 @@ func TestWhatIsDeletedMidMoveLeavesTheSet(t *testing.T) {
 	for _, ref := range []workload.Ref{report, api, apiService} {
 		assert.Nil(t, s.View.Get(ref.In("new")), ref)
 	}
-	assert.Equal(t, []workload.Ref{solo, {Kind: workload.KindService, Name: "web"}}, takesPart(s.Journal))
+	assert.Equal(t, []workload.Ref{solo, {Kind: workload.KindService, Name: "web"}}, s.Journal.Parts())
 	require.NoError(t, previewRollback(s).blocked())
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/storage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
@@ -101,6 +102,9 @@ func (s *State) Advise(advice string, objects ...*view.Object) string {
 // own fields cannot have changed: the write holds only for the version that was seen.
 func (r *Runner) guardWrite(ctx context.Context, effect Effect) error {
 	s := r.Look(ctx)
+	r.mu.Lock()
+	s.Journal = &journal.Journal{From: r.Journal.From, To: r.Journal.To, Approvals: r.Journal.Approvals} // Other writes change the rest.
+	r.mu.Unlock()
 	s.DataFindings(s.View, []Effect{effect})
 	if s.View.Refused(); s.View.Err() != nil { // Only a refusal can be accepted.
 		return s.View.Err()

@@ -88,7 +88,7 @@ func (w *Work) ObstructUnless(s *State, key, format string, args ...any) (accept
 // Differs reports that the side about to take the traffic is not like the one that has it, and returns whether that
 // is accepted. It does not hold up the rollback after a failed gate.
 func (w *Work) Differs(s *State, format string, args ...any) (accepted bool) {
-	if s.Journal.Cause != "" {
+	if s.Journal.Cause != "" && s.Journal.LastMove().Verb != "" { // An imported journal may claim any cause.
 		w.Notef(format, args...)
 		return false
 	}

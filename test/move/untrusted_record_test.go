@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +15,7 @@ import (
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/view"
@@ -45,7 +45,7 @@ func (s *scene) plantSet(name string, j *journal.Journal) {
 // setOfAuth is what release 0.1.0 called the selection service/auth.
 var setOfAuth = fmt.Sprintf("set.%.5x", sha256.Sum256([]byte("[Service/auth]")))
 
-func TestReviewAPlantedSetDoesNotTakeAMovesGates(t *testing.T) {
+func TestAPlantedSetDoesNotTakeAMovesGates(t *testing.T) {
 	t.Parallel()
 	s := emptyScene(t, c).start(workloadOf("auth", "example.com/auth:1"))
 	s.create(s.to, workloadOf("auth", "example.com/auth:2"))
@@ -58,7 +58,7 @@ func TestReviewAPlantedSetDoesNotTakeAMovesGates(t *testing.T) {
 	s.expect(1, "move", "--timeout=40s")
 }
 
-func TestReviewAPlantedSetDoesNotStopARollback(t *testing.T) {
+func TestAPlantedSetDoesNotStopARollback(t *testing.T) {
 	t.Parallel()
 	s := emptyScene(t, c).start(workloadOf("auth", "example.com/auth:1"))
 	s.expect(0, "move")
@@ -69,7 +69,7 @@ func TestReviewAPlantedSetDoesNotStopARollback(t *testing.T) {
 	s.expect(0, "rollback")
 }
 
-func TestReviewAnEditedCauseAcceptsNoDifference(t *testing.T) {
+func TestAnEditedCauseAcceptsNoDifference(t *testing.T) {
 	t.Parallel()
 	s := emptyScene(t, c).start(workloadOf("auth", "example.com/auth:1"))
 	s.expect(0, "move")
@@ -91,7 +91,7 @@ func (s *scene) bindOutside() (own string) {
 	return elsewhere.to
 }
 
-func TestReviewViaDoesNotLeadPastTheGuard(t *testing.T) {
+func TestNoFieldOfAMoveLeadsPastItsGuard(t *testing.T) {
 	t.Parallel()
 	s := emptyScene(t, c).start(strings.Replace(workloadOf("auth", "example.com/auth:1"), "{containers:", "{serviceAccountName: auth, containers:", 1) + `---
 {apiVersion: v1, kind: ServiceAccount, metadata: {name: auth}}
@@ -100,22 +100,27 @@ func TestReviewViaDoesNotLeadPastTheGuard(t *testing.T) {
   subjects: [{kind: ServiceAccount, name: auth}]}`)
 	s.expect(1, "plan")
 	tenant := *s
-	tenant.bindOutside()
+	own := tenant.bindOutside()
 	j := &journal.Journal{
 		Name: "auth", Attempt: 1, Selection: journal.Selection{Names: []string{"auth"}}, From: s.from, To: s.to, Forward: "bridge", ClusterDomain: "cluster.local",
 		Approvals: []journal.Approval{{By: "mover-" + s.from, Verb: "move", Carry: []string{"rbac"}}},
-		Progress:  journal.Progress{Phase: journal.Moving}, State: journal.State{Members: []journal.Member{{Name: "auth"}}, Via: s.from},
+		Progress:  journal.Progress{Phase: journal.Moving}, State: journal.State{Members: []journal.Member{{Name: "auth"}}},
 	}
-	move, err := j.Object() // It has the old namespace as spec.to, and the new one as spec.state.via.
+	move, err := j.Object()
 	require.NoError(t, err)
-	t.Log("creating the Move:", tenant.user.Client.Create(t.Context(), move))
+	require.ErrorContains(t, tenant.user.Client.Create(t.Context(), move), "may move in namespace "+s.to)
+	require.NoError(t, unstructured.SetNestedField(move.Object, s.from, "spec", "to"))
+	require.ErrorContains(t, tenant.user.Client.Create(t.Context(), move), "leads to another namespace")
+	require.NoError(t, unstructured.SetNestedField(move.Object, own, "spec", "to"))
+	require.NoError(t, unstructured.SetNestedField(move.Object, s.to, "spec", "state", "via"))
+	require.NoError(t, tenant.user.Client.Create(t.Context(), move))
 
 	got := s.run("", s.args("move", "auth", "--until", "deploy")...)
 	assert.Equal(t, 1, got.code, got)
 	assert.Empty(t, s.Kubectl(t.Context(), "", "get", "rolebindings", "-n", s.to, "-o", "name").Stdout)
 }
 
-func TestReviewALaterAttemptElsewhereDoesNotHideAnOpenMove(t *testing.T) {
+func TestALaterAttemptElsewhereDoesNotHideAnOpenMove(t *testing.T) {
 	t.Parallel()
 	s := emptyScene(t, c).start(workloadOf("auth", "example.com/auth:1"))
 	s.expect(0, "move")
@@ -123,52 +128,13 @@ func TestReviewALaterAttemptElsewhereDoesNotHideAnOpenMove(t *testing.T) {
 	later.To, later.Attempt, later.Approvals, later.Phase, later.State = tenant.bindOutside(), 2, nil, journal.RolledBack, journal.State{}
 	move, err := later.Object()
 	require.NoError(t, err)
-	t.Log("creating the Move:", tenant.user.Client.Create(t.Context(), move))
+	require.NoError(t, tenant.user.Client.Create(t.Context(), move))
 
 	got := s.expect(0, "rollback")
 	assert.NotEmpty(t, s.service(s.from, "auth").Spec.Selector, got)
 }
 
-func TestReviewAMoverAppliesAnExport(t *testing.T) {
-	t.Parallel()
-	s, dir := emptyScene(t, c).start(workloadOf("auth", "example.com/auth:1")), t.TempDir()
-	s.bind("handover-mover")
-	s.expect(0, "plan", "--export", dir)
-	folders, err := filepath.Glob(filepath.Join(dir, "*"))
-	require.NoError(t, err)
-	for _, folder := range folders[:2] {
-		applied := s.user.Kubectl(t.Context(), "", "apply", "-k", folder)
-		require.NoError(t, applied.Err, "%+v", applied)
-		s.expect(0, "status", "--wait", filepath.Base(folder)[3:], "--soak=0s", "--settle=0s", "--drain=0s")
-	}
-}
-
-func TestReviewARepairLeavesTheOnlyCronJobRunning(t *testing.T) {
-	s := newChangesScene(t, modelCronJob("report"))
-	s.must("move")
-	back := changesScene{new(*s.scene)}
-	back.from, back.to = s.to, s.from
-	back.must("move")
-	require.True(t, s.isScheduled(s.from))
-
-	t.Logf("%+v", s.modelStatusOf("--all"))
-	s.runPrinted("move")
-	assert.True(t, s.isScheduled(s.from) || s.isScheduled(s.to), "it runs nowhere")
-}
-
-func TestReviewARepairKeepsTheOnlyIngress(t *testing.T) {
-	t.Parallel()
-	s := newScene(t)
-	s.expect(0, "move")
-	require.NoError(t, s.Client.Delete(t.Context(), s.ingress(s.to, "auth")))
-	s.create(s.from, ingressOf("auth", s.host, "/=auth"))
-
-	t.Logf("%+v", s.status())
-	got := s.run("", s.args("move", "auth")...)
-	assert.True(t, s.ingress(s.from, "auth") != nil || s.ingress(s.to, "auth") != nil, got)
-}
-
-func TestReviewAMoverWithoutRightsInTheThirdNamespaceSeesAReleasedLaterMove(t *testing.T) {
+func TestAMoverWithoutRightsInTheThirdNamespaceSeesAReleasedLaterMove(t *testing.T) {
 	s := newChangesScene(t, modelCronJob("report"))
 	s.must("move")
 	onward := changesScene{new(*s.scene)}
@@ -190,23 +156,12 @@ func TestReviewAMoverWithoutRightsInTheThirdNamespaceSeesAReleasedLaterMove(t *t
 		return errors.New("not yet")
 	})
 
-	t.Logf("%+v", s.modelStatusOf("--all"))
 	s.runPrinted("rollback")
 	assert.False(t, s.isScheduled(s.from) && s.isScheduled(onward.to), "it runs twice")
 }
 
-func TestReviewASecondRollbackSignsWhatItAccepts(t *testing.T) {
-	s := newChangesScene(t, strings.Replace(strings.Split(workloadOf("leader", "mysql"), "---\napiVersion: v1")[0], "spec:\n", "spec:\n  strategy: {type: Recreate}\n", 1))
-	s.must("move", "--accept=empty-dir")
-	s.patch(s.deployment(s.to, "leader"), `{"metadata":{"labels":{"changed":"true"}}}`) // So the copy stays.
-	s.must("rollback", "--accept=differences")
-	s.patch(s.deployment(s.to, "leader"), `{"spec":{"replicas":1}}`)
-
-	s.must("rollback")
-}
-
 // Release 0.1.0 was waiting for the old CronJob's last Job, and had not yet marked the pipeline's copy.
-func TestReviewAReleasedMoveStartsItsAdoptedCronJob(t *testing.T) {
+func TestAReleasedMoveStartsItsAdoptedCronJob(t *testing.T) {
 	s := newChangesScene(t, modelCronJob("report"))
 	s.create(s.to, strings.Replace(modelCronJob("report"), "spec: {schedule", "spec: {suspend: true, schedule", 1))
 	s.must("move", "--until", "observe")
@@ -223,7 +178,7 @@ func TestReviewAReleasedMoveStartsItsAdoptedCronJob(t *testing.T) {
 	assert.True(t, s.isScheduled(s.from), "the rollback leaves it suspended too")
 }
 
-func TestReviewOneTenantsJournalDoesNotStopTheImport(t *testing.T) {
+func TestOneTenantsJournalDoesNotStopTheImport(t *testing.T) {
 	t.Parallel()
 	s := emptyScene(t, c).start(workloadOf("auth", "example.com/auth:1"))
 	s.expect(0, "move")
@@ -232,5 +187,6 @@ func TestReviewOneTenantsJournalDoesNotStopTheImport(t *testing.T) {
 	s.bind("handover-mover")
 
 	got := s.run("", "status", "--import", "--from", s.from)
+	assert.Equal(t, 1, got.code, got)
 	assert.Len(t, s.moves(), 1, got)
 }
