@@ -145,6 +145,6 @@ func TestOptionalObjects(t *testing.T) {
 	t.Parallel()
 	assert.Subset(t, kindsOf(render(t, "serviceMonitor: {enabled: true}")), []string{"ServiceMonitor", "PodDisruptionBudget", "Certificate"})
 	assert.NotContains(t, kindsOf(render(t, "webhook: {replicas: 1}")), "PodDisruptionBudget")
-	assert.ElementsMatch(t, []string{"CustomResourceDefinition", "ConfigMap"},
+	assert.ElementsMatch(t, []string{"CustomResourceDefinition", "CustomResourceDefinition", "ConfigMap", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"},
 		kindsOf(render(t, "{webhook: {enabled: false}, roles: {create: false, confined: false}}")))
 }

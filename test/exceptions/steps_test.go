@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -99,7 +100,8 @@ func runAudit(t *testing.T) audit.Report {
 	result := auditor.Handover(t.Context(), "", "audit", "-o", "json")
 	require.Empty(t, result.Stderr)
 	report := parseReport(t, result)
-	require.False(t, slices.ContainsFunc(report.Findings, func(f audit.Finding) bool { return f.Type == "not-audited" }), "%+v", report.Findings)
+	// Some tests mark a Service by hand, which then has no Move.
+	require.False(t, slices.ContainsFunc(report.Findings, func(f audit.Finding) bool { return f.Type == "not-audited" && !strings.HasPrefix(f.Object, "Service/") }), "%+v", report.Findings)
 	return report
 }
 

@@ -91,7 +91,8 @@ func TestAuditWorksBeforeTheWebhookIsInstalled(t *testing.T) {
 	assert.Equal(t, "Note: the webhook is not installed, so the default settings apply.\n", auditBefore.Stderr)
 	assert.Equal(t, []string{"violation duplicate-ingress"}, findingsOn(report, "Ingress/old/web"))
 	assert.Equal(t, []string{"notice not-audited"}, findingsOn(report, "ExceptionRecord"))
-	assert.Len(t, report.Findings, 2)
+	assert.Equal(t, []string{"notice not-audited"}, findingsOn(report, "Move"))
+	assert.Len(t, report.Findings, 3)
 }
 
 func TestAuditFindsMovesAndWorkloadsOnEveryPage(t *testing.T) {

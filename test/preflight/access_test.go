@@ -54,7 +54,13 @@ func TestPermissionsForTheMoveAndItsRollback(t *testing.T) {
 	permissions := func(user *cluster.Access) []preflight.Finding {
 		return only("permissions", w.plan(user).Findings)
 	}
-	w.requireFindings("", permissions(w.user("admin", anything("'*'"), w.from, w.to)))
+	admin := w.user("admin", anything("'*'"), w.from, w.to)
+	w.requireFindings("blocker move: The move needs what you may not do: …get, list, create, update moves.policy.example.com.", permissions(admin))
+	w.apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: $FROM},
+  rules: [{apiGroups: [policy.example.com, apiextensions.k8s.io], resources: [moves, customresourcedefinitions], verbs: ['*']}]}`)
+	w.paste("kubectl create clusterrolebinding $FROM --clusterrole $FROM --user admin-$FROM --user keeper-$FROM")
+	w.awaitAccess(admin, authorizationv1.ResourceAttributes{Verb: "get", Group: "policy.example.com", Resource: "moves"})
+	w.requireFindings("", permissions(admin))
 	w.requireFindings("blocker move: The move needs what you may not do: delete ingresses.networking.k8s.io in $FROM.\n"+
 		"blocker rollback: The rollback needs what you may not do: delete deployments.apps in $TO; delete ingresses.networking.k8s.io in $TO; "+
 		"delete secrets in $TO; delete services in $TO.",

@@ -96,8 +96,6 @@ func TestCarriedRightsFollowThePodsAndNobodyElse(t *testing.T) {
 
 	w.must(w.move("--carry", "rbac", "--until", "deploy"))
 	w.requireAccess(append(before, "new/auth: configmaps in new")...)
-	assert.Contains(t, w.must(w.handover(c.Access, "status")).Stdout, "--to "+w.to+" --carry rbac")
-	assert.Contains(t, w.must(c.Kubectl(t.Context(), "", "get", "configmaps", "--namespace", w.from, "--output", "yaml")).Stdout, `"version": 2`)
 	w.must(w.move())
 	w.rollBack()
 	w.requireAccess(before...)

@@ -105,7 +105,8 @@ func TestPlanLooksInEachPeerContext(t *testing.T) {
 func TestABlockerIsAcceptedKnowinglyAndJournalled(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.apply(service("$FROM/metrics", authSpec) + deployment("replicas: 1, strategy: {type: Recreate}", "", ""))
+	w.apply(service("$FROM/metrics", authSpec) + deployment("replicas: 1", "", ""))
+	w.paste(`kubectl patch deployment auth --namespace $FROM --type merge --patch '{"spec":{"strategy":{"type":"Recreate","rollingUpdate":null}}}'`)
 	assert.Equal(t, 1, w.move().ExitCode)
 	assert.True(t, apierrors.IsNotFound(c.Client.Get(t.Context(), client.ObjectKey{Namespace: w.to, Name: "auth"}, &corev1.Service{})))
 	assert.Equal(t, 2, w.move("--accept", "shared-pod").ExitCode)

@@ -78,7 +78,7 @@ var workloadScenarios = []scenario{
 		{},
 		{
 			do:   shell(`kubectl patch deployment auth --namespace $FROM --type merge --patch '{"spec":{"strategy":{"type":"Recreate","rollingUpdate":null}}}'`),
-			want: "warning Deployment/$FROM/auth: Deployment $FROM/auth has the Recreate strategy.",
+			want: "blocker Deployment/$FROM/auth: Deployment $FROM/auth has the Recreate strategy.",
 		},
 	}},
 	{"empty-dir", "scratch, data, and what may be either", []step{

@@ -54,7 +54,7 @@ func (w *world) apply(manifest string) {
 func (w *world) input(user *cluster.Access) preflight.Input {
 	w.Helper()
 	service := &corev1.Service{}
-	require.NoError(w, c.Client.Get(w.Context(), client.ObjectKey{Namespace: w.from, Name: "auth"}, service))
+	require.NoError(w, w.cluster.Client.Get(w.Context(), client.ObjectKey{Namespace: w.from, Name: "auth"}, service))
 	return preflight.Input{
 		View: view.New(w.Context(), user.Client, w.from, w.to), From: w.from, To: w.to, Selecting: []*corev1.Service{service}, Forward: preflight.Alias, Now: time.Now(),
 	}
