@@ -104,7 +104,7 @@ func TestAuditFindsMovesAndWorkloadsOnEveryPage(t *testing.T) {
 	}
 	c.Apply(t, name, "---\n{apiVersion: v1, kind: Service, metadata: {name: z}, spec: {type: ExternalName, externalName: gone.old.svc.cluster.local}}")
 	require.NoError(t, c.Kubectl(t.Context(), "", "create", "deployment", "legacy", "--image=app", "--replicas=0", "-n", "default").Err)
-	c.Apply(t, "", fmt.Sprintf("{apiVersion: policy.example.com/v1alpha1, kind: Move, metadata: {name: %s.z.1, labels: {policy.example.com/move-from: %[1]s}}, "+
+	c.Apply(t, "", fmt.Sprintf("---\n{apiVersion: policy.example.com/v1alpha1, kind: Move, metadata: {name: %s.z.1, labels: {policy.example.com/move-from: %[1]s}}, "+
 		"spec: {name: z, attempt: 1, selection: {names: [z]}, from: %[1]s, to: old, phase: rolling-back, state: {services: [{name: z}]}}}", name))
 
 	report := runAudit(t)
