@@ -143,11 +143,12 @@ func (e modelWriter) write(object map[string]any, field modelField) {
 		object, parent = e.enter(object, step), step.key
 	}
 	step := field.path[last]
-	if step.of.Kind() == reflect.Map {
+	switch {
+	case step.of.Kind() == reflect.Map:
 		e.writeKey(object, step)
-	} else if object[step.key] != nil && e.remove && e.choices(parent, step) == nil {
+	case object[step.key] != nil && e.remove && e.choices(parent, step) == nil:
 		delete(object, step.key)
-	} else {
+	default:
 		object[step.key] = e.value(parent, step, object[step.key])
 	}
 }

@@ -150,7 +150,7 @@ func (w *modelWorld) stopsMove(m *modelMember, until int) bool {
 func (w *modelWorld) stopsRollback(m *modelMember) bool {
 	// With no new pod behind any Service, going back is the remedy.
 	down := w.hasServices() && !w.any(func(m *modelMember) bool { return m.role == modelServed && !m.sides[modelNew].harmed() })
-	serves := w.forwarded() && (w.phase == "moved" || m.role != modelSingleton) && !(down && m.role == modelServed)
+	serves := w.forwarded() && (w.phase == "moved" || m.role != modelSingleton) && (!down || m.role != modelServed)
 	return serves && m.role != modelRoute && !m.sides[modelOld].harmed() && (m.differs() || m.sides[modelNew].harmed())
 }
 

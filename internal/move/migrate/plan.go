@@ -118,7 +118,7 @@ func (m *Mover) plan(ctx context.Context, exported bool) (*Plan, error) {
 	j, accepted := r.Journal, plan.approval.Accepted
 	plan.approval = r.Options.Approval()
 	if plan.approval.Verb, plan.approval.Accepted = "move", accepted; slices.Contains(m.Accept, stage.AcceptDifferences) {
-		plan.approval.Accepted = append(accepted, stage.AcceptDifferences) // An accepted difference may leave no work that could record it.
+		plan.approval.Accepted = append(slices.Clip(accepted), stage.AcceptDifferences) // An accepted difference may leave no work that could record it.
 	}
 	for _, commit := range plan.commits {
 		commit.Journal.Approve(journal.Approval{Verb: "move", Accepted: accepted, Carry: m.Carry, Reason: m.Reason})

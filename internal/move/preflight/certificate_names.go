@@ -18,7 +18,7 @@ import (
 // checkCertificateNames looks at certificates that the pods serve under the Service's name.
 // Forwarding leaves Host and SNI alone, so the new pods are called by both names.
 func checkCertificateNames(m *move) {
-	for _, secret := range typed[*corev1.Secret](m, m.Set) {
+	for _, secret := range typed[*corev1.Secret](m.Set) {
 		served := certificateIn(secret)
 		if served == nil {
 			continue

@@ -32,7 +32,7 @@ func checkCloudIdentity(m *move) {
 			}
 		}
 	}
-	for _, account := range typed[*corev1.ServiceAccount](m, m.Set) {
+	for _, account := range typed[*corev1.ServiceAccount](m.Set) {
 		look(account, account.Annotations, account.Name)
 	}
 	for _, w := range m.Workloads {

@@ -42,7 +42,7 @@ func keeperOf(keepers []keeper, secret string) keeper {
 }
 
 func checkManagedSecrets(m *move) {
-	for _, secret := range slices.Concat(typed[*corev1.Secret](m, m.Set), typed[*corev1.Secret](m, m.forRoutes)) {
+	for _, secret := range slices.Concat(typed[*corev1.Secret](m.Set), typed[*corev1.Secret](m.forRoutes)) {
 		if m.IsMadeByPlatform(workload.RefOf(secret)) {
 			continue
 		}

@@ -52,7 +52,7 @@ func newPart(v *view.View, namespace string, services []*corev1.Service, named .
 }
 
 // typed returns a set's objects of one kind.
-func typed[T client.Object](m *move, set *workload.Set) (found []T) {
+func typed[T client.Object](set *workload.Set) (found []T) {
 	for _, object := range set.In(workload.Configuration) {
 		if object.GroupVersionKind() == view.KindOf[T]() {
 			found = append(found, view.Shared[T](object))

@@ -89,10 +89,10 @@ func (m *move) configuration() []consumers.Field {
 	for _, w := range m.Workloads {
 		add(w.Object, consumers.PodFields(w.Template.Annotations, &w.Template.Spec))
 	}
-	for _, configMap := range typed[*corev1.ConfigMap](m, m.Set) {
+	for _, configMap := range typed[*corev1.ConfigMap](m.Set) {
 		add(configMap, consumers.ConfigMapFields(configMap))
 	}
-	for _, secret := range typed[*corev1.Secret](m, m.Set) {
+	for _, secret := range typed[*corev1.Secret](m.Set) {
 		add(secret, consumers.SecretFields(secret))
 	}
 	return all
