@@ -18,7 +18,7 @@ const (
 	catchUpTimeout = 3 * time.Second
 )
 
-// confirmedVerdict judges until the API server bears out the facts behind the findings.
+// confirmedVerdict judges until the API server bears out the facts behind the verdict.
 func (r *replica) confirmedVerdict(ctx context.Context, namespace string, c claim) (policy.Verdict, policy.Facts, error) {
 	endTurn, err := r.limiter.Turn(ctx, namespace)
 	if err != nil {
@@ -27,7 +27,7 @@ func (r *replica) confirmedVerdict(ctx context.Context, namespace string, c clai
 	defer endTurn()
 	for facts := c.facts(); ; {
 		verdict, err := r.decideAndCatchUp(ctx, namespace, c, facts)
-		if err != nil || len(verdict.Findings) == 0 {
+		if err != nil || !c.needsConfirming(facts, verdict) {
 			return verdict, facts, err
 		}
 		judged := facts
@@ -37,7 +37,13 @@ func (r *replica) confirmedVerdict(ctx context.Context, namespace string, c clai
 	}
 }
 
-// decideAndCatchUp returns once the cache is no older than the API server on all that the findings rest on.
+// needsConfirming also holds for an Ingress that is admitted near another namespace's route with no finding: a label,
+// or an exception that keeps the writer's own route from being frozen, may be why. A route's Namespace is read first.
+func (c claim) needsConfirming(facts policy.Facts, verdict policy.Verdict) bool {
+	return len(verdict.Findings) > 0 || c.kind == kindIngress && !facts.Unopposed()
+}
+
+// decideAndCatchUp returns once the cache is no older than the API server on all that the verdict rests on.
 // Where a denial is likely, the reads start before the rules have answered.
 func (r *replica) decideAndCatchUp(ctx context.Context, namespace string, c claim, facts policy.Facts) (policy.Verdict, error) {
 	facts, err := r.withHistory(ctx, namespace, facts)
@@ -51,7 +57,7 @@ func (r *replica) decideAndCatchUp(ctx context.Context, namespace string, c clai
 		reads.start(reading, holder{c.feed, rival})
 	}
 	verdict, err := r.engine.Decide(ctx, facts, r.now())
-	if err != nil || len(verdict.Findings) == 0 {
+	if err != nil || !c.needsConfirming(facts, verdict) {
 		cancel()
 		_ = reads.Wait() // Nothing rests on them.
 		if errors.Is(err, context.DeadlineExceeded) {

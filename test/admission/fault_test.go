@@ -12,10 +12,14 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/handover/internal/shared/exception"
 	"example.com/handover/test/cluster"
 )
 
@@ -137,4 +141,42 @@ func TestAWriteThatCannotBeReservedIsNotAdmitted(t *testing.T) {
 		defer replica.Proxy.OnRequest(nil)
 	}
 	assert.ErrorContains(t, c.Client.Create(t.Context(), ingress(a, "web", host+"/")), "handover has no verdict yet; retry in a few seconds")
+}
+
+// The cached Namespace would admit both writes without any finding.
+func TestWhatANamespaceHasLostCountsWhileTheCacheLags(t *testing.T) {
+	a, b, host := teams(t)
+	holder := ingress(a, "web", host+"/", "shared."+host+"/")
+	holder.Annotations = map[string]string{"policy.example.com/share-with-selector": "guest=true"}
+	cached(t, holder)
+	guest := c.Namespace(t, "guest")
+	label := func(value string) {
+		require.NoError(t, c.Client.Patch(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: guest}},
+			client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"labels":{"guest":%q}}}`, value))))
+	}
+	label("true")
+	grant(t, b, time.Hour)
+	cached(t, ingress(b, "web", host+"/"))
+	solver := ingress(b, "cm-acme-http-solver", host+"/.well-known/acme-challenge/token")
+	beside := ingress(guest, "api", "shared."+host+"/api")
+	for _, admitted := range []*networkingv1.Ingress{solver, beside} {
+		require.NoError(t, c.Client.Create(t.Context(), admitted.DeepCopy(), client.DryRunAll))
+	}
+
+	for _, replica := range webhook.Replicas {
+		defer replica.Proxy.StallWatches("namespaces")()
+		replica.Proxy.OnRequest(func(request cluster.Request) cluster.Action {
+			if request.Resource == "namespaces" {
+				time.Sleep(500 * time.Millisecond) // The rules answer first.
+			}
+			return cluster.Forward
+		})
+		defer replica.Proxy.OnRequest(nil)
+	}
+	label("false")
+	_, err := exception.Edit(t.Context(), c.Client, b, exception.Remove)
+	require.NoError(t, err)
+
+	assert.Contains(t, denial(t, c.Client.Create(t.Context(), solver)), "could obtain the certificate")
+	assert.Contains(t, denial(t, c.Client.Create(t.Context(), beside)), "ingress-takeover: ")
 }
