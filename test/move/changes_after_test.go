@@ -60,3 +60,25 @@ func TestChangesThatDropAServiceTakeItOutOfTheSet(t *testing.T) {
 	assert.Nil(t, s.service(s.to, "dropped"))
 	s.assertReaches(serviceName("web", s.to), s.to)
 }
+
+func TestChangesThatACopyWentWithoutOutlastACleanup(t *testing.T) {
+	s := newChangesScene(t, changesWeb)
+	s.must("move", "--until", "deploy")
+	s.patch(s.deployment(s.from, "web"), `{"spec":{"revisionHistoryLimit":3}}`)
+	s.patch(s.deployment(s.to, "web"), `{"spec":{"revisionHistoryLimit":4}}`)
+	s.must("move", "--accept", "differences")
+
+	s.must("cleanup")
+	require.NotNil(t, s.deployment(s.from, "web"))
+	assert.EqualValues(t, 3, *s.deployment(s.from, "web").Spec.RevisionHistoryLimit)
+}
+
+func TestChangesToACopyAloneDoNotKeepItsOriginal(t *testing.T) {
+	s := newChangesScene(t, changesWeb)
+	s.must("move", "--until", "deploy")
+	s.patch(s.deployment(s.to, "web"), `{"spec":{"revisionHistoryLimit":4}}`)
+	s.must("move", "--accept", "differences")
+
+	s.must("cleanup")
+	assert.Nil(t, s.deployment(s.from, "web"))
+}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"example.com/handover/internal/cli"
+	"example.com/handover/internal/shared/exception"
 )
 
 func TestChangesToALoadBalancerReachItsCopy(t *testing.T) {
@@ -92,4 +94,17 @@ func TestChangesAtThePromptLetOneOfTwoOverlappingMovesBegin(t *testing.T) {
 	assert.ElementsMatch(t, []int{0, 1}, []int{results[0].code, results[1].code}, "%v", results)
 	assert.NotEqual(t, s.isScheduled(s.to), s.isScheduled(third), "it runs in one of the two")
 	assert.False(t, s.isScheduled(s.from))
+}
+
+func TestChangesToARouteReachTheOneAdoptedForIt(t *testing.T) {
+	installModelGateway(t)
+	application := changesWeb + modelHTTPRoute("api", "web", "HOST")
+	s := newChangesScene(t, application)
+	require.NoError(t, exception.Grant(t.Context(), s.Client, s.to, exception.Terms{Expires: time.Now().Add(time.Hour), Reason: "deployed ahead"}))
+	s.deploy(s.to, application)
+	s.must("move", "--weights=100", "--until", "overlap")
+	s.patch(s.httpRoute(s.from), `{"metadata":{"labels":{"tier":"gold"}}}`)
+
+	s.must("move", "--weights=100")
+	assert.Equal(t, "gold", s.httpRoute(s.to).GetLabels()["tier"])
 }

@@ -96,3 +96,14 @@ func TestChangesToACopyOutlastARollback(t *testing.T) {
 	assert.Equal(t, "only-here", string(s.secret(s.to).Data["password"]))
 	assert.Equal(t, "first-password", string(s.secret(s.from).Data["password"]))
 }
+
+func TestChangesToACarriedPolicyThatWereAcceptedOutlastARollback(t *testing.T) {
+	s := newChangesScene(t, changesWeb+modelPolicy("web", "web"))
+	s.must("move", "--until", "deploy", "--carry", "network-policy")
+	s.patch(get[networkingv1.NetworkPolicy](s.scene, s.to, "web"), `{"metadata":{"annotations":{"only":"here"}}}`)
+	s.must("move", "--accept", "differences")
+
+	s.must("rollback", "--accept", "differences")
+	s.must("cleanup")
+	assert.NotNil(t, get[networkingv1.NetworkPolicy](s.scene, s.to, "web"))
+}

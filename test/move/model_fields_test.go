@@ -188,6 +188,8 @@ func (e modelWriter) writeKey(object map[string]any, step modelStep) {
 		delete(entries, modelKey)
 	case step.of.Elem().Kind() == reflect.Slice:
 		entries[modelKey] = base64.StdEncoding.EncodeToString([]byte(text))
+	case step.key == "limits": // A template is admitted with requests above its pod's limits, and its pods are not.
+		entries["cpu"] = fmt.Sprint(1000+e.number, "m")
 	case step.of.Elem().Kind() == reflect.Struct:
 		entries["cpu"] = fmt.Sprint(100+e.number, "m")
 	default:

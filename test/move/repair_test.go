@@ -1,11 +1,15 @@
 package move
 
 import (
+	"context"
+	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"example.com/handover/test/cluster"
 )
 
 func TestARepairLeavesTheOnlyCronJobRunning(t *testing.T) {
@@ -56,4 +60,21 @@ func TestASecondRollbackSignsWhatItAccepts(t *testing.T) {
 	s.patch(s.deployment(s.to, "leader"), `{"spec":{"replicas":1}}`)
 
 	s.must("rollback")
+}
+
+func TestARepairDoesNotWaitForANewSideThatIsStopped(t *testing.T) {
+	s := newChangesScene(t, changesWeb)
+	s.must("move")
+	s.patch(s.deployment(s.to, "web"), `{"spec":{"replicas":0}}`)
+	cluster.Eventually(t, "status refuses the repair", func(context.Context) error {
+		if status := s.modelStatusOf("--all"); !strings.Contains(strings.Join(status.Refused, ""), "move: Nothing runs behind Service "+s.to+"/web") {
+			return fmt.Errorf("it says %+v", status)
+		}
+		return nil
+	})
+
+	assert.Contains(t, s.expectOf("--all", 1, "move").stdout, "Start its workload again, or roll back.")
+	s.patch(s.deployment(s.to, "web"), `{"spec":{"replicas":1}}`)
+	s.must("move")
+	s.eventuallyReaches(serviceName("web", s.from), s.to)
 }

@@ -74,7 +74,7 @@ func place(s *stage.State, w *stage.Work, t translation, newHasWork bool) {
 // isChanged holds for a carried object that someone has changed since the move wrote it.
 func isChanged(s *stage.State, object *view.Object) bool {
 	if c := pairOf(s, view.KeyOf(object), nil).Compare(s.Journal); c.HasBase {
-		return c.CopyChanged
+		return c.CopyIsOwn()
 	}
 	body := workload.Body(object) // A release up to 0.1.0 carried it.
 	digest := copies.Digest(body, "")

@@ -92,11 +92,11 @@ func isSpare(s *stage.State, w *stage.Work, d stage.Direction, old *workload.Set
 	p, _ := pairOf(s, s.View, old, ref)
 	c, counterpart := p.Compare(j), counterpartOf(s, d, ref)
 	entry, _ := journal.Entry(j.Replaced, ref)
-	changed, parked, paired := c.copyIsOwn(), isParked(s, object), true
+	changed, parked, paired := c.CopyIsOwn(), isParked(s, object), true
 	if d == stage.Onward {
 		// Without a base, a workload that is the one which the move stopped is taken for unchanged.
 		changed, parked = c.OriginalChanged && (c.HasBase || entry.UID != object.GetUID()), savedScale(j, ref) > 0
-		changed = changed || c.isApart() && ref.Plays(workload.Configuration)
+		changed = changed || c.isApart() && (c.base.Unfollowed || ref.Plays(workload.Configuration))
 		paired = isCopy(s, object) || c.base.Copy != "" || j.IsNamed(ref)
 	}
 	switch stored := s.View.Get(counterpart); {

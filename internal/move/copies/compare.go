@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
@@ -41,8 +42,8 @@ type Comparison struct {
 // isApart holds while the two differ because someone has accepted that.
 func (c Comparison) isApart() bool { return c.base.Apart && c.Difference != "" }
 
-// copyIsOwn holds if the copy has something that its original never had.
-func (c Comparison) copyIsOwn() bool { return c.CopyChanged || c.isApart() }
+// CopyIsOwn holds if the copy has something that its original never had.
+func (c Comparison) CopyIsOwn() bool { return c.CopyChanged || c.isApart() }
 
 // Digest is a short hash of a value's JSON.
 func Digest[T any](value T, salt string) string {
@@ -119,7 +120,13 @@ func (p Pair) agree(j *journal.Journal, mayBeApart bool) {
 		j.CopyFor(ref).Parked = !originalStopped
 	}
 	c := p.Compare(j)
-	if c.now.Apart = mayBeApart && c.Difference != ""; j.Bases == nil {
+	if c.now.Apart = mayBeApart && c.Difference != ""; c.now.Apart && c.HasBase {
+		edited := !slices.ContainsFunc([]bool{false, true}, func(stopped bool) bool {
+			return p.Wanted == nil || digestOf(contentOf(p.Wanted, stopped), p.original) == c.base.Original
+		})
+		c.now.Unfollowed = c.base.Unfollowed || edited
+	}
+	if j.Bases == nil {
 		j.Bases = map[string]journal.Base{}
 	}
 	j.Bases[p.ID] = c.now

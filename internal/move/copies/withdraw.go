@@ -81,7 +81,7 @@ func ChangedCopies(s *stage.State) func(*view.Object) bool {
 	old := sync.OnceValue(func() *workload.Set { return oldSideIn(s, v) })
 	return func(stored *view.Object) bool {
 		p, _ := pairOf(s, v, old(), workload.RefOf(stored))
-		return p.Compare(s.Journal).copyIsOwn()
+		return p.Compare(s.Journal).CopyIsOwn()
 	}
 }
 

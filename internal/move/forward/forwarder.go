@@ -143,11 +143,24 @@ func prepare(s *stage.State, w *stage.Work, d stage.Direction, found side) {
 	if found.own == nil && !found.isMarked() {
 		w.Obstruct("%s selects no pods, and it was not this move that changed it.", view.Name(found.Service))
 	}
+	if taking := s.Service(found.to, found.Name); d == stage.Onward && s.Journal.Phase == journal.Moved && isUnserved(s, taking) {
+		w.Obstruct("Nothing runs behind %s. Start its workload again, or roll back.", view.Name(taking))
+	}
 	w.RecordMember(found.Name, func(member *journal.Member) { *d.Own(member), member.NewAddressInUse = found.own, true })
 	w.Edit(markBoth(s, d, found.Name)...)
 	if d == stage.Onward {
 		w.Edit(keepFromHelm(s, found.Service)...)
 	}
+}
+
+// isUnserved holds for a Service that has no pod and is to get none, so that waiting for it is of no use.
+func isUnserved(s *stage.State, service *corev1.Service) bool {
+	if service == nil || workload.Forwards(service) {
+		return false
+	}
+	behind := workload.Behind(s.View, service.Namespace, []*corev1.Service{service})
+	return !slices.ContainsFunc(behind, func(object *view.Object) bool { return workload.ScaleOf(object) > 0 }) &&
+		(len(behind) > 0 || len(workload.SelectedPods(s.View, service)) == 0)
 }
 
 // hasReadyPod looks at Pods, since a Service that forwards has no endpoints of its own.

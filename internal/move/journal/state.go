@@ -44,6 +44,8 @@ type Base struct {
 	Copy     string `json:"copy,omitempty"`
 	// Apart is set if someone chose that they differ. The copy then cannot follow without losing that.
 	Apart bool `json:"apart,omitempty"`
+	// Unfollowed is set if they are apart because the copy went on without a change of the original.
+	Unfollowed bool `json:"unfollowed,omitempty"`
 	// Writing is the original as it is being written to the copy. A run may end before it notes the result.
 	Writing string `json:"writing,omitempty"`
 }

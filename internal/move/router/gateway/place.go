@@ -147,6 +147,7 @@ func RecordRoutes(s *stage.State) (w stage.Work) {
 	}
 	for _, p := range placements(s) {
 		p.record(&w)
+		adopt(s, &w, p) // From here on, a change to the old route must reach it.
 	}
 	return w
 }

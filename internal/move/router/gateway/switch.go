@@ -29,10 +29,7 @@ func (hold HoldException) CopyRoutes(s *stage.State) (w stage.Work) {
 			w.Obstruct("%s is being deleted. Run this again once it has gone.", view.Name(p.stored))
 		case s.Owns(p.stored) || hasBase(s, p.entry):
 			followSource(s, &w, p)
-		case holdsAll(p.stored, p.wanted) && sameSettings(p.stored, p.wanted):
-			pairOf(s, p.entry).Adopt(s, &w)
-			w.Edit(stage.Edit{}.Saying("adopt %s as it is", view.Name(p.stored)).Undoing("it stays"))
-		default:
+		case !adopt(s, &w, p):
 			w.Obstruct("%s already exists, and differs from %s in its parents, hostnames, rules or annotations. It is never overwritten: make the two agree, or delete it.",
 				view.Name(p.stored), view.Name(p.old))
 		}
@@ -41,6 +38,16 @@ func (hold HoldException) CopyRoutes(s *stage.State) (w stage.Work) {
 	// A route is Accepted a moment before the proxy serves it.
 	w.Switches, w.Done.Settle, w.Done.Gates = true, true, &stage.Gates{Plain: true}
 	return w
+}
+
+// adopt takes a route that is already like the copy for it, and reports whether there is one.
+func adopt(s *stage.State, w *stage.Work, p placement) bool {
+	if !holdsAll(p.stored, p.wanted) || s.Owns(p.stored) || hasBase(s, p.entry) || !sameSettings(p.stored, p.wanted) {
+		return false
+	}
+	pairOf(s, p.entry).Adopt(s, w)
+	w.Edit(stage.Edit{}.Saying("adopt %s as it is", view.Name(p.stored)).Undoing("it stays"))
+	return true
 }
 
 // compared returns the part of a route that some Services serve, as the new namespace would spell it, or nil.
