@@ -6,11 +6,15 @@ import (
 	"fmt"
 	"os"
 	"os/user"
+	"runtime/debug"
 	"time"
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/migrate"
 )
+
+// moverGCPercent trades a little processor time for memory: a verb holds two namespaces, and mostly waits for the server.
+const moverGCPercent = 60
 
 // mover checks the settings and connects to the cluster.
 func (a *app) mover(f *moveFlags, args []string, validate func(*migrate.Settings) error) (*migrate.Mover, error) {
@@ -20,6 +24,9 @@ func (a *app) mover(f *moveFlags, args []string, validate func(*migrate.Settings
 	}
 	if err := validate(settings); err != nil {
 		return nil, usageError{err}
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(moverGCPercent)
 	}
 	ctx := f.cmd.Context()
 	c, err := a.connectToSurvey(ctx)

@@ -6,15 +6,19 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
+	"github.com/prometheus/common/model"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"example.com/handover/internal/cli"
-	"example.com/handover/internal/shared/exception"
+	"example.com/handover/internal/move/journal"
+	"example.com/handover/internal/move/migrate"
+	"example.com/handover/test/cluster"
+	"example.com/handover/test/internal/mortal"
 )
 
 func TestChangesToALoadBalancerReachItsCopy(t *testing.T) {
@@ -100,11 +104,52 @@ func TestChangesToARouteReachTheOneAdoptedForIt(t *testing.T) {
 	installModelGateway(t)
 	application := changesWeb + modelHTTPRoute("api", "web", "HOST")
 	s := newChangesScene(t, application)
-	require.NoError(t, exception.Grant(t.Context(), s.Client, s.to, exception.Terms{Expires: time.Now().Add(time.Hour), Reason: "deployed ahead"}))
+	s.allowOverlaps(s.to)
 	s.deploy(s.to, application)
 	s.must("move", "--weights=100", "--until", "overlap")
 	s.patch(s.httpRoute(s.from), `{"metadata":{"labels":{"tier":"gold"}}}`)
 
 	s.must("move", "--weights=100")
 	assert.Equal(t, "gold", s.httpRoute(s.to).GetLabels()["tier"])
+}
+
+func TestChangesToAStoppedOriginalPauseTheMove(t *testing.T) {
+	s := newChangesScene(t, changesWeb)
+	s.must("move", "--until", "observe")
+	s.patch(s.deployment(s.from, "web"), `{"spec":{"replicas":0,"revisionHistoryLimit":3}}`)
+
+	s.refuses("move")
+	s.patch(s.deployment(s.to, "web"), `{"spec":{"revisionHistoryLimit":3}}`)
+	s.must("move", "--accept", "differences")
+	assert.True(t, s.runs(s.to, "web"))
+}
+
+func TestChangesToAPolicyReachACopyWhoseOriginalHasGone(t *testing.T) {
+	s := newChangesScene(t, changesWeb+changesLeader+modelPolicy("web", "web"))
+	s.must("move", "--until", "observe", "--carry", "network-policy")
+	s.remove(s.deployment(s.from, "web"))
+	s.patch(get[networkingv1.NetworkPolicy](s.scene, s.from, "web"), `{"spec":{"ingress":null}}`)
+
+	s.must("move")
+	assert.Empty(t, get[networkingv1.NetworkPolicy](s.scene, s.to, "web").Spec.Ingress)
+}
+
+// dieBeforeCopying leaves a move that has noted its copies and made none.
+func (s changesScene) dieBeforeCopying() {
+	settings := migrate.Settings{Selection: journal.Selection{All: true}, From: s.from, To: s.to}
+	settings.Timeout = model.Duration(cluster.Patience)
+	dying := mortal.New(s, c, settings)
+	for dying.DieAfter(2, mortal.Move); len(dying.Journal().Copies) == 0; {
+		require.NotEmpty(s, dying.DieAfter(2, mortal.Move))
+	}
+}
+
+func TestChangesThatStopAnOriginalBeforeItIsCopiedPauseTheMove(t *testing.T) {
+	s := newChangesScene(t, changesWeb)
+	s.dieBeforeCopying()
+	s.patch(s.deployment(s.from, "web"), `{"spec":{"replicas":0}}`)
+
+	assert.Contains(t, s.expectOf("--all", 1, "move").stdout, "is stopped. Start it again first.")
+	s.patch(s.deployment(s.from, "web"), `{"spec":{"replicas":1}}`)
+	s.must("move")
 }

@@ -107,3 +107,14 @@ func TestChangesToACarriedPolicyThatWereAcceptedOutlastARollback(t *testing.T) {
 	s.must("cleanup")
 	assert.NotNil(t, get[networkingv1.NetworkPolicy](s.scene, s.to, "web"))
 }
+
+func TestACopyThatWasNeverMadeDoesNotStopARollback(t *testing.T) {
+	site := changesWeb + modelIngress("site", "web", "HOST")
+	s := newChangesScene(t, site+changesLeader)
+	s.allowOverlaps(s.to)
+	s.deploy(s.to, site)
+	s.dieBeforeCopying()
+	require.Nil(t, s.deployment(s.to, "leader"))
+
+	s.must("rollback")
+}

@@ -93,7 +93,9 @@ func (w *modelWorld) unforwarded() bool {
 }
 
 func (w *modelWorld) hasServices() bool {
-	return w.any(func(m *modelMember) bool { return m.role == modelAddress })
+	return w.any(func(m *modelMember) bool {
+		return m.role == modelAddress && (m.sides[modelOld].object != nil || m.sides[modelNew].object != nil)
+	})
 }
 
 func (w *modelWorld) isIdle(side int) bool {

@@ -50,6 +50,11 @@ func translate(s *stage.State, everywhere bool) *translator {
 	for _, object := range t.old.In(workload.Workload) {
 		t.movers = append(t.movers, podsOf(object))
 	}
+	for _, entry := range s.Journal.Replaced { // A copy that serves is still to be guarded when its original has gone.
+		if entry.Plays(workload.Workload) && t.old.Get(entry.Ref) == nil && s.View.Get(entry.In(t.to)) != nil && copies.NewHasWork(s) {
+			t.movers = append(t.movers, podsOf(s.View.Get(entry.In(t.to))))
+		}
+	}
 	if len(t.movers) == 0 {
 		return nil
 	}

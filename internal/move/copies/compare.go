@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"slices"
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
@@ -36,7 +35,9 @@ type Comparison struct {
 	// OriginalChanged and CopyChanged are both set if there is no base, as in a journal that was imported.
 	OriginalChanged, CopyChanged bool
 	HasBase                      bool
-	base, now                    journal.Base
+	// originalEdited is set if more has happened to it since the base than being stopped, started or deleted.
+	originalEdited bool
+	base, now      journal.Base
 }
 
 // isApart holds while the two differ because someone has accepted that.
@@ -109,6 +110,7 @@ func (p Pair) Compare(j *journal.Journal) (c Comparison) {
 		return c
 	}
 	c.OriginalChanged, c.CopyChanged = !c.HasBase || c.now.Original != c.base.Original, !c.HasBase || c.now.Copy != c.base.Copy
+	c.originalEdited = c.HasBase && c.OriginalChanged && wanted != nil && digestOf(contentOf(p.Wanted, !originalStopped), p.original) != c.base.Original
 	return c
 }
 
@@ -120,12 +122,8 @@ func (p Pair) agree(j *journal.Journal, mayBeApart bool) {
 		j.CopyFor(ref).Parked = !originalStopped
 	}
 	c := p.Compare(j)
-	if c.now.Apart = mayBeApart && c.Difference != ""; c.now.Apart && c.HasBase {
-		edited := !slices.ContainsFunc([]bool{false, true}, func(stopped bool) bool {
-			return p.Wanted == nil || digestOf(contentOf(p.Wanted, stopped), p.original) == c.base.Original
-		})
-		c.now.Unfollowed = c.base.Unfollowed || edited
-	}
+	c.now.Apart = mayBeApart && c.Difference != ""
+	c.now.Unfollowed = c.now.Apart && (c.base.Unfollowed || c.originalEdited)
 	if j.Bases == nil {
 		j.Bases = map[string]journal.Base{}
 	}

@@ -74,19 +74,26 @@ func targetLacks(s *stage.State, use workload.Use) bool {
 	}) && v.Err() == nil
 }
 
-// requirePods refuses a Service whose pods cannot be copied, as a StatefulSet's with claims, and have no counterpart.
+// requirePods refuses a Service that has no counterpart's pods, if its own cannot be copied, as a StatefulSet's with
+// claims, or have been stopped since the plan.
 func requirePods(s *stage.State, w *stage.Work, old *corev1.Service) {
 	j, selecting := s.Journal, []*corev1.Service{old}
-	if j.Done(stage.Deploy) || workload.Forwards(old) ||
-		slices.ContainsFunc(workload.Behind(Readable(s), j.From, selecting), func(source *view.Object) bool { return !workload.KeepsData(source) }) {
+	if j.Done(stage.Deploy) || workload.Forwards(old) {
+		return
+	}
+	copyable := slices.DeleteFunc(workload.Behind(Readable(s), j.From, selecting), workload.KeepsData)
+	if slices.ContainsFunc(copyable, isRunning) || len(copyable) > 0 && !j.Begun(stage.Deploy) {
 		return
 	}
 	if stored := s.Service(j.To, old.Name); stored != nil && !workload.Forwards(stored) {
 		selecting[0] = stored
 	}
-	if len(workload.Behind(s.View, j.To, selecting))+len(view.List[*corev1.Pod](s.View, j.To, selecting[0].Spec.Selector)) == 0 {
-		w.Obstruct("Nothing would answer %s: the move can copy no workload for it, and namespace %s has none. Deploy one there first, with its data.",
-			stage.ServiceKey(j.To, old.Name), j.To)
+	switch key := stage.ServiceKey(j.To, old.Name); {
+	case len(workload.Behind(s.View, j.To, selecting))+len(view.List[*corev1.Pod](s.View, j.To, selecting[0].Spec.Selector)) > 0:
+	case len(copyable) > 0:
+		w.Obstruct("Nothing would answer %s: %s is stopped. Start it again first.", key, view.Name(copyable[0]))
+	default:
+		w.Obstruct("Nothing would answer %s: the move can copy no workload for it, and namespace %s has none. Deploy one there first, with its data.", key, j.To)
 	}
 }
 

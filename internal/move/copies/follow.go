@@ -123,7 +123,7 @@ func FollowEnds(roles ...workload.Role) stage.Planner {
 				continue
 			}
 			switch need := needOf(s, p.Stored, old(), used); {
-			case need != "" && serves && !isSingleton(s, p.Stored): // The old side was about to be stopped anyway.
+			case need != "" && serves && !isSingleton(s, p.Stored) && !p.Compare(j).originalEdited: // The old side was about to be stopped anyway.
 			case !p.Follows(s, &w, serves):
 			case need != "":
 				p.Refuse(s, &w, "%s has been deleted or stopped, and its copy cannot follow: %s. Make the two agree.", p.From, need)

@@ -86,6 +86,7 @@ func compareSides(s *stage.State, w *stage.Work) {
 		c, ref := p.Compare(j), workload.Ref{Kind: p.To.Kind.Kind, Name: p.To.Name}
 		switch _, listed := journal.Entry(j.Copies, ref); {
 		case !c.CopyChanged && (!c.OriginalChanged || !serves):
+		case p.Stored == nil && c.base.Writing != "": // The run ended before it created the copy.
 		case down && (p.Stored == nil || isStopped(p.Stored) && !j.IsNamed(ref)): // That is what the rollback is for.
 		case !c.HasBase && !listed && (p.Stored == nil || j.Unverified && !ref.Plays(workload.Workload)):
 		default:
