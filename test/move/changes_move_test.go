@@ -7,7 +7,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/prometheus/common/model"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
@@ -16,8 +15,6 @@ import (
 
 	"example.com/handover/internal/cli"
 	"example.com/handover/internal/move/journal"
-	"example.com/handover/internal/move/migrate"
-	"example.com/handover/test/cluster"
 	"example.com/handover/test/internal/mortal"
 )
 
@@ -134,22 +131,34 @@ func TestChangesToAPolicyReachACopyWhoseOriginalHasGone(t *testing.T) {
 	assert.Empty(t, get[networkingv1.NetworkPolicy](s.scene, s.to, "web").Spec.Ingress)
 }
 
-// dieBeforeCopying leaves a move that has noted its copies and made none.
-func (s changesScene) dieBeforeCopying() {
-	settings := migrate.Settings{Selection: journal.Selection{All: true}, From: s.from, To: s.to}
-	settings.Timeout = model.Duration(cluster.Patience)
-	dying := mortal.New(s, c, settings)
-	for dying.DieAfter(2, mortal.Move); len(dying.Journal().Copies) == 0; {
-		require.NotEmpty(s, dying.DieAfter(2, mortal.Move))
-	}
-}
-
 func TestChangesThatStopAnOriginalBeforeItIsCopiedPauseTheMove(t *testing.T) {
 	s := newChangesScene(t, changesWeb)
-	s.dieBeforeCopying()
+	s.dieWhen(mortal.Move, hasNotedCopies)
 	s.patch(s.deployment(s.from, "web"), `{"spec":{"replicas":0}}`)
 
 	assert.Contains(t, s.expectOf("--all", 1, "move").stdout, "is stopped. Start it again first.")
 	s.patch(s.deployment(s.from, "web"), `{"spec":{"replicas":1}}`)
 	s.must("move")
+}
+
+func TestChangesThatDeleteAServiceLeaveTheCopyThatARouteLeadsTo(t *testing.T) {
+	installModelGateway(t)
+	s := newChangesScene(t, changesWeb+changesLeader+modelHTTPRoute("api", "web", "HOST"))
+	s.must("move", "--weights=100", "--until", "overlap")
+	s.remove(s.service(s.from, "web"))
+
+	assert.Contains(t, s.expectOf("--all", 1, "move", "--weights=100").stdout, "HTTPRoute "+s.from+"/api leads to it")
+	s.must("move", "--weights=100", "--accept", "differences")
+	assert.NotNil(t, s.service(s.to, "web"))
+	assert.NotNil(t, s.httpRoute(s.to))
+	assert.Nil(t, s.httpRoute(s.from))
+}
+
+func TestStatusOffersWhatAMoveKilledAtTheStartOfForwardMustAccept(t *testing.T) {
+	s := newChangesScene(t, changesWeb)
+	s.must("move", "--until", "switch-ingress")
+	s.dieWhen(mortal.Move, func(j *journal.Journal) bool { return j.Members[0].Old != nil })
+	s.patch(s.deployment(s.to, "web"), `{"spec":{"revisionHistoryLimit":4}}`)
+
+	assert.Contains(t, s.modelStatusOf("--all").Next, "handover move --all --from "+s.from+" --to "+s.to+" --accept differences")
 }

@@ -6,6 +6,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	networkingv1 "k8s.io/api/networking/v1"
+
+	"example.com/handover/internal/move/journal"
+	"example.com/handover/test/internal/mortal"
 )
 
 func TestChangesThatDeleteARouteOutlastARollback(t *testing.T) {
@@ -53,6 +56,8 @@ func TestChangesToACarriedPolicyStopARollback(t *testing.T) {
 
 	s.refuses("rollback")
 	s.assertReaches(serviceName("web", s.from), s.to)
+	s.remove(s.deployment(s.to, "web"))
+	s.refuses("rollback")
 }
 
 func TestChangesByALaterMoveStopARollbackForGood(t *testing.T) {
@@ -113,8 +118,24 @@ func TestACopyThatWasNeverMadeDoesNotStopARollback(t *testing.T) {
 	s := newChangesScene(t, site+changesLeader)
 	s.allowOverlaps(s.to)
 	s.deploy(s.to, site)
-	s.dieBeforeCopying()
+	s.dieWhen(mortal.Move, hasNotedCopies)
 	require.Nil(t, s.deployment(s.to, "leader"))
 
 	s.must("rollback")
+}
+
+func TestChangesToRoutesThatHaveReturnedOutlastAResumedRollback(t *testing.T) {
+	installModelGateway(t)
+	s := newChangesScene(t, changesWeb+modelIngress("site", "web", "HOST")+modelHTTPRoute("api", "web", "HOST"))
+	s.must("move", "--weights=100", "--until", "switch-ingress")
+	s.dieWhen(mortal.RollBack, func(j *journal.Journal) bool { return !j.Step("switch-ingress").UndoneAt.IsZero() })
+	s.remove(s.ingress(s.from, "site"))
+	s.dieWhen(mortal.RollBack, func(j *journal.Journal) bool { return !j.Step("overlap").UndoneAt.IsZero() })
+	s.remove(s.httpRoute(s.from))
+
+	s.must("rollback")
+	for _, namespace := range []string{s.from, s.to} {
+		assert.Nil(t, s.ingress(namespace, "site"))
+		assert.Nil(t, s.httpRoute(namespace))
+	}
 }

@@ -6,13 +6,17 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/prometheus/common/model"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/handover/internal/move/journal"
+	"example.com/handover/internal/move/migrate"
 	"example.com/handover/test/cluster"
+	"example.com/handover/test/internal/mortal"
 )
 
 // changesScene is a small application that moves as a whole, and that people change meanwhile.
@@ -118,3 +122,15 @@ func (s changesScene) failPods(namespace, app string) {
 		return nil
 	})
 }
+
+// dieWhen lets a verb make one write at a time, until its journal is as wanted.
+func (s changesScene) dieWhen(verb mortal.Verb, wanted func(*journal.Journal) bool) {
+	settings := migrate.Settings{Selection: journal.Selection{All: true}, From: s.from, To: s.to}
+	settings.Timeout, settings.Weights = model.Duration(cluster.Patience), []int{100}
+	dying := mortal.New(s, c, settings)
+	for dying.DieAfter(2, verb); !wanted(dying.Journal()); {
+		require.NotEmpty(s, dying.DieAfter(2, verb))
+	}
+}
+
+func hasNotedCopies(j *journal.Journal) bool { return len(j.Copies) > 0 }

@@ -86,7 +86,7 @@ func isChanged(s *stage.State, object *view.Object) bool {
 
 // Compare finds the guards and rights that differ between the sides, which a rollback would silently change back.
 func Compare(s *stage.State) (w stage.Work) {
-	if len(s.Journal.Carried) == 0 || s.Journal.Exported || !copies.NewHasWork(s) || copies.NewIsDown(s) {
+	if len(s.Journal.Carried) == 0 || s.Journal.Exported || !copies.NewHasWork(s) {
 		return w
 	}
 	s = s.Aside()
@@ -94,7 +94,7 @@ func Compare(s *stage.State) (w stage.Work) {
 	for _, entry := range s.Journal.Carried {
 		s.Carry = append(s.Carry, entry.By)
 	}
-	translations := map[view.Key]*translation{}
+	translations, down := map[view.Key]*translation{}, copies.NewIsDown(s)
 	if t := translate(s, false); t != nil {
 		for i, translated := range t.translations {
 			translations[view.KeyOf(translated.object)] = &t.translations[i]
@@ -103,7 +103,10 @@ func Compare(s *stage.State) (w stage.Work) {
 	for _, entry := range s.Journal.Carried {
 		p := pairOf(s, entry.Key(), translations[entry.Key()])
 		bridging := p.Stored != nil && isBridging(p.Stored) || p.Wanted != nil && translations[p.To].bridging
-		if c := p.Compare(s.Journal); !bridging && (c.CopyChanged || c.OriginalChanged && (p.Wanted != nil || isGuard(entry.Kind))) {
+		if bridging || down && p.Stored == nil { // An emptied namespace is what a rollback is for.
+			continue
+		}
+		if c := p.Compare(s.Journal); c.CopyChanged || c.OriginalChanged && (p.Wanted != nil || isGuard(entry.Kind)) {
 			p.RefuseReturn(s, &w, c)
 		}
 	}

@@ -114,7 +114,7 @@ func (p Pair) ends(j *journal.Journal) bool {
 
 // FollowEnds deletes and stops the copies in some roles whose originals have been. It comes after the Services have
 // been pointed at whatever replaces those, as in a blue-green switch.
-func FollowEnds(roles ...workload.Role) stage.Planner {
+func (routes Routes) FollowEnds(roles ...workload.Role) stage.Planner {
 	return func(s *stage.State) (w stage.Work) {
 		j, serves := s.Journal, NewHasWork(s)
 		old, used := sync.OnceValue(func() *workload.Set { return OldSide(s) }), sync.OnceValue(func() usage { return usageIn(s, j.To, nil) })
@@ -122,7 +122,7 @@ func FollowEnds(roles ...workload.Role) stage.Planner {
 			if !p.ends(j) {
 				continue
 			}
-			switch need := needOf(s, p.Stored, old(), used); {
+			switch need := routes.needOf(s, p.Stored, old(), used); {
 			case need != "" && serves && !isSingleton(s, p.Stored) && !p.Compare(j).originalEdited: // The old side was about to be stopped anyway.
 			case !p.Follows(s, &w, serves):
 			case need != "":
@@ -142,13 +142,15 @@ func FollowEnds(roles ...workload.Role) stage.Planner {
 }
 
 // needOf says who would suffer if a copy were deleted or stopped, or returns "".
-func needOf(s *stage.State, stored *view.Object, old *workload.Set, used func() usage) string {
+func (routes Routes) needOf(s *stage.State, stored *view.Object, old *workload.Set, used func() usage) string {
 	j, ref := s.Journal, workload.RefOf(stored)
 	switch member := j.Member(ref.Name); {
 	case len(j.Members) > 0 && len(old.In(workload.Workload)) == 0: // As after helm uninstall.
 		return "namespace " + j.From + " has no workload of the move left"
 	case ref.Plays(workload.Address) && (member == nil || member.NewAddressInUse || len(j.Members)+len(j.Workers()) == 1):
 		return "callers may hold its name"
+	case ref.Plays(workload.Address) && len(routes(s, j.From, ref.Name)) > 0:
+		return routes(s, j.From, ref.Name)[0].String() + " leads to it"
 	case ref.Plays(workload.Configuration) && len(used()[ref]) > 0:
 		return view.Name(used()[ref][0]) + " uses it"
 	case !ref.Plays(workload.Workload):

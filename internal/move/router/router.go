@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"example.com/handover/internal/move/grant"
+	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/router/gateway"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
@@ -20,6 +21,20 @@ func Holders(s *stage.State, namespace string, services ...string) (holders []vi
 		holders = append(holders, view.KeyOf(ingress))
 	}
 	return append(holders, gateway.Holders(s, namespace, services...)...)
+}
+
+// ForgetGivenUp ends the return of the routes. They are their owners' again, and a resumed rollback must not bring
+// back one that has since been changed or deleted.
+func ForgetGivenUp(*stage.State) (w stage.Work) {
+	w.Record(func(j *journal.Journal) {
+		for i := range j.Ingresses {
+			j.Ingresses[i].Original = nil
+		}
+		for i := range j.Routes {
+			j.Routes[i].Original = nil
+		}
+	})
+	return w
 }
 
 // holdException covers both kinds of route. A namespace has one exception, and an approver's command replaces it.
