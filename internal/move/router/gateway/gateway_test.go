@@ -154,7 +154,7 @@ func TestObstaclesStopTheMoveBeforeItWritesARoute(t *testing.T) {
 
 func TestARouteInTheNewNamespaceIsAdoptedOnlyIfItIsAlike(t *testing.T) {
 	s := newScene(t, whole+route("new/deployed", rule("/", "web"))).move("")
-	assert.Contains(t, s.says, "route-overlap: adopt HTTPRoute new/deployed as it is")
+	assert.Contains(t, s.says, "deploy: adopt HTTPRoute new/deployed as it is")
 	assert.Equal(t, specOf(t, whole), s.rollBack().route("old/web").Spec)
 	assert.Equal(t, []view.Key{view.KeyOf(s.route("new/deployed"))}, router.Rivals(s.State))
 
