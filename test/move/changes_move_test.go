@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"example.com/handover/internal/cli"
@@ -161,4 +162,33 @@ func TestStatusOffersWhatAMoveKilledAtTheStartOfForwardMustAccept(t *testing.T) 
 	s.patch(s.deployment(s.to, "web"), `{"spec":{"revisionHistoryLimit":4}}`)
 
 	assert.Contains(t, s.modelStatusOf("--all").Next, "handover move --all --from "+s.from+" --to "+s.to+" --accept differences")
+}
+
+func TestChangesToACopyChooseNoRightsToCarry(t *testing.T) {
+	s := newChangesScene(t, changesWeb+changesLeader)
+	account := "{apiVersion: v1, kind: ServiceAccount, metadata: {name: deployer}}"
+	s.create(s.from, account+"\n---\n{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: deployer}, "+
+		"roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view}, subjects: [{kind: ServiceAccount, name: deployer, namespace: "+s.from+"}]}")
+	s.must("move", "--until", "observe", "--carry", "rbac")
+	s.create(s.to, account)
+	s.patch(s.deployment(s.to, "web"), `{"spec":{"template":{"spec":{"serviceAccountName":"deployer"}}}}`)
+	s.remove(s.deployment(s.from, "web"))
+
+	s.must("move", "--accept", "differences")
+	assert.Nil(t, get[rbacv1.RoleBinding](s.scene, s.to, "deployer"))
+}
+
+func TestChangesThatPutAnAdoptedRouteToOtherUsePauseTheMove(t *testing.T) {
+	installModelGateway(t)
+	application := changesWeb + modelHTTPRoute("api", "web", "HOST")
+	s := newChangesScene(t, application)
+	s.allowOverlaps(s.to)
+	s.deploy(s.to, application)
+	s.must("move", "--weights=100", "--until", "deploy")
+	s.patch(s.httpRoute(s.to), `{"spec":{"rules":[{"matches":[{"path":{"value":"/other"}}],"backendRefs":[{"name":"other","port":80}]}]}}`)
+	other := s.httpRoute(s.to).Object["spec"]
+
+	s.refuses("move", "--weights=100")
+	assert.Equal(t, other, s.httpRoute(s.to).Object["spec"])
+	assert.NotNil(t, s.httpRoute(s.from))
 }

@@ -50,11 +50,7 @@ func translate(s *stage.State, everywhere bool) *translator {
 	for _, object := range t.old.In(workload.Workload) {
 		t.movers = append(t.movers, podsOf(object))
 	}
-	for _, entry := range s.Journal.Replaced { // A copy that serves is still to be guarded when its original has gone.
-		if entry.Plays(workload.Workload) && t.old.Get(entry.Ref) == nil && s.View.Get(entry.In(t.to)) != nil && copies.NewHasWork(s) {
-			t.movers = append(t.movers, podsOf(s.View.Get(entry.In(t.to))))
-		}
-	}
+	t.movers = append(t.movers, t.orphans()...)
 	if len(t.movers) == 0 {
 		return nil
 	}
@@ -68,6 +64,20 @@ func translate(s *stage.State, everywhere bool) *translator {
 		}
 	}
 	return t
+}
+
+// orphans are the copies that serve and whose originals have gone. They are still to be guarded. One that has been
+// changed is left out, since its account and labels would choose what is carried.
+func (t *translator) orphans() (all []pods) {
+	for _, entry := range t.Journal.Replaced {
+		if !entry.Plays(workload.Workload) || t.old.Get(entry.Ref) != nil {
+			continue
+		}
+		if copied := t.View.Get(entry.In(t.to)); copied != nil && copies.NewHasWork(t.State) && !copies.ChangedCopies(t.State)(copied) {
+			all = append(all, podsOf(copied))
+		}
+	}
+	return all
 }
 
 // originals returns a namespace's objects of a kind, apart from those that this move has carried.

@@ -94,7 +94,7 @@ func createCopy(s *stage.State, w *stage.Work, p placement) {
 func followSource(s *stage.State, w *stage.Work, p placement) {
 	pair := pairOf(s, p.entry)
 	// After a rollback, the copy may hold only others' rules.
-	if pair.Stored != nil && !pair.Follows(s, w, p.entry.Original != nil) {
+	if (pair.Stored != nil || !s.Owns(p.stored)) && !pair.Follows(s, w, p.entry.Original != nil) {
 		return
 	}
 	_, rest := newSide(s).split(p.stored)
