@@ -77,7 +77,7 @@ func checkAndMove(t *testing.T, handover string) {
 
 	checked := c.Exec(t.Context(), example(t, "loop.yaml"), handover, "check", "-f", "-")
 	assert.Equal(t, 1, checked.ExitCode, checked.Stderr)
-	assert.Contains(t, checked.Stdout, "denied: Service/authentication/login: externalname-loop: ")
+	assert.Contains(t, checked.Stdout, "denied: Service/default/login: externalname-loop: ")
 
 	from, to := c.Namespace(t, "old"), c.Namespace(t, "new")
 	c.Apply(t, from, example(t, "auth-svc/workload.yaml"))
