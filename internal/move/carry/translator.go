@@ -2,6 +2,7 @@ package carry
 
 import (
 	"slices"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -69,11 +70,12 @@ func translate(s *stage.State, everywhere bool) *translator {
 // orphans are the copies that serve and whose originals have gone. They are still to be guarded. One that has been
 // changed is left out, since its account and labels would choose what is carried.
 func (t *translator) orphans() (all []pods) {
+	serves, changed := sync.OnceValue(func() bool { return copies.NewHasWork(t.State) }), copies.ChangedCopies(t.State)
 	for _, entry := range t.Journal.Replaced {
 		if !entry.Plays(workload.Workload) || t.old.Get(entry.Ref) != nil {
 			continue
 		}
-		if copied := t.View.Get(entry.In(t.to)); copied != nil && copies.NewHasWork(t.State) && !copies.ChangedCopies(t.State)(copied) {
+		if copied := t.View.Get(entry.In(t.to)); copied != nil && serves() && !changed(copied) {
 			all = append(all, podsOf(copied))
 		}
 	}
