@@ -98,12 +98,18 @@ func TestChangesAtThePromptLetOneOfTwoOverlappingMovesBegin(t *testing.T) {
 	assert.False(t, s.isScheduled(s.from))
 }
 
-func TestChangesToARouteReachTheOneAdoptedForIt(t *testing.T) {
+// adoptedRouteScene has a Service and its HTTPRoute in both namespaces.
+func adoptedRouteScene(t *testing.T) changesScene {
 	installModelGateway(t)
 	application := changesWeb + modelHTTPRoute("api", "web", "HOST")
 	s := newChangesScene(t, application)
 	s.allowOverlaps(s.to)
 	s.deploy(s.to, application)
+	return s
+}
+
+func TestChangesToARouteReachTheOneAdoptedForIt(t *testing.T) {
+	s := adoptedRouteScene(t)
 	s.must("move", "--weights=100", "--until", "overlap")
 	s.patch(s.httpRoute(s.from), `{"metadata":{"labels":{"tier":"gold"}}}`)
 
@@ -179,11 +185,7 @@ func TestChangesToACopyChooseNoRightsToCarry(t *testing.T) {
 }
 
 func TestChangesThatPutAnAdoptedRouteToOtherUsePauseTheMove(t *testing.T) {
-	installModelGateway(t)
-	application := changesWeb + modelHTTPRoute("api", "web", "HOST")
-	s := newChangesScene(t, application)
-	s.allowOverlaps(s.to)
-	s.deploy(s.to, application)
+	s := adoptedRouteScene(t)
 	s.must("move", "--weights=100", "--until", "deploy")
 	s.patch(s.httpRoute(s.to), `{"spec":{"rules":[{"matches":[{"path":{"value":"/other"}}],"backendRefs":[{"name":"other","port":80}]}]}}`)
 	other := s.httpRoute(s.to).Object["spec"]
