@@ -32,32 +32,57 @@ func IsInEveryNamespace(object *unstructured.Unstructured) bool {
 	}, object.GroupVersionKind().GroupKind().String()+"/"+object.GetName())
 }
 
+// Across is Contents for the whole cluster, with the kinds that have no namespace. wanted must leave out Secrets.
+func Across(v *view.View, wanted func(schema.GroupKind) bool) []*view.Object {
+	return eachKind(v, "everywhere", func(aside *view.View, kind schema.GroupVersionKind, _ bool) (objects []*view.Object) {
+		if isDerived(kind.GroupKind()) || !wanted(kind.GroupKind()) {
+			return nil
+		}
+		for _, object := range aside.Everywhere(kind, "") {
+			plain, isPlain := object.(*view.Object)
+			if !isPlain {
+				plain = view.Unstructured(object)
+			}
+			objects = append(objects, plain)
+		}
+		return objects
+	})
+}
+
 func contents(v *view.View, namespace string, wanted func(schema.GroupKind) bool) []*view.Object {
+	return eachKind(v, "in "+namespace, func(aside *view.View, kind schema.GroupVersionKind, namespaced bool) []*view.Object {
+		switch {
+		case !namespaced || !wanted(kind.GroupKind()):
+			return nil
+		case kind == view.KindOf[*corev1.Secret]():
+			return aside.Names(kind, namespace)
+		}
+		return aside.List(kind, namespace, nil)
+	})
+}
+
+// eachKind reads the kinds side by side, and makes one gap of those that the user may not list.
+func eachKind(v *view.View, where string, read func(aside *view.View, kind schema.GroupVersionKind, namespaced bool) []*view.Object) []*view.Object {
 	_, c := v.Client()
 	catalog := view.Once(v, "kinds", func() catalog { return discover(c) })
 	v.Miss(catalog.gaps...)
-	lists, aside := make([][]*view.Object, len(catalog.kinds)), v.Aside()
+
+	lists, refused := make([][]*view.Object, len(catalog.kinds)), make([]string, len(catalog.kinds))
 	var reading errgroup.Group
 	reading.SetLimit(concurrentLists)
 	for i, kind := range catalog.kinds {
 		reading.Go(func() error {
-			switch {
-			case !wanted(kind.GroupKind()):
-			case kind == view.KindOf[*corev1.Secret]():
-				lists[i] = aside.Names(kind, namespace)
-			default:
-				lists[i] = aside.List(kind, namespace, nil)
+			aside := v.Aside()
+			if lists[i] = read(aside, kind, catalog.namespaced[kind]); len(aside.Refused()) > 0 {
+				refused[i] = catalog.resources[kind]
 			}
+			v.Miss(aside.Gaps()...)
 			return nil
 		})
 	}
 	_ = reading.Wait()
-	var forbidden []string
-	for _, gap := range aside.Refused() {
-		forbidden = append(forbidden, catalog.resources[gap.Key.Kind])
-	}
-	if v.Miss(aside.Gaps()...); len(forbidden) > 0 {
-		v.Miss(view.Gap{Action: "list " + strings.Join(forbidden, ", ") + " in " + namespace, Reason: view.Forbidden})
+	if refused = slices.DeleteFunc(refused, func(resource string) bool { return resource == "" }); len(refused) > 0 {
+		v.Miss(view.Gap{Action: "list " + strings.Join(refused, ", ") + " " + where, Reason: view.Forbidden})
 	}
 	return slices.Concat(lists...)
 }

@@ -35,11 +35,12 @@ func isDerived(kind schema.GroupKind) bool {
 	return slices.Contains(derivedGroups, kind.Group) || slices.Contains(derivedKinds, kind.String())
 }
 
-// catalog is the namespaced kinds that the server can list, and the groups of which it could not say.
+// catalog is the kinds that the server can list, and the groups of which it could not say.
 type catalog struct {
-	kinds     []schema.GroupVersionKind
-	resources map[schema.GroupVersionKind]string
-	gaps      []view.Gap
+	kinds      []schema.GroupVersionKind
+	resources  map[schema.GroupVersionKind]string
+	namespaced map[schema.GroupVersionKind]bool
+	gaps       []view.Gap
 }
 
 func discover(c client.Client) catalog {
@@ -48,8 +49,8 @@ func discover(c client.Client) catalog {
 	if !ok {
 		return catalog{gaps: []view.Gap{{Action: action, Reason: "the client has no discovery"}}}
 	}
-	found := catalog{resources: map[schema.GroupVersionKind]string{}}
-	lists, err := server.ServerPreferredNamespacedResources()
+	found := catalog{resources: map[schema.GroupVersionKind]string{}, namespaced: map[schema.GroupVersionKind]bool{}}
+	lists, err := server.ServerPreferredResources()
 	if partial := new(discovery.ErrGroupDiscoveryFailed); errors.As(err, &partial) {
 		for version, cause := range partial.Groups {
 			if !slices.Contains(observingGroups, version.Group) {
@@ -65,6 +66,7 @@ func discover(c client.Client) catalog {
 			kind := version.WithKind(resource.Kind)
 			if slices.Contains(resource.Verbs, "list") && !slices.Contains(observingGroups, kind.Group) && kind.GroupKind().String() != "Event" {
 				found.kinds, found.resources[kind] = append(found.kinds, kind), version.WithResource(resource.Name).GroupResource().String()
+				found.namespaced[kind] = resource.Namespaced
 			}
 		}
 	}
