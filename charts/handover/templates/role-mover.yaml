@@ -50,9 +50,9 @@ rules:
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
     verbs: [list, watch, delete]
-  # Pods only as dry runs. Namespaces only if this role is bound cluster-wide.
+  # Pods only as dry runs. A Namespace, with the limits of the old one, only if this role is bound cluster-wide.
   - apiGroups: [""]
-    resources: [pods, namespaces]
+    resources: [pods, namespaces, limitranges, resourcequotas]
     verbs: [create]
   # This allows nothing. It marks the holder for the policy handover-roles, so that those Namespaces are bare.
   - apiGroups: [policy.example.com]
@@ -88,20 +88,29 @@ rules:
     verbs: [get, list]
   {{- range $group, $resources := dict
     "" "configmaps, limitranges, persistentvolumeclaims, pods, podtemplates, replicationcontrollers, resourcequotas, serviceaccounts, services"
-    "admissionregistration.k8s.io" "mutatingwebhookconfigurations, validatingwebhookconfigurations"
+    "admissionregistration.k8s.io" "mutatingwebhookconfigurations, validatingadmissionpolicies, validatingadmissionpolicybindings, validatingwebhookconfigurations"
     "apiregistration.k8s.io" "apiservices"
     "apps" "daemonsets, deployments, replicasets, statefulsets"
     "batch" "cronjobs, jobs"
     "networking.k8s.io" "ingresses, networkpolicies"
-    "rbac.authorization.k8s.io" "clusterrolebindings, rolebindings, roles"
+    "rbac.authorization.k8s.io" "clusterrolebindings, clusterroles, rolebindings, roles"
     "resource.k8s.io" "resourceclaims, resourceclaimtemplates"
     "appprotect.f5.com" "aplogconfs, appolicies"
     "appprotectdos.f5.com" "dosprotectedresources"
     "argoproj.io" "applications, applicationsets, rollouts"
     "bitnami.com" "sealedsecrets"
     "cert-manager.io" "certificates, issuers"
+    "cilium.io" "ciliumclusterwidenetworkpolicies, ciliumegressgatewaypolicies, ciliumlocalredirectpolicies, ciliumnetworkpolicies, tracingpolicies, tracingpoliciesnamespaced"
+    "constraints.gatekeeper.sh" "'*'"
+    "crd.projectcalico.org" "globalnetworkpolicies, networkpolicies, stagedglobalnetworkpolicies, stagedkubernetesnetworkpolicies, stagednetworkpolicies"
+    "extensions.istio.io" "wasmplugins"
+    "kyverno.io" "cleanuppolicies, clustercleanuppolicies, clusterpolicies, policies, policyexceptions"
+    "policies.kyverno.io" "'*'"
+    "policy.linkerd.io" "'*'"
+    "policy.networking.k8s.io" "'*'"
+    "projectcalico.org" "globalnetworkpolicies, networkpolicies, stagedglobalnetworkpolicies, stagedkubernetesnetworkpolicies, stagednetworkpolicies"
     "cloud.google.com" "backendconfigs"
-    "configuration.konghq.com" "kongingresses, kongplugins, kongupstreampolicies"
+    "configuration.konghq.com" "kongclusterplugins, kongingresses, kongplugins, kongupstreampolicies"
     "eks.amazonaws.com" "targetgroupbindings"
     "elbv2.k8s.aws" "targetgroupbindings"
     "external-secrets.io" "externalsecrets"
@@ -117,7 +126,7 @@ rules:
     "monitoring.coreos.com" "podmonitors, prometheusrules, servicemonitors"
     "multicluster.x-k8s.io" "serviceexports, serviceimports"
     "networking.gke.io" "frontendconfigs, managedcertificates"
-    "networking.istio.io" "destinationrules, serviceentries, sidecars, virtualservices"
+    "networking.istio.io" "destinationrules, envoyfilters, serviceentries, sidecars, virtualservices"
     "projectcontour.io" "extensionservices, httpproxies"
     "route.openshift.io" "routes"
     "security.istio.io" "authorizationpolicies, peerauthentications, requestauthentications"

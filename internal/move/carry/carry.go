@@ -9,6 +9,7 @@ import (
 
 	"example.com/handover/internal/move/copies"
 	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/view"
 )
 
 // carrier is one word of --carry.
@@ -41,9 +42,9 @@ func Validate(asked []string) error {
 	return nil
 }
 
-// isAsked goes by this run's options, which include what an earlier run approved.
-func isAsked(s *stage.State, name string) bool {
-	return slices.Contains(s.Carry, name) || slices.Contains(s.Carry, everything)
+// Asks reports whether the words of --carry include one.
+func Asks(words []string, name string) bool {
+	return slices.Contains(words, name) || slices.Contains(words, everything)
 }
 
 // Over comes before the copies, so that no new pod starts without its rights or its isolation.
@@ -53,7 +54,10 @@ func Over(s *stage.State) (w stage.Work) {
 		return w
 	}
 	if len(t.translations) > 0 {
-		w.Edit(copies.CreateNamespace(s))
+		w = copies.CreateNamespace(s)
+	}
+	for _, lasting := range t.founding {
+		w.Edit(stage.Create(lasting.object).Saying("create %s, which %s", view.Name(lasting.object), lasting.does).Undoing("it stays"))
 	}
 	w.Add(t.work)
 	newHasWork := copies.NewHasWork(s)

@@ -32,8 +32,8 @@ func (t *translator) authorizations() {
 		object.SetGroupVersionKind(authorizationKind)
 		object.SetNamespace(source.GetNamespace())
 		object.SetName(beside(source, t.to).Name)
-		if dryRun, has := source.GetAnnotations()[annotationDryRun]; has {
-			object.SetAnnotations(map[string]string{annotationDryRun: dryRun})
+		if dryRun, has := source.GetAnnotations()[istio.AnnotationDryRun]; has {
+			object.SetAnnotations(map[string]string{istio.AnnotationDryRun: dryRun})
 		}
 		tree.SetList(object.Object, added, "spec", "rules")
 		t.add(translation{
@@ -42,9 +42,6 @@ func (t *translator) authorizations() {
 		})
 	}
 }
-
-// annotationDryRun keeps Istio from enforcing a policy.
-const annotationDryRun = "istio.io/dry-run"
 
 func (t *translator) rulesForNewIdentities(source *view.Object) (added []tree.Node) {
 	for _, rule := range tree.Items(source.Object, "spec", "rules") {

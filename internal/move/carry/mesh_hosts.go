@@ -43,12 +43,36 @@ func (t *translator) hostRules() {
 			t.addForHosts(source, copied)
 		}
 	}
+	var outside []string
 	for _, source := range t.originals(serviceEntryKind, t.from) {
 		if shown := tree.Texts(source.Object, "spec", "exportTo"); slices.Equal(shown, []string{"."}) {
-			t.add(translation{source: source, object: t.copyOf(source), does: "shows " + t.to + " the hosts of " + view.Name(source)})
+			t.add(translation{source: source, object: t.copyOf(source), does: "shows every pod in " + t.to + " the hosts of " + view.Name(source)})
+			outside = append(outside, tree.Texts(source.Object, "spec", "hosts")...)
 		}
 	}
+	t.clientRules(outside)
 	t.serviceExports()
+}
+
+// clientRules keeps the TLS and the routing with which the pods call the hosts of carried ServiceEntries. Istio looks
+// for a DestinationRule only in the caller's namespace, the entry's and the mesh's root.
+func (t *translator) clientRules(hosts []string) {
+	isCalled := func(written string) bool {
+		return slices.ContainsFunc(hosts, func(host string) bool { return istio.Matches(written, host) || istio.Matches(host, written) })
+	}
+	for _, source := range slices.Concat(t.originals(destinationRuleKind, t.from), t.originals(virtualServiceKind, t.from)) {
+		spec := tree.Decoded[istio.Spec](source.Object["spec"])
+		if spec.Host != "" && isCalled(spec.Host) || slices.ContainsFunc(spec.Hosts, isCalled) && !istio.IsExported(spec.ExportTo, t.from, t.to) {
+			copied := t.copyOf(source)
+			tree.SetList(copied.Object, []string{"."}, "spec", "exportTo")
+			tree.Each("spec", copied.Object["spec"], func(field string, object tree.Node) {
+				if host := tree.Text(object, "host"); host != "" && (field == "destination" || field == "mirror") {
+					object["host"] = t.hostAfterwards(host)
+				}
+			})
+			t.add(translation{source: source, object: copied, does: "does for callers in " + t.to + " what " + view.Name(source) + " does for those in " + t.from})
+		}
+	}
 }
 
 // serviceExports must have their Services' names, so one that exists is left to do the work.

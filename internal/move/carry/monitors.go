@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"example.com/handover/internal/move/copies"
+	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
@@ -62,6 +63,11 @@ func (t *translator) monitor(source *view.Object) {
 	tree.Set(copied.Object, nil, "spec", "namespaceSelector")
 	if source.GetNamespace() == t.from {
 		copies.PlaceNeeded(t.State, &t.work, keysUsed(source))
+		for _, use := range workload.Needed(t.View, t.from, keysUsed(source)).Missing {
+			if _, paired := journal.Entry(t.Journal.Copies, use.Ref); !paired && t.View.Get(use.In(t.to)) != nil {
+				t.work.Obstruct("%s cannot be carried: it names %s, which only %s has, and would send it to the pods.", view.Name(source), use.Ref, t.to)
+			}
+		}
 	} else { // It stays where its credentials are, and where Prometheus looks for it.
 		copied.SetNamespace(source.GetNamespace())
 		copied.SetName(beside(source, t.to).Name)

@@ -8,7 +8,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"example.com/handover/internal/move/copies"
 	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
@@ -24,6 +26,7 @@ type (
 // networkPolicies lets the same pods talk, in whichever namespace the moving ones are. Policies only add to each
 // other, so the originals need no change.
 func (t *translator) networkPolicies() {
+	t.defaultDeny()
 	for _, source := range t.allOriginals(networkPolicyKind) {
 		original := view.Shared[*networkingv1.NetworkPolicy](source)
 		if original.Namespace == t.from {
@@ -36,6 +39,20 @@ func (t *translator) networkPolicies() {
 			source: source, bridging: original.Namespace == t.from,
 			does: fmt.Sprintf("lets through the pods in %s that %s lets through from %s", t.to, view.Name(source), t.from),
 		}, beside(source, t.to), withPeers(&original.Spec, false, func(old peer) []peer { return t.newPeers(original.Namespace, old) }))
+	}
+}
+
+// defaultDeny isolates whatever comes to a new namespace, in each direction in which the old one isolates all its pods.
+func (t *translator) defaultDeny() {
+	deny := &networkingv1.NetworkPolicy{ObjectMeta: metav1.ObjectMeta{Namespace: t.to, Name: workload.DefaultDeny}}
+	var first *view.Object
+	for _, source := range t.originals(networkPolicyKind, t.from) {
+		if spec := view.Shared[*networkingv1.NetworkPolicy](source).Spec; spec.PodSelector.Size() == 0 {
+			first, deny.Spec.PolicyTypes = cmp.Or(first, source), sets.List(sets.New(deny.Spec.PolicyTypes...).Insert(spec.PolicyTypes...))
+		}
+	}
+	if first != nil && copies.CreatesNamespace(t.State) {
+		t.founding = []translation{{source: first, object: view.Unstructured(deny), carrier: t.carrier, does: "isolates every pod in " + t.to + ", as in " + t.from}}
 	}
 }
 

@@ -38,9 +38,7 @@ func podsOf(object *view.Object) pods {
 	return pods{workload.RefOf(object), template, selector, workload.ScaleOf(object) > 0, object.GetAnnotations()[journal.AnnotationCreatedBy]}
 }
 
-func (p pods) account() string {
-	return cmp.Or(p.Spec.ServiceAccountName, workload.DefaultServiceAccount)
-}
+func (p pods) account() string { return workload.AccountOf(&p.Spec) }
 
 // podsIn leaves out the Pods that linger after the move has deleted their workload.
 func podsIn(s *stage.State, namespace string) (all []pods) {

@@ -23,6 +23,8 @@ type Translated struct {
 	// Bridging is set if a cleanup deletes it, once nothing that stays behind needs it.
 	Bridging bool         `json:"bridging,omitempty"`
 	Object   *view.Object `json:"object"`
+	// By is the word of --carry that asks for it.
+	By string `json:"-"`
 }
 
 // Preview returns what a move would carry, and what only the owners of other namespaces may create.
@@ -36,13 +38,13 @@ func Preview(s *stage.State) (carried, forOwners []Translated) {
 		stored := s.View.Get(view.KeyOf(translated.object))
 		return stored != nil && !isCarried(s, stored)
 	})
-	return show(made), show(t.forOwners)
+	return show(append(t.founding, made...)), show(t.forOwners)
 }
 
 func show(all []translation) (shown []Translated) {
 	for _, t := range all {
 		shown = append(shown, Translated{
-			Source: view.KeyOf(t.source).Path(), Says: view.Name(t.object) + " " + t.does, Bridging: t.bridging, Object: t.object,
+			Source: view.KeyOf(t.source).Path(), Says: view.Name(t.object) + " " + t.does, Bridging: t.bridging, Object: t.object, By: t.carrier,
 		})
 	}
 	return shown

@@ -52,7 +52,9 @@ func removeOutdated(s *stage.State, wanted []translation) stage.Work {
 	for _, t := range wanted {
 		current[view.KeyOf(t.object)] = true
 	}
-	return remove(s, func(entry journal.Carried, _ *view.Object) bool { return isAsked(s, entry.By) && !current[entry.Key()] }, (*removal).bindingOf)
+	return remove(s, func(entry journal.Carried, _ *view.Object) bool {
+		return Asks(s.Carry, entry.By) && !current[entry.Key()]
+	}, (*removal).bindingOf)
 }
 
 // remove takes the last first, so that a binding goes before its role.

@@ -37,6 +37,8 @@ type translator struct {
 	carrier    string
 
 	translations []translation
+	// founding guards all of a namespace that the move creates, and stays with it.
+	founding []translation
 	// forOwners belong outside the two namespaces, where a move writes nothing.
 	forOwners []translation
 	work      stage.Work
@@ -60,7 +62,7 @@ func translate(s *stage.State, everywhere bool) *translator {
 	}
 	t.accounts = slices.Compact(slices.Sorted(slices.Values(t.accounts)))
 	for _, c := range carriers {
-		if t.carrier = c.name; isAsked(s, c.name) {
+		if t.carrier = c.name; Asks(s.Carry, c.name) {
 			c.translate(t)
 		}
 	}

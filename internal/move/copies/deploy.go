@@ -1,12 +1,9 @@
 package copies
 
 import (
-	"context"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"example.com/handover/internal/move/journal"
@@ -19,7 +16,7 @@ import (
 // PlaceWorkloads copies what the new namespace lacks, and adopts what it has.
 func PlaceWorkloads(s *stage.State) (w stage.Work) {
 	j, old := s.Journal, OldSide(s)
-	w.Edit(CreateNamespace(s))
+	w = CreateNamespace(s)
 
 	var toCopy []*corev1.Service
 	adopted := adoptWorkers(s, &w, old)
@@ -95,27 +92,6 @@ func requirePods(s *stage.State, w *stage.Work, old *corev1.Service) {
 	default:
 		w.Obstruct("Nothing would answer %s: the move can copy no workload for it, and namespace %s has none. Deploy one there first, with its data.", key, j.To)
 	}
-}
-
-// CreateNamespace makes the new namespace, unless it exists.
-func CreateNamespace(s *stage.State) stage.Edit {
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Journal.To}}
-	edit, aside := stage.Edit{}, s.View.Aside()
-	if stored := aside.Get(view.KeyOf(namespace)); stored == nil && aside.Err() == nil {
-		edit = stage.Create(namespace)
-	} else if stored == nil && !s.Journal.Done(stage.Deploy) {
-		// Whoever has rights only inside it finds out from the next write whether it exists.
-		edit.Live = func(ctx context.Context, r *stage.Runner) error {
-			if err := r.Apply(ctx, stage.Create(namespace)); !apierrors.IsForbidden(err) {
-				return err
-			}
-			return nil
-		}
-	}
-	if s.Journal.Done(stage.Deploy) {
-		return edit
-	}
-	return edit.Saying("create Namespace %s unless it exists", namespace.Name).Undoing("it stays")
 }
 
 // recordReplaced leaves out a workload that cannot be copied, unless someone has deployed its counterpart.

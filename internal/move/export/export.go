@@ -73,13 +73,13 @@ func ends(effects []stage.Effect) (before, after []*view.Object) {
 	return before, after
 }
 
-// addCommit leaves a Namespace in place: others may have come to use it.
+// addCommit leaves a Namespace in place, with its guards: others may have come to use it.
 func (f Files) addCommit(folder string, from, to []*view.Object, j *journal.Journal) error {
 	var applied, deleted []*view.Object
 	for i := range to {
 		if to[i] != nil {
 			applied = append(applied, to[i])
-		} else if from[i] != nil && from[i].GetKind() != "Namespace" {
+		} else if from[i] != nil && !workload.IsFounding(from[i]) {
 			deleted = append(deleted, from[i])
 		}
 	}

@@ -1,6 +1,11 @@
 package istio
 
-import "example.com/handover/internal/move/survey"
+import (
+	"encoding/json"
+	"slices"
+
+	"example.com/handover/internal/move/survey"
+)
 
 // The kinds.
 var (
@@ -26,7 +31,9 @@ type Spec struct {
 	Rules           []Rule                           // AuthorizationPolicy
 	MTLS            struct{ Mode string }            // PeerAuthentication
 	PortLevelMTLS   map[string]struct{ Mode string } // PeerAuthentication
-	JWTRules        []struct{ Issuer string }        // RequestAuthentication
+	JWTRules        []json.RawMessage                // RequestAuthentication
+	Provider        struct{ Name string }            // AuthorizationPolicy
+	TrafficPolicy   json.RawMessage                  // DestinationRule
 }
 
 // Scope is how an object says which workloads it is for. With no field set, it is for its whole namespace.
@@ -55,3 +62,13 @@ func (s Scope) Targets() []Target {
 	}
 	return s.TargetRefs
 }
+
+// IsExported reports whether an object in one namespace, with that exportTo, is seen from another.
+func IsExported(exportTo []string, from, to string) bool {
+	return len(exportTo) == 0 || slices.ContainsFunc(exportTo, func(namespace string) bool {
+		return namespace == "*" || namespace == to || namespace == "." && from == to
+	})
+}
+
+// AnnotationDryRun keeps Istio from enforcing a policy.
+const AnnotationDryRun = "istio.io/dry-run"

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/prometheus/common/model"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"example.com/handover/internal/move/gate"
 )
@@ -27,6 +28,9 @@ type Approval struct {
 	Carry    []string `json:"carry,omitempty"`
 	Gates    Gates    `json:"gates,omitzero"`
 	Reason   string   `json:"reason,omitempty"`
+	// Covers are digests of what the plan took as given: the pods' powers, what is carried, and how the old side's
+	// guards differ from the new side's.
+	Covers []string `json:"covers,omitempty"`
 }
 
 // Gates counts a run's gates, and holds those that need no credential. A command may, and is never kept.
@@ -52,8 +56,8 @@ type Claims struct {
 func (j *Journal) Approve(next Approval) {
 	if next.Number = len(j.Approvals); next.Number > 0 {
 		last := j.Approvals[next.Number-1]
-		known := !slices.ContainsFunc(next.Accepted, func(key string) bool { return !j.AcceptedIn(next.Verb, key) })
-		if last.Number, last.At, last.Plan, last.Accepted = next.Number, next.At, next.Plan, next.Accepted; known && reflect.DeepEqual(last, next) {
+		known := !slices.ContainsFunc(next.Accepted, func(key string) bool { return !j.AcceptedIn(next.Verb, key) }) && j.Covered().HasAll(next.Covers...)
+		if last.Number, last.At, last.Plan, last.Accepted, last.Covers = next.Number, next.At, next.Plan, next.Accepted, next.Covers; known && reflect.DeepEqual(last, next) {
 			return
 		}
 	}
@@ -99,4 +103,13 @@ func (j *Journal) LastMove() Approval {
 		}
 	}
 	return Approval{Gates: Gates{Count: j.Claims.Gates}}
+}
+
+// Covered returns what any approval covers.
+func (j *Journal) Covered() sets.Set[string] {
+	covered := sets.New[string]()
+	for _, approval := range j.Approvals {
+		covered.Insert(approval.Covers...)
+	}
+	return covered
 }

@@ -29,6 +29,8 @@ type State struct {
 	Carried   []Carried `json:"carried,omitempty"`
 	// Bases has one for each pair of an original and its copy.
 	Bases map[string]Base `json:"bases,omitempty"`
+	// CreatesNamespace is set if the new namespace did not exist, so that a run which ends early still leaves it guarded.
+	CreatesNamespace bool `json:"createsNamespace,omitempty"`
 	// LostAddresses were freed by an alias and could not be had again.
 	LostAddresses []string `json:"lostAddresses,omitempty"`
 	// Via is the move's own target, once the old Services have been led past it to the namespace that To then names.

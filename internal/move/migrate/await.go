@@ -94,7 +94,7 @@ func checkCommit(ctx context.Context, r *stage.Runner, name string, undo bool) e
 		}
 		if i > 0 {
 			effects := s.Fork().Simulate(work)
-			if err := checkReady(ctx, r, st, work, effects); err != nil || slices.ContainsFunc(effects, stage.Effect.Changes) {
+			if err := checkReady(ctx, r, st, work, effects, undo); err != nil || slices.ContainsFunc(effects, stage.Effect.Changes) {
 				return err
 			}
 		}
@@ -107,7 +107,7 @@ func checkCommit(ctx context.Context, r *stage.Runner, name string, undo bool) e
 
 // checkReady cannot catch up as a live move does, so it stops the next commit from switching to what has fallen behind.
 // Nor can it guard that commit's writes, so it judges them now.
-func checkReady(ctx context.Context, r *stage.Runner, st stage.Stage, work stage.Work, effects []stage.Effect) error {
+func checkReady(ctx context.Context, r *stage.Runner, st stage.Stage, work stage.Work, effects []stage.Effect, undo bool) error {
 	s := r.Look(ctx)
 	if guard := s.Guard(effects...); len(guard.Obstacles) > 0 {
 		return fmt.Errorf("data could be lost, so do not make the next commit, of %s, yet. %w", st.Name, stage.Refusal(guard.Obstacles))
@@ -116,6 +116,11 @@ func checkReady(ctx context.Context, r *stage.Runner, st stage.Stage, work stage
 		if lapsed, pending := firstLapse(s, st.Step); pending != "" && s.View.Err() == nil && r.Journal.Phase == journal.Moving {
 			return fmt.Errorf("the two sides are not alike, so do not commit %s yet. Git must first hold this change to %s: %s", st.Name, lapsed.Step, pending)
 		}
+	}
+	s.View = s.View.IgnoringRefusals() // Whoever waits may see less than whoever planned.
+	found, _ := vet(s, st, work)
+	if found = slices.DeleteFunc(found, isUnseen); len(found) > 0 && !undo {
+		return fmt.Errorf("someone would gain by the move, so do not commit %s yet. %w", st.Name, stage.Refusal(found))
 	}
 	return r.Check(ctx, work.Ready)
 }

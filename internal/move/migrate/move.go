@@ -130,7 +130,10 @@ func advance(ctx context.Context, r *stage.Runner, last string) error {
 
 func take(ctx context.Context, r *stage.Runner, stages []stage.Stage) error {
 	for _, st := range stages {
-		err := r.Perform(ctx, func(s *stage.State) stage.Work { return st.Plan(s, false) }, func(ctx context.Context) (bool, error) { return catchUp(ctx, r, st.Step) })
+		err := r.Perform(ctx, func(s *stage.State) stage.Work { return st.Plan(s, false) }, &stage.Before{
+			CatchUp: func(ctx context.Context) (bool, error) { return catchUp(ctx, r, st.Step) },
+			Vet:     func(s *stage.State, work stage.Work) ([]stage.Finding, []stage.Fact) { return vet(s, st, work) },
+		})
 		if err != nil {
 			return err
 		}

@@ -115,13 +115,13 @@ func (m *Mover) plan(ctx context.Context, exported bool) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	j, accepted := r.Journal, plan.approval.Accepted
+	j, accepted, covered := r.Journal, plan.approval.Accepted, plan.approval.Covers
 	plan.approval = r.Options.Approval()
-	if plan.approval.Verb, plan.approval.Accepted = "move", accepted; slices.Contains(m.Accept, stage.AcceptDifferences) {
+	if plan.approval.Verb, plan.approval.Accepted, plan.approval.Covers = "move", accepted, covered; slices.Contains(m.Accept, stage.AcceptDifferences) {
 		plan.approval.Accepted = append(slices.Clip(accepted), stage.AcceptDifferences) // An accepted difference may leave no work that could record it.
 	}
 	for _, commit := range plan.commits {
-		commit.Journal.Approve(journal.Approval{Verb: "move", Accepted: accepted, Carry: m.Carry, Reason: m.Reason})
+		commit.Journal.Approve(journal.Approval{Verb: "move", Accepted: accepted, Carry: m.Carry, Reason: m.Reason, Covers: covered})
 	}
 	if plan.Carried, _ = carry.Preview(r.In(v)); !exported {
 		plan.Changes, plan.Obstacles = m.withDefinition(plan.Changes), append(plan.Obstacles, carry.Refusals(ctx, m.Client, plan.Carried)...)
@@ -181,7 +181,15 @@ func (m *Mover) previewRest(s *stage.State, plan *Plan) *preview {
 			text.Count(earlier.Gates.Count, "gate"), s.GateCount())
 		p.obstacles, plan.approval.Accepted = append(p.obstacles, w.Obstacles...), w.Accepted
 	}
-	m.recheck(s, plan)
+	if len(j.Covered()) == 0 {
+		plan.approval.Covers = covers(s, p.state)
+	} else if !slices.Equal(s.Carry, slices.Compact(slices.Sorted(slices.Values(earlier.Carry)))) { // This run's CARRY lines are confirmed with its plan.
+		carried, _ := carry.Preview(s)
+		plan.approval.Covers = preflight.CoversCarried(slices.DeleteFunc(carried, func(t carry.Translated) bool { return carry.Asks(earlier.Carry, t.By) }))
+	}
+	approved := s.Fork()
+	approved.Journal.Approve(journal.Approval{Covers: plan.approval.Covers})
+	m.recheck(approved, plan)
 	return p
 }
 

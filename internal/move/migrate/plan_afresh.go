@@ -27,7 +27,7 @@ func (m *Mover) planAfresh(ctx context.Context, s *stage.State, plan *Plan, expo
 	if err := router.Recognise(ctx, m.Client, s); err != nil {
 		return err
 	}
-	j, p, input := s.Journal, previewMove(s), m.inputOf(s)
+	j, p, input := s.Journal, previewMove(s), inputOf(s, preflight.Everything)
 	if slices.ContainsFunc(input.Selecting, workload.Forwards) {
 		p.obstacles = nil // The check workload says what is wrong.
 	}
@@ -36,7 +36,7 @@ func (m *Mover) planAfresh(ctx context.Context, s *stage.State, plan *Plan, expo
 	cleanup.add("cleanup", copies.DeleteIdle(cleanup.state, stage.Onward))
 	input.Data, p.data = slices.Concat(p.data, back.data, cleanup.data), nil
 	input.Needs = preflight.Needs{Move: distinct(append(m.ownRights(j), p.rights...)), Rollback: distinct(back.rights)}
-	input.Release, input.Releases = j.Selection.Release, helmrelease.DataOf(s)
+	input.Release, input.Releases, input.Peers = j.Selection.Release, helmrelease.DataOf(s), m.Connect.Peers(m.PeerContexts)
 
 	plan.Workloads = summarise(s.Aside(), p.state)
 	isReported := func(key view.Key) bool {
@@ -50,8 +50,8 @@ func (m *Mover) planAfresh(ctx context.Context, s *stage.State, plan *Plan, expo
 		plan.Obstacles = append(plan.Obstacles, other.says)
 	}
 	plan.Obstacles = append(plan.Obstacles, m.missingRehearsals(ctx, j)...)
-	plan.Addresses, plan.Findings = preflight.Addresses(input), runChecks(s, input)
-	plan.approval.Accepted = preflight.Accept(plan.Findings, m.Accept)
+	plan.Addresses, plan.Findings = preflight.Addresses(input), append(runChecks(s, input), plan.Findings...)
+	plan.approval.Accepted, plan.approval.Covers = preflight.Accept(plan.Findings, m.Accept), covers(s, p.state)
 	return nil
 }
 
@@ -126,7 +126,13 @@ func (m *Mover) chooseForward(j *journal.Journal, plan *Plan, webhook kube.Prese
 	case webhook == kube.WebhookAbsent:
 		j.Forward, plan.Why = Alias, "a bridge needs Handover's webhook, which is not installed"
 	default:
-		j.Forward, plan.Why = Alias, "a bridge needs Handover's webhook, and this user may not see whether it is installed"
+		j.Forward, plan.Why = Bridge, "an alias can fail requests, and Handover's webhook is not known to be absent"
+		plan.Findings = append(plan.Findings, preflight.Finding{
+			ID: string(preflight.Unseen), Subject: "webhook", Severity: preflight.Unseen, Blocks: true,
+			Found:  "Could not see whether Handover's webhook is installed (forbidden).",
+			Breaks: "A bridge needs it. Without it, the move pauses at the step forward.",
+			Fix:    "Say which way to forward, with --forward bridge or --forward alias.",
+		})
 	}
 	if j.Forward == Alias {
 		plan.notef("An alias can fail requests: the old address has no Service between two writes, and in a rollback it then has no endpoints for a moment. " +

@@ -17,12 +17,11 @@ import (
 )
 
 // inputOf begins the input of the checks with the old side, even once its Services forward.
-func (m *Mover) inputOf(s *stage.State) preflight.Input {
+func inputOf(s *stage.State, scope preflight.Scope) preflight.Input {
 	j := s.Journal
 	return preflight.Input{
-		View: s.View, From: j.From, To: j.To, Selecting: s.Selecting(stage.Onward), Named: j.Named, Forward: j.Forward, ClusterDomain: j.ClusterDomain,
-		Controllers: router.Controllers(s.Aside()), RoutesStay: gateway.AreStaying(s), ByCommits: j.Exported,
-		Now: m.Now(), Reason: s.Reason, Peers: m.Connect.Peers(m.PeerContexts),
+		View: s.View, Journal: j, From: j.From, To: j.To, Selecting: s.Selecting(stage.Onward), Named: j.Named, Forward: j.Forward, ClusterDomain: j.ClusterDomain,
+		Controllers: router.Controllers(s.Aside()), RoutesStay: gateway.AreStaying(s), ByCommits: j.Exported, Now: s.Now, Reason: s.Reason, Scope: scope,
 	}
 }
 
@@ -30,10 +29,7 @@ func (m *Mover) inputOf(s *stage.State) preflight.Input {
 // namespace can answer gets that object as its fix.
 func runChecks(s *stage.State, input preflight.Input) []preflight.Finding {
 	carried, forOwners := carry.Preview(s)
-	input.View = s.View.Fork()
-	for _, translated := range carried {
-		input.View.Put(translated.Object)
-	}
+	input.Carried = carried
 	findings := slices.DeleteFunc(preflight.Run(input), func(f preflight.Finding) bool {
 		// The step deploy removes the Service that an earlier rollback left to hold an address.
 		name, isService := strings.CutPrefix(f.Subject, workload.KindService+"/"+s.Journal.From+"/")
@@ -63,10 +59,10 @@ func (m *Mover) recheck(s *stage.State, plan *Plan) {
 	}
 	scope := preflight.Resuming
 	if s.Journal.Done(stage.Forward) && s.OldForwards() || len(s.Journal.Members) == 0 && !s.Journal.Unverified && s.Journal.Done(stage.Forward) {
-		scope = preflight.LiveEdits
+		scope = preflight.Forwarded
 	}
-	input := m.inputOf(s)
-	input.Scope = scope
+	input := inputOf(s, scope)
+	input.Peers = m.Connect.Peers(m.PeerContexts)
 	found := troubles(s, input)
 	plan.Findings = append(plan.Findings, slices.DeleteFunc(found, func(f preflight.Finding) bool {
 		// Once the copies run, an old workload that has been deleted is no reason to stop.
@@ -81,9 +77,7 @@ func (m *Mover) warnOfSyncing(ctx context.Context, r *stage.Runner) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	s := r.Look(ctx)
-	input := m.inputOf(s)
-	input.Scope, input.Peers = preflight.LiveEdits, nil
-	for _, f := range troubles(s, input) {
+	for _, f := range troubles(s, inputOf(s, preflight.LiveEdits)) {
 		if f.ID == "keda" { // It would only scale the old pods up, as the rollback does.
 			continue
 		}
@@ -97,16 +91,17 @@ func (m *Mover) warnOfSyncing(ctx context.Context, r *stage.Runner) {
 
 // troubles returns the blockers on the old side, even once its Services forward. A check that could not look
 // everywhere passed, or was accepted, when the move began, so now it only warns: whoever resumes may see less.
+// A guard must see everything each time.
 func troubles(s *stage.State, input preflight.Input) (found []preflight.Finding) {
 	if len(input.Selecting)+len(input.Named) == 0 {
 		return nil
 	}
 	findings := runChecks(s, input)
 	for _, f := range findings {
-		if f.Severity != preflight.Blocker {
+		if !f.Blocks || f.Severity == preflight.Unseen && !preflight.IsGuard(f) {
 			continue
 		}
-		if !s.Journal.Unverified && slices.ContainsFunc(findings, func(gap preflight.Finding) bool { return gap.Severity == preflight.Unseen && gap.Subject == f.ID }) {
+		if !s.Journal.Unverified && !preflight.IsGuard(f) && slices.ContainsFunc(findings, func(gap preflight.Finding) bool { return gap.Severity == preflight.Unseen && gap.Subject == f.ID }) {
 			f.Severity, f.Blocks = preflight.Warning, false
 		}
 		found = append(found, f)

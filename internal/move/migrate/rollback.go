@@ -62,7 +62,9 @@ func planRollback(s *stage.State) *preview {
 		w.Obstruct("there is nothing to roll back to: the move has been cleaned up, and its copies are gone")
 	default:
 		if w = requireNotMovedOn(s); len(w.Obstacles) == 0 {
-			return previewRollback(s)
+			p = previewRollback(s)
+			p.add(stage.ScaleDown, requireGuardedReturn(s))
+			return p
 		}
 	}
 	p.add(stage.ScaleDown, w)
@@ -132,6 +134,9 @@ func undo(ctx context.Context, r *stage.Runner, step string) error {
 	if len(stages) > 0 {
 		r.Progress.Begin(export.UndoPrefix + step)
 		err := r.Save(ctx)
+		if err == nil && (step == stage.Forward || step == stage.SwitchIngress) { // These turn traffic, and the old pods may have taken long to start.
+			err = r.Perform(ctx, requireGuardedReturn, nil)
+		}
 		for _, st := range stages {
 			if err == nil {
 				err = r.Perform(ctx, func(s *stage.State) stage.Work { return st.Plan(s, true) }, nil)

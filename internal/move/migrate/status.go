@@ -136,7 +136,7 @@ func (m *Mover) offerVerbs(ctx context.Context, s *stage.State, status *Status) 
 func (m *Mover) offerMove(s *stage.State, status *Status) {
 	plan, command := &Plan{}, s.Journal.Command("move")
 	p := m.previewRest(s, plan)
-	p.obstacles = append(p.obstacles, preflight.Blocking(plan.Findings)...)
+	p.obstacles = append(p.obstacles, slices.DeleteFunc(preflight.Blocking(plan.Findings), isUnseen)...)
 	if soak := s.Journal.LastMove().Gates.Soak; soak > DefaultSettings().Soak && s.Journal.Phase == journal.Moving {
 		command += " --soak " + soak.String()
 	}

@@ -14,7 +14,7 @@ var checks = []check{
 	},
 	{id: "headless", about: "the Service", canBlock: true, run: checkHeadless, ofService: true},
 	{
-		id: "volumes", about: "volumes", canBlock: true, run: checkVolumes,
+		id: "volumes", about: "volumes", canBlock: true, run: checkVolumes, guards: onward,
 		reads: []string{workload.KindDeployment},
 	},
 	// Once a move has begun, status says whether the release may be uninstalled.
@@ -23,7 +23,7 @@ var checks = []check{
 		when: beforeCopying,
 	},
 	{
-		id: "shared-pods", about: "the Services and pods that share labels", canBlock: true, run: checkSharedPods,
+		id: "shared-pods", about: "the Services and pods that share labels", canBlock: true, run: checkSharedPods, guards: onward,
 		reads: []string{workload.KindDeployment},
 	},
 	{
@@ -41,6 +41,19 @@ var checks = []check{
 		reads: []string{workload.KindDeployment},
 		when:  beforeCopying,
 	},
+	{
+		id: "rollout", about: "what serves", canBlock: true, run: checkRollouts, guards: onward, wholeSet: true,
+		reads: []string{workload.KindDeployment},
+	},
+	{
+		id: "adoption", about: "what is already in the target", canBlock: true, run: checkAdoption, guards: onward,
+		reads: []string{workload.KindDeployment},
+	},
+	{
+		id: "target-only", about: "what the copies would find in the target", canBlock: true, run: checkTargetOnly, guards: bothWays, wholeSet: true,
+		reads: []string{workload.KindDeployment, workload.KindIngress, workload.KindSecret, workload.KindConfigMap, workload.KindServiceAccount},
+	},
+	{id: "privileges", about: "what has changed since the approval", canBlock: true, run: checkPrivileges, guards: onward, wholeSet: true},
 	{
 		id: "image", about: "the running images", run: checkImages,
 		reads: []string{workload.KindDeployment, workload.KindPod},
@@ -89,13 +102,13 @@ var checks = []check{
 		reads: []string{workload.KindDeployment, workload.KindPod},
 		when:  beforeCopying,
 	},
-	{id: "namespace-labels", about: "mesh enrolment and Pod Security", canBlock: true, run: checkNamespaceLabels, wholeSet: true},
+	{id: "namespace-labels", about: "mesh enrolment and Pod Security", canBlock: true, run: checkNamespaceLabels, guards: bothWays, wholeSet: true},
 	{
 		id: "managed-secret", about: "what keeps the Secrets", canBlock: true, run: checkManagedSecrets,
 		reads: []string{workload.KindDeployment, workload.KindIngress, workload.KindSecret},
 	},
 	{
-		id: "ingress-reference", about: "what the Ingresses refer to", canBlock: true, run: checkIngressReferences,
+		id: "ingress-reference", about: "what the Ingresses refer to", canBlock: true, run: checkIngressReferences, guards: bothWays, wholeSet: true,
 		reads: []string{workload.KindIngress},
 	},
 	{
@@ -138,7 +151,7 @@ var checks = []check{
 	{id: "neighbours", about: "the Services that stay", run: checkNeighbours, wholeSet: true, last: true},
 
 	{
-		id: "network-policy", about: "NetworkPolicies", canBlock: true, run: checkNetworkPolicies, wholeSet: true,
+		id: "network-policy", about: "NetworkPolicies", canBlock: true, run: checkNetworkPolicies, guards: bothWays, wholeSet: true,
 		reads: []string{workload.KindDeployment},
 	},
 	{
@@ -146,7 +159,15 @@ var checks = []check{
 		reads: []string{workload.KindDeployment},
 	},
 	{
-		id: "cloud-identity", about: "the pods' cloud identity", canBlock: true, run: checkCloudIdentity,
+		id: "rbac-gain", about: "the new pods' API permissions", canBlock: true, run: checkGainedRights, guards: bothWays, wholeSet: true,
+		reads: []string{workload.KindDeployment},
+	},
+	{
+		id: "guard", about: "policies of other kinds", canBlock: true, run: checkGuards, guards: bothWays, wholeSet: true,
+		reads: []string{workload.KindDeployment, workload.KindIngress},
+	},
+	{
+		id: "cloud-identity", about: "the pods' cloud identity", canBlock: true, run: checkCloudIdentity, guards: onward,
 		reads: []string{workload.KindDeployment, workload.KindServiceAccount},
 	},
 
@@ -156,15 +177,15 @@ var checks = []check{
 		reads: []string{workload.KindDeployment},
 	},
 	{
-		id: "istio-inbound", about: "who may call the pods in the mesh", canBlock: true, run: checkIstioInbound,
+		id: "istio-inbound", about: "who may call the pods in the mesh", canBlock: true, run: checkIstioInbound, guards: bothWays,
 		reads: []string{workload.KindDeployment},
 	},
 	{
-		id: "istio-outbound", about: "whom the pods may call in the mesh", canBlock: true, run: checkIstioOutbound,
+		id: "istio-outbound", about: "whom the pods may call in the mesh", canBlock: true, run: checkIstioOutbound, guards: bothWays,
 		reads: []string{workload.KindDeployment},
 	},
 	{
-		id: "istio-authentication", about: "mutual TLS and token rules", canBlock: true, run: checkIstioAuthentication,
+		id: "istio-authentication", about: "mutual TLS and token rules", canBlock: true, run: checkIstioAuthentication, guards: bothWays,
 		reads: []string{workload.KindDeployment},
 	},
 	{
@@ -173,7 +194,7 @@ var checks = []check{
 	},
 	{id: "istio-export", about: "what Istio shows to each namespace", canBlock: true, run: checkIstioExports, wholeSet: true},
 	{
-		id: "istio-waypoint", about: "the waypoint", canBlock: true, run: checkIstioWaypoint,
+		id: "istio-waypoint", about: "the waypoint", canBlock: true, run: checkIstioWaypoint, guards: bothWays,
 		reads: []string{workload.KindDeployment},
 	},
 	{id: "service-export", about: "multi-cluster Services", canBlock: true, run: checkServiceExport, ofService: true},

@@ -1,12 +1,14 @@
 package preflight
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/text"
@@ -23,13 +25,23 @@ func patchArgs(resource string, object view.Key, patch string) []string {
 	return []string{"patch", resource, object.Name, "--namespace", object.Namespace, "--type", patchType, "--patch", patch}
 }
 
-// inTarget puts the target's creation, if it does not exist, before commands that need it. Several
-// findings may print that, so it can be run twice.
+// inTarget puts the target's creation, if it does not exist, before commands that need it. It gets the guards that the
+// move would have given it. Several findings may print that, so it can be run twice.
 func (m *move) inTarget(commands ...string) []string {
-	if m.aside().lacksTarget() {
-		return slices.Insert(commands, 0, kubectl("get", "namespace", m.To)+" || "+kubectl("create", "namespace", m.To))
+	if len(m.founding) == 0 {
+		return commands
 	}
-	return commands
+	create := kubectl("create", "namespace", m.To)
+	if !m.foundsBare() || len(m.founding) > 1 {
+		manifests, _ := json.Marshal(tree.Node{"apiVersion": "v1", "kind": "List", "items": m.founding}) // They came from JSON.
+		create = text.Command("printf", "%s", string(manifests)) + " | " + kubectl("apply", "--server-side", "--filename", "-")
+	}
+	return slices.Insert(commands, 0, kubectl("get", "namespace", m.To)+" || "+create)
+}
+
+// foundsBare holds if the Namespace that the move creates has no label or annotation.
+func (m *move) foundsBare() bool {
+	return len(m.founding[0].GetLabels())+len(m.founding[0].GetAnnotations()) == 0
 }
 
 // copyCommand copies an object to the target, under name, without its owners' marks and the annotations

@@ -16,13 +16,6 @@ import (
 	"example.com/handover/internal/move/workload"
 )
 
-// dryRuns are the target's answers to one Pod of each workload that is not there yet.
-type dryRuns struct {
-	results []dryRun
-	// noNamespace is set when there is nowhere to try a Pod yet.
-	noNamespace bool
-}
-
 type dryRun struct {
 	of podSet
 	// pod is as admission left it, with its defaults and sidecars. It is nil if there is a refusal.
@@ -30,10 +23,9 @@ type dryRun struct {
 	refusal error
 }
 
-func dryRunPods(m *move) dryRuns {
-	if m.aside().lacksTarget() {
-		return dryRuns{noNamespace: true}
-	}
+// dryRunPods asks the target about one Pod of each workload that is not there yet. If the move creates the target, the
+// old namespace stands in for it, since the two will be guarded alike.
+func dryRunPods(m *move) []dryRun {
 	results := make([]dryRun, len(m.Workloads))
 	var trying errgroup.Group
 	trying.SetLimit(concurrentRequests)
@@ -47,7 +39,7 @@ func dryRunPods(m *move) dryRuns {
 		})
 	}
 	_ = trying.Wait()
-	return dryRuns{results: slices.DeleteFunc(results, func(r dryRun) bool { return r.pod == nil && r.refusal == nil })}
+	return slices.DeleteFunc(results, func(r dryRun) bool { return r.pod == nil && r.refusal == nil })
 }
 
 func tryPod(m *move, w podSet) dryRun {
@@ -57,6 +49,8 @@ func tryPod(m *move, w podSet) dryRun {
 	switch {
 	case err == nil:
 		return dryRun{of: w, pod: pod}
+	case pod.Namespace == m.From && (!isAdmissionRefusal(err) || strings.Contains(err.Error(), "exceeded quota")):
+		return dryRun{} // The old pods fill that quota, and the step deploy is the next trial.
 	case isAdmissionRefusal(err):
 		return dryRun{of: w, refusal: err}
 	}
@@ -70,7 +64,9 @@ func trialPod(m *move, w podSet) *corev1.Pod {
 		ObjectMeta: metav1.ObjectMeta{GenerateName: w.Name + "-", Namespace: m.To, Labels: template.Labels, Annotations: template.Annotations},
 		Spec:       template.Spec,
 	}
-	if account := pod.Spec.ServiceAccountName; account != "" {
+	if len(m.founding) > 0 {
+		pod.Namespace = m.From
+	} else if account := pod.Spec.ServiceAccountName; account != "" {
 		// Admission wants the account to exist, and it has not been copied yet.
 		if there, _ := survey.Named[*corev1.ServiceAccount](m.view, m.To, account); there == nil {
 			pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount = "", ""

@@ -8,11 +8,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/handover/internal/move/guard"
 	"example.com/handover/internal/move/router/gateway"
 	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
-	"example.com/handover/internal/shared/gatewayapi"
 )
 
 // checkGatewayRoutes looks at what lies around the routes. The move's own stages judge the routes themselves.
@@ -22,7 +22,7 @@ func checkGatewayRoutes(m *move) {
 	}
 	if len(m.routes) > 0 {
 		missingFilters(m)
-		missingPolicies(m)
+		droppedPolicies(m)
 	}
 }
 
@@ -88,41 +88,17 @@ func missingFilters(m *move) {
 	}
 }
 
-// isAttachedPolicy goes by the name, which Gateway API's pattern for policies prescribes.
-func isAttachedPolicy(kind schema.GroupKind) bool {
-	return strings.HasSuffix(kind.Kind, "Policy") && !strings.HasSuffix(kind.Kind, "NetworkPolicy") && kind.Group != "kyverno.io" && kind.Group != "security.istio.io"
-}
-
-// missingPolicies finds the policies on a route or on its backend that the new side would be without.
-func missingPolicies(m *move) {
-	there := survey.Contents(m.view, m.To, isAttachedPolicy)
-	targets := slices.Clone(m.routes)
-	for _, service := range m.Services {
-		targets = append(targets, view.Unstructured(service))
-	}
-	for _, policy := range survey.Contents(m.view, m.From, isAttachedPolicy) {
-		for _, target := range targets {
-			if !gateway.Attaches(policy, target) {
-				continue
+// droppedPolicies finds those that NGINX Gateway Fabric would not keep on a route during the overlap.
+func droppedPolicies(m *move) {
+	for _, policy := range survey.Contents(m.view, m.From, func(kind schema.GroupKind) bool { return kind.Group == "gateway.nginx.org" && guard.IsPolicy(kind) }) {
+		for _, route := range m.routes {
+			if guard.Read(policy).AppliesTo(guard.Subject{Kind: route.GetKind(), Namespace: m.From, Name: route.GetName()}) {
+				m.report(Finding{
+					Severity: Blocker, Subject: subject(policy), Found: fmt.Sprintf("%s applies to %s.", named(policy), named(route)),
+					Breaks: "NGINX Gateway Fabric drops a route's policy while another route has the same host and path, as the new one will.",
+					Fix:    "Attach the policy to the Gateway, or remove it until the move is over.",
+				})
 			}
-			copied, kind := target.DeepCopy(), policy.GroupVersionKind().GroupKind()
-			if name, moves := gateway.Moves(target, m.names...); moves {
-				copied.SetName(name)
-			}
-			f := Finding{Severity: Blocker, Subject: subject(policy), Found: fmt.Sprintf("%s applies to %s.", named(policy), named(target))}
-			switch {
-			case kind.Group == "gateway.nginx.org" && target.GroupVersionKind().Group == gatewayapi.Group:
-				f.Breaks = "NGINX Gateway Fabric drops a route's policy while another route has the same host and path, as the new one will."
-				f.Fix = "Attach the policy to the Gateway, or remove it until the move is over."
-			case !slices.ContainsFunc(there, func(other *view.Object) bool {
-				return other.GroupVersionKind().GroupKind() == kind && gateway.Attaches(other, copied)
-			}):
-				f.Breaks = "A policy holds only in its own namespace, so requests would reach the new pods without it."
-				f.Fix = fmt.Sprintf("Create the %s in %s, for %s %s.", kind.Kind, m.To, copied.GetKind(), copied.GetName())
-			default:
-				continue
-			}
-			m.report(f)
 		}
 	}
 }

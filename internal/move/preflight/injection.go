@@ -11,7 +11,7 @@ import (
 
 // checkInjection compares the containers of the newest running Pod with those of a Pod admitted in the target.
 func checkInjection(m *move) {
-	for _, result := range shared(m, m.dryRuns).results {
+	for _, result := range shared(m, m.dryRuns) {
 		running := m.podsOf(result.of)
 		if result.pod == nil || len(running) == 0 {
 			continue

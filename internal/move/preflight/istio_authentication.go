@@ -1,6 +1,7 @@
 package preflight
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,8 +11,10 @@ import (
 )
 
 func checkIstioAuthentication(m *move) {
-	changedMutualTLS(m)
-	lostIssuers(m)
+	for _, one := range m.eachWorkload() {
+		changedMutualTLS(one)
+		changedIssuers(one)
+	}
 }
 
 func changedMutualTLS(m *move) {
@@ -54,21 +57,30 @@ func mutualTLSMode(m *move, all []*istio.Object, namespace string) (string, *ist
 	return strings.Join(description, " "), p
 }
 
-func lostIssuers(m *move) {
-	var there []struct{ Issuer string }
-	for _, p := range istio.RequestAuthentications.In(m.view, m.To) {
-		if m.inScope(p) {
-			there = append(there, p.Spec.JWTRules...)
-		}
+func changedIssuers(m *move) {
+	before, after := m.applying(istio.RequestAuthentications, m.From), m.applying(istio.RequestAuthentications, m.To)
+	for _, p := range withOwnIssuers(before, after) {
+		m.report(Finding{
+			Severity: Blocker, Subject: subject(p),
+			Found:  fmt.Sprintf("%s verifies tokens for the pods, and %s lacks its issuers.", named(p), m.To),
+			Breaks: "Tokens reach the new pods unverified, and policies that ask for one deny every request.",
+			Fix:    fmt.Sprintf("Create it in %s.", m.To),
+		})
 	}
-	for _, p := range istio.RequestAuthentications.In(m.view, m.From) {
-		if m.inScope(p) && !includesAll(there, p.Spec.JWTRules) {
-			m.report(Finding{
-				Severity: Blocker, Subject: subject(p),
-				Found:  fmt.Sprintf("%s verifies tokens for the pods, and %s lacks its issuers.", named(p), m.To),
-				Breaks: "Tokens reach the new pods unverified, and policies that ask for one deny every request.",
-				Fix:    fmt.Sprintf("Create it in %s.", m.To),
-			})
-		}
+	for _, p := range withOwnIssuers(after, before) {
+		m.report(Finding{
+			Severity: Blocker, Subject: subject(p),
+			Found:  fmt.Sprintf("%s would accept tokens for the pods that %s does not.", named(p), m.From),
+			Breaks: "A policy that asks for a token lets in their holders too.", Fix: narrowThere,
+		})
 	}
+}
+
+// withOwnIssuers returns the policies that have a rule which the others lack.
+func withOwnIssuers(policies, others []*istio.Object) []*istio.Object {
+	var theirs []json.RawMessage
+	for _, p := range others {
+		theirs = append(theirs, p.Spec.JWTRules...)
+	}
+	return slices.DeleteFunc(slices.Clone(policies), func(p *istio.Object) bool { return includesAll(theirs, p.Spec.JWTRules) })
 }

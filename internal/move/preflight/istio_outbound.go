@@ -13,7 +13,7 @@ import (
 func checkIstioOutbound(m *move) {
 	policies := istio.AuthorizationPolicies.All(m.view)
 	for _, p := range policies {
-		if actionOf(p) == "AUDIT" || p.Namespace == m.From && len(p.Spec.PodLabels()) > 0 && m.inScope(p) {
+		if !decides(p) || p.Namespace == m.From && len(p.Spec.PodLabels()) > 0 && m.inScope(p, m.From) {
 			continue // It decides nothing, or guards the old pods themselves.
 		}
 		for _, account := range m.accounts() {
@@ -23,7 +23,13 @@ func checkIstioOutbound(m *move) {
 			identity := m.To + "/" + account
 			for _, rule := range p.Spec.Rules {
 				switch before, after, allows := rule.Matches(old), rule.Matches(moved), actionOf(p) == "ALLOW"; {
-				case before == after, before && isRuleKept(policies, p, rule, old, moved), after && (allows || isRuleKept(policies, p, rule, moved, old)):
+				case before == after, before && isRuleKept(policies, p, rule, old, moved), after && isRuleKept(policies, p, rule, moved, old):
+					continue
+				case allows && after:
+					m.report(Finding{
+						Severity: Blocker, Subject: subject(p), Found: fmt.Sprintf("%s allows %s and not %s/%s.", named(p), identity, m.From, account),
+						Breaks: "The new pods may make calls that the old may not.", Fix: narrowThere,
+					})
 					continue
 				case allows:
 					f.Found = fmt.Sprintf("%s allows %s/%s and not %s.", named(p), m.From, account, identity)
@@ -45,7 +51,7 @@ func checkIstioOutbound(m *move) {
 // isRuleKept reports whether another rule does for the new identity what this one does for the old.
 func isRuleKept(policies []*istio.Object, p *istio.Object, rule istio.Rule, old, moved istio.Caller) bool {
 	return slices.ContainsFunc(policies, func(other *istio.Object) bool {
-		return other.Namespace == p.Namespace && actionOf(other) == actionOf(p) && slices.Equal(other.Spec.Targets(), p.Spec.Targets()) &&
+		return decides(other) && other.Namespace == p.Namespace && actionOf(other) == actionOf(p) && slices.Equal(other.Spec.Targets(), p.Spec.Targets()) &&
 			view.HasLabels(p.Spec.PodLabels(), other.Spec.PodLabels()) &&
 			slices.ContainsFunc(other.Spec.Rules, func(r istio.Rule) bool {
 				return r.Matches(moved) && (len(r.To) == 0 || bytes.Equal(r.To, rule.To)) && (r.OnlyIdentity(moved) || !rule.OnlyIdentity(old))

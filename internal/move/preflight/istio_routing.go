@@ -10,6 +10,7 @@ import (
 	"example.com/handover/internal/move/consumers"
 	"example.com/handover/internal/move/istio"
 	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/shared/text"
 )
@@ -59,6 +60,9 @@ func rulesForOldHost(m *move, objects []*view.Object) {
 		}
 		if m.Forward == Bridge || object.GetKind() == istio.AuthorizationPolicies.Kind {
 			f.Severity, f.Breaks = Warning, "It does not apply to callers that change to the new name."
+		}
+		if action := tree.Text(object.Object, "spec", "action"); action == "DENY" || action == "CUSTOM" {
+			f.Severity, f.Breaks = Blocker, "Callers get past it by using the new name."
 		}
 		if object.GetNamespace() != m.From {
 			f.Fix = fmt.Sprintf("Have its owner write the same for %s.", m.host(m.To))

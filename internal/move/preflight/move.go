@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/consumers"
+	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/router/gateway"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/survey"
@@ -29,8 +30,14 @@ type move struct {
 	unread []view.Gap
 	// routes are the Gateway API routes that move, in whole or in part.
 	routes []*view.Object
-	// dryRuns and consumers are worked out once, with the gaps of that.
-	dryRuns   func() (dryRuns, []view.Gap)
+	// successors run in place of each workload afterwards.
+	successors map[workload.Ref][]podSet
+	// founding is the target and its guards, if the move creates it. The view has them.
+	founding []*view.Object
+	// These are worked out once, with the gaps of that.
+	bindings  func() (bindingIndex, []view.Gap)
+	strangers func() ([]podSet, []view.Gap)
+	dryRuns   func() ([]dryRun, []view.Gap)
 	consumers func() (map[string][]consumers.Consumer, []view.Gap)
 	// earlier are the other checks' findings, for a check that runs last.
 	earlier []Finding
@@ -39,8 +46,9 @@ type move struct {
 }
 
 func newMove(input Input) *move {
-	v := input.View.Aside()
-	m := &move{Input: input, view: input.View.Aside(), part: newPart(v, input.From, input.Selecting, input.Named...)}
+	input.Journal = cmp.Or(input.Journal, &journal.Journal{From: input.From, To: input.To})
+	v := input.View.Fork().Aside()
+	m := &move{Input: input, view: v.Aside(), part: newPart(v, input.From, input.Selecting, input.Named...)}
 	for _, service := range input.Selecting {
 		m.members = append(m.members, newPart(v, input.From, []*corev1.Service{service}))
 	}
@@ -51,7 +59,17 @@ func newMove(input Input) *move {
 		workload.SelectedPods(v, service)
 	}
 	m.unread, m.routes = v.Gaps(), m.movingRoutes()
-	m.dryRuns, m.consumers = once(m, dryRunPods), once(m, findConsumers)
+	if m.aside().lacksTarget() {
+		m.founding = workload.Founding(v.Aside(), m.From, m.To)
+	}
+	for _, object := range m.founding {
+		v.Put(object)
+	}
+	for _, translated := range m.Carried {
+		v.Put(translated.Object)
+	}
+	m.successors = m.findSuccessors()
+	m.dryRuns, m.consumers, m.bindings, m.strangers = once(m, dryRunPods), once(m, findConsumers), once(m, indexBindings), once(m, findStrangers)
 	return m
 }
 
@@ -97,7 +115,7 @@ func (m *move) selects(selector *metav1.LabelSelector) bool {
 func (m *move) accounts() []string {
 	var names []string
 	for _, w := range m.Workloads {
-		names = append(names, cmp.Or(w.Template.Spec.ServiceAccountName, workload.DefaultServiceAccount))
+		names = append(names, w.account())
 	}
 	return distinct(names)
 }

@@ -6,25 +6,23 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/text"
 )
 
-// meshKeys are the labels and annotations by which a Namespace puts its pods in a mesh.
-var meshKeys = []string{"istio-injection", "istio.io/rev", "istio.io/dataplane-mode", "linkerd.io/inject", "kuma.io/sidecar-injection"}
-
-const podSecurityEnforce = "pod-security.kubernetes.io/enforce"
-
 // checkNamespaceLabels finds protection that the source Namespace gives and the target does not.
-// It needs no dry run, so it also works before the target exists, and for meshes without sidecars.
 func checkNamespaceLabels(m *move) {
 	source := view.Get[*corev1.Namespace](m.view, "", m.From)
 	target, seen := get[*corev1.Namespace](m, "", m.To)
 	if source == nil || !seen {
 		return
 	}
-	target = cmp.Or(target, &corev1.Namespace{})
+	if target = cmp.Or(target, &corev1.Namespace{}); len(m.founding) > 0 {
+		tryFounding(m)
+	}
 	copyKeys := func(keys ...string) []string {
 		var commands []string
 		for _, key := range keys {
@@ -46,17 +44,42 @@ func checkNamespaceLabels(m *move) {
 			Found:    fmt.Sprintf("%s is in a mesh, by %s, and %s is not.", m.From, text.Some(keys), m.To),
 			Breaks:   "The new pods have no mesh identity: strict peers refuse them, and no mesh policy guards them.",
 			Fix:      "Put the target in the mesh:",
-			Commands: copyKeys(meshKeys...), // The target may opt out by a key that the source lacks.
+			Commands: copyKeys(workload.MeshKeys...), // The target may opt out by a key that the source lacks.
 		})
 	}
-	levels := []string{"baseline", "restricted"}
-	if level := source.Labels[podSecurityEnforce]; slices.Index(levels, level) > slices.Index(levels, target.Labels[podSecurityEnforce]) {
+	source = withDefaultLevel(m, source, target)
+	if weaker := weakerPodSecurity(source, target); weaker != "" {
 		m.report(Finding{
-			Severity: Warning, Subject: "pod-security",
-			Found:    fmt.Sprintf("%s enforces the Pod Security level %s, and %s does not.", m.From, level, m.To),
-			Breaks:   "The workload may later take privileges that it is refused today.",
-			Fix:      "Enforce the same level:",
-			Commands: copyKeys(podSecurityEnforce+"-version", podSecurityEnforce),
+			Severity: Blocker, Subject: "pod-security",
+			Found:  fmt.Sprintf("%s enforces the Pod Security level %s, and %s does not.", m.From, weaker, m.To),
+			Breaks: "The workload may later take privileges that it is refused today.",
+			Fix:    "Enforce the same level:", Commands: copyKeys(podSecurityEnforce+"-version", podSecurityEnforce),
+		})
+	}
+	for _, key := range workload.ConfiningAnnotations {
+		if value := source.Annotations[key]; value != "" && value != target.Annotations[key] {
+			m.report(Finding{
+				Severity: Blocker, Subject: key,
+				Found:  fmt.Sprintf("%s confines its pods by the annotation %s=%s, and %s does not.", m.From, key, value, m.To),
+				Breaks: "The new pods may run on Nodes, or take calls, that are closed to the old.",
+				Fix:    "Confine them alike:", Commands: copyKeys(key),
+			})
+		}
+	}
+}
+
+// tryFounding is for a mover whom the chart's policy lets create only a bare Namespace.
+func tryFounding(m *move) {
+	if m.ByCommits || m.foundsBare() {
+		return
+	}
+	ctx, c := m.view.Client()
+	if err := c.Create(ctx, m.founding[0].DeepCopy(), client.DryRunAll); err != nil && isAdmissionRefusal(err) {
+		m.report(Finding{
+			Severity: Blocker, Final: true, Subject: "create",
+			Found:  fmt.Sprintf("You may not create %s with the labels and annotations that guard %s: %v", m.To, m.From, err),
+			Breaks: "A bare namespace would be less guarded than the old one.",
+			Fix:    "Ask an administrator to run:", Commands: m.inTarget(),
 		})
 	}
 }
@@ -65,7 +88,7 @@ func enrolment(namespace *corev1.Namespace) []string {
 	if setting(namespace, "istio-injection") == "disabled" && setting(namespace, "istio.io/dataplane-mode") == "" {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(meshKeys), func(key string) bool {
+	return slices.DeleteFunc(slices.Clone(workload.MeshKeys), func(key string) bool {
 		return slices.Contains([]string{"", "disabled", "none", "false"}, setting(namespace, key))
 	})
 }

@@ -7,28 +7,29 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/workload"
 )
 
-// checkNetworkPolicies finds connections that the move would cut, and isolation that it would drop.
+// checkNetworkPolicies finds connections that the move would cut, and those that it would open.
 func checkNetworkPolicies(m *move) {
 	policies := survey.All[*networkingv1.NetworkPolicy](m.view)
 	if len(policies) == 0 {
 		return
 	}
-	n := network{policies: map[string][]*networkingv1.NetworkPolicy{}, namespaces: map[string]map[string]string{}}
+	n := network{policies: map[string][]*networkingv1.NetworkPolicy{}, judged: sets.New[string]()}
 	for _, p := range policies {
 		n.policies[p.Namespace] = append(n.policies[p.Namespace], p)
 	}
-	for _, namespace := range []string{m.From, m.To} {
-		n.namespaces[namespace] = survey.NamespaceLabels(m.view, namespace)
-	}
+	carriedOntoStrangers(m)
 	for _, member := range m.eachMember() {
 		for _, w := range member.Workloads {
-			n.move, n.pod = member, w.Template.Labels
-			n.judge(policies)
+			for _, next := range m.successors[w.Ref] {
+				n.move, n.workload, n.pod = member, w.Ref, map[string]map[string]string{m.From: w.Template.Labels, m.To: next.Template.Labels}
+				n.judge(policies)
+			}
 		}
 	}
 }
@@ -37,8 +38,10 @@ func (n network) judge(policies []*networkingv1.NetworkPolicy) {
 	for _, direction := range []networkingv1.PolicyType{networkingv1.PolicyTypeIngress, networkingv1.PolicyTypeEgress} {
 		n.direction = direction
 		n.ownPolicies()
+		n.widerPolicies()
 		for _, p := range policies {
 			n.peerPolicy(p)
+			n.widerPeerPolicy(p)
 		}
 	}
 }
@@ -46,21 +49,28 @@ func (n network) judge(policies []*networkingv1.NetworkPolicy) {
 // network asks about one direction of the traffic of pods with one set of labels.
 type network struct {
 	*move
-	policies   map[string][]*networkingv1.NetworkPolicy
-	namespaces map[string]map[string]string
-	pod        map[string]string
-	direction  networkingv1.PolicyType
+	policies map[string][]*networkingv1.NetworkPolicy
+	workload workload.Ref
+	// pod has their labels on each side.
+	pod map[string]map[string]string
+	// judged holds the pairs of guards that have been compared.
+	judged    sets.Set[string]
+	direction networkingv1.PolicyType
+}
+
+// onlyFrom reports whether a policy lets the pods through from one namespace, and none does for its pods from the other.
+func (n network) onlyFrom(p *networkingv1.NetworkPolicy, namespace, other string) bool {
+	return slices.ContainsFunc(allowances(p, n.direction), func(has allowance) bool {
+		return has.peer != nil && n.admitsPod(has, namespace) && !slices.ContainsFunc(n.policies[p.Namespace], func(beside *networkingv1.NetworkPolicy) bool {
+			return selectsAtLeast(&beside.Spec.PodSelector, &p.Spec.PodSelector) &&
+				slices.ContainsFunc(allowances(beside, n.direction), func(a allowance) bool { return n.admitsPod(a, other) && a.hasPortsOf(has) })
+		})
+	})
 }
 
 // peerPolicy judges a policy that guards other pods and lets the moving ones through.
 func (n network) peerPolicy(p *networkingv1.NetworkPolicy) {
-	lost := slices.ContainsFunc(allowances(p, n.direction), func(old allowance) bool {
-		return n.admitsPod(old, n.From) && !slices.ContainsFunc(n.policies[p.Namespace], func(other *networkingv1.NetworkPolicy) bool {
-			return selectsAtLeast(&other.Spec.PodSelector, &p.Spec.PodSelector) &&
-				slices.ContainsFunc(allowances(other, n.direction), func(a allowance) bool { return n.admitsPod(a, n.To) && a.hasPortsOf(old) })
-		})
-	})
-	if !lost || n.guardsOnlyMovingPods(p) {
+	if !n.onlyFrom(p, n.From, n.To) || n.guardsOnlyMovingPods(p) {
 		return
 	}
 	f := Finding{
@@ -79,7 +89,7 @@ func (n network) peerPolicy(p *networkingv1.NetworkPolicy) {
 func (n network) guardsOnlyMovingPods(p *networkingv1.NetworkPolicy) bool {
 	return (p.Namespace == n.From || p.Namespace == n.To) && n.selects(&p.Spec.PodSelector) &&
 		!slices.ContainsFunc(n.podsIn(p.Namespace), func(pod *corev1.Pod) bool {
-			return !workload.Selects(n.Service, pod.Labels) && workload.Matches(&p.Spec.PodSelector, pod.Labels)
+			return !workload.Selects(n.Service, pod.Labels) && workload.OwnerOf(pod) != n.workload && pod.DeletionTimestamp == nil && workload.Matches(&p.Spec.PodSelector, pod.Labels)
 		})
 }
 

@@ -31,13 +31,19 @@ type podSet struct {
 	Template *corev1.PodTemplateSpec
 }
 
+func podsOfWorkload(object *view.Object) podSet {
+	return podSet{workload.RefOf(object), object, view.Decoded(object, workload.TemplateOf)}
+}
+
+func (w podSet) account() string { return workload.AccountOf(&w.Template.Spec) }
+
 func newPart(v *view.View, namespace string, services []*corev1.Service, named ...workload.Ref) *part {
 	p := &part{Set: workload.Find(v, namespace, services, named...), Services: services, Service: &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: namespace}}}
 	if len(services) == 1 {
 		p.Service, p.name = services[0], services[0].Name
 	}
 	for _, object := range p.In(workload.Workload) {
-		p.Workloads = append(p.Workloads, podSet{workload.RefOf(object), object, view.Decoded(object, workload.TemplateOf)})
+		p.Workloads = append(p.Workloads, podsOfWorkload(object))
 	}
 	for _, service := range services {
 		p.names = append(p.names, service.Name)
@@ -80,6 +86,16 @@ func (m *move) eachMember() (members []*move) {
 		members = append(members, &one)
 	}
 	return members
+}
+
+// eachWorkload returns a member's move with one workload at a time.
+func (m *move) eachWorkload() (all []*move) {
+	for _, w := range m.Workloads {
+		one, part := *m, *m.part
+		one.part, part.Workloads = &part, []podSet{w}
+		all = append(all, &one)
+	}
+	return all
 }
 
 func (m *move) eachService() []*move { return m.eachMember()[:len(m.Selecting)] }

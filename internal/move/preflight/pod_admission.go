@@ -3,18 +3,7 @@ package preflight
 import "fmt"
 
 func checkPodAdmission(m *move) {
-	tried := shared(m, m.dryRuns)
-	if tried.noNamespace {
-		m.report(Finding{
-			Severity: Warning,
-			Found:    fmt.Sprintf("Namespace %s does not exist yet, so no Pod could be tried there.", m.To),
-			Breaks:   "A cluster-wide policy that refuses or alters the pods shows only at the deploy step, before traffic moves.",
-			Fix:      "To know now, create the namespace and plan again.",
-			Commands: m.inTarget(),
-		})
-		return
-	}
-	for _, result := range tried.results {
+	for _, result := range shared(m, m.dryRuns) {
 		if result.refusal != nil {
 			m.report(Finding{
 				Severity: Blocker, Subject: subject(result.of.Object),

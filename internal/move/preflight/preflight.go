@@ -9,7 +9,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"example.com/handover/internal/move/carry"
 	"example.com/handover/internal/move/helmrelease"
+	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/view"
@@ -29,8 +31,10 @@ const everyKind = "*"
 
 // Input is the move to be judged.
 type Input struct {
-	// View holds the cluster, with what --carry will add.
 	View *view.View
+	// Journal is the move's as it stands, and Carried what --carry will add to the cluster.
+	Journal *journal.Journal
+	Carried []carry.Translated
 	// To is the target namespace, which need not exist yet.
 	From, To string
 	// Selecting are the Services that move, as they are or were before they forwarded. Named moves with them.
@@ -71,6 +75,8 @@ type check struct {
 	// reads are the kinds of moving object that it judges. It cannot pass if the user may not read them.
 	reads []string
 	when  period
+	// guards is set for a check that keeps anyone from gaining by the move. It is made again before each switch.
+	guards ways
 	// liveOnly is set when a move by commits is not affected.
 	liveOnly bool
 	// last is set for a check that runs after the others, to share their lists and leave out what they found.

@@ -15,7 +15,7 @@ import (
 // checkQuota adds up every replica, since a dry run asks for room for only one.
 func checkQuota(m *move) {
 	needed := corev1.ResourceList{}
-	for _, result := range shared(m, m.dryRuns).results {
+	for _, result := range shared(m, m.dryRuns) {
 		if result.pod == nil {
 			continue
 		}

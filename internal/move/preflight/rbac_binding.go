@@ -15,14 +15,10 @@ import (
 
 // checkBindings finds the API permissions that the pods hold as their old identity and would lack as the new.
 func checkBindings(m *move) {
-	bindings := survey.All[*rbacv1.RoleBinding](m.view)
-	for _, binding := range survey.All[*rbacv1.ClusterRoleBinding](m.view) {
-		bindings = append(bindings, &rbacv1.RoleBinding{ObjectMeta: binding.ObjectMeta, Subjects: binding.Subjects, RoleRef: binding.RoleRef})
-	}
+	bindings := shared(m, m.bindings)
 	for _, account := range m.accounts() {
-		held := slices.DeleteFunc(slices.Clone(bindings), func(b *rbacv1.RoleBinding) bool { return !workload.Binds(b, m.To, account) })
-		for _, binding := range bindings {
-			if workload.Binds(binding, m.From, account) && !slices.ContainsFunc(held, func(other *rbacv1.RoleBinding) bool { return m.replaces(other, binding) }) {
+		for _, binding := range bindings.of(m.From, account) {
+			if !slices.ContainsFunc(bindings.of(m.To, account), func(other *rbacv1.RoleBinding) bool { return m.replaces(other, binding) }) {
 				m.report(lostBinding(m, binding, account))
 			}
 		}
@@ -65,11 +61,7 @@ func covers(wide, narrow *rbacv1.Role) bool {
 }
 
 func lostBinding(m *move, binding *rbacv1.RoleBinding, account string) Finding {
-	kind := "RoleBinding"
-	if binding.Namespace == "" {
-		kind = "ClusterRoleBinding"
-	}
-	key := plainKey(kind, binding.Namespace, binding.Name)
+	key := bindingKey(binding)
 	f := Finding{
 		Severity: Blocker, Subject: key.Path(),
 		Found:    fmt.Sprintf("%s gives %s %s to ServiceAccount %s/%s.", key, binding.RoleRef.Kind, binding.RoleRef.Name, m.From, account),
@@ -91,7 +83,7 @@ func lostBinding(m *move, binding *rbacv1.RoleBinding, account string) Finding {
 		f.Commands = m.inTarget(f.Commands...)
 	}
 	// The name differs from the original's, which a release may yet create, and from another account's.
-	bind := []string{"create", strings.ToLower(kind), binding.Name + "-" + m.To + "-" + account, "--" + strings.ToLower(binding.RoleRef.Kind), role, "--serviceaccount", m.To + ":" + account}
+	bind := []string{"create", strings.ToLower(key.Kind.Kind), binding.Name + "-" + m.To + "-" + account, "--" + strings.ToLower(binding.RoleRef.Kind), role, "--serviceaccount", m.To + ":" + account}
 	if binding.Namespace != "" {
 		bind = append(bind, "--namespace", m.rightsNamespace(binding))
 	}

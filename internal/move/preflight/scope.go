@@ -1,5 +1,9 @@
 package preflight
 
+import (
+	"slices"
+)
+
 // Scope chooses the checks to make.
 type Scope int
 
@@ -8,8 +12,14 @@ const (
 	Everything Scope = iota
 	// Resuming is for one that has made its copies and has yet to forward.
 	Resuming
+	// Forwarded is for one that has, and makes the checks of LiveEdits and Guards.
+	Forwarded
 	// LiveEdits is for what would undo any step, or any rollback.
 	LiveEdits
+	// Guards is for the moment before a switch.
+	Guards
+	// Returning is Guards for a rollback. The input has the sides swapped, and the journal as it is.
+	Returning
 )
 
 // period is how far into a move a check still matters. The zero value is until it forwards.
@@ -21,14 +31,28 @@ const (
 	atEveryEdit
 )
 
+// ways says whether a guard holds in a rollback too.
+type ways int
+
+const (
+	onward ways = iota + 1
+	bothWays
+)
+
 func (in *Input) includes(c check) bool {
-	switch {
-	case in.ByCommits && c.liveOnly:
-		return false
-	case in.Scope == Resuming:
-		return c.canBlock && c.when != beforeCopying
-	case in.Scope == LiveEdits:
-		return c.when == atEveryEdit
-	}
-	return true
+	return (!in.ByCommits || !c.liveOnly) && map[Scope]bool{
+		Everything: true,
+		Resuming:   c.canBlock && c.when != beforeCopying,
+		Forwarded:  c.when == atEveryEdit || c.guards != 0,
+		LiveEdits:  c.when == atEveryEdit,
+		Guards:     c.guards != 0,
+		Returning:  c.guards == bothWays,
+	}[in.Scope]
+}
+
+// IsGuard reports whether a finding is a guard's, or says that one could not look.
+func IsGuard(f Finding) bool {
+	return slices.ContainsFunc(checks, func(c check) bool {
+		return c.guards != 0 && (c.id == f.ID || f.Severity == Unseen && c.id == f.Subject)
+	})
 }

@@ -12,6 +12,11 @@ import (
 )
 
 func checkSharedPods(m *move) {
+	strangersSelected(m)
+	strangersSelecting(m)
+	if m.Scope > Resuming { // Pods that another Service has come to need are left running.
+		return
+	}
 	for _, other := range m.othersSelecting(m.From) {
 		m.report(Finding{
 			Severity: Blocker, Subject: subject(other),
@@ -20,8 +25,6 @@ func checkSharedPods(m *move) {
 			Fix:    "Let it move too: a Service that selects the same pods does, unless this finding is accepted.",
 		})
 	}
-	strangersSelected(m)
-	strangersSelecting(m)
 }
 
 // othersSelecting returns a namespace's Services that are no part of the move, and select pods like those that move.
@@ -33,9 +36,9 @@ func (m *move) othersSelecting(namespace string) (others []*corev1.Service) {
 }
 
 // strangersSelected finds pods in the target that the copy of the Service would send traffic to.
-// Those of a workload are adopted or refused with it, and a Service that is there keeps its own selector.
+// Those of a workload are adopted or refused with it, and someone else's Service keeps its own selector.
 func strangersSelected(m *move) {
-	if m.serviceIn(m.To, m.name) != nil {
+	if there := m.serviceIn(m.To, m.name); there != nil && !m.owns(there) {
 		return
 	}
 	var strangers []string

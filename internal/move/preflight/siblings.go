@@ -43,6 +43,7 @@ func judgeSibling(m *move, sibling *corev1.Service, bare, variables []string) {
 		Breaks: fmt.Sprintf("From %s, that no longer resolves.", m.To),
 		Fix:    fmt.Sprintf("Write %s there.", host),
 	}
+	const ifMeant = " If they are to call that one, accept this finding."
 	there := m.serviceIn(m.To, sibling.Name)
 	switch {
 	case there == nil && len(variables) == 0:
@@ -56,12 +57,12 @@ func judgeSibling(m *move, sibling *corev1.Service, bare, variables []string) {
 		if m.hasMovedAhead(sibling) {
 			return
 		}
-		f.Severity, f.Breaks = Warning, fmt.Sprintf("From %s, that means %s instead.", m.To, named(there))
+		f.Breaks, f.Fix = fmt.Sprintf("From %s, that means %s instead, which gets their calls and their data.", m.To, named(there)), f.Fix+ifMeant
 	case len(variables) == 0:
 		if leadsTo := policy.NewService(there).ExternalName; leadsTo == host || leadsTo == policy.NewService(sibling).ExternalName {
 			return
 		}
-		f.Severity, f.Breaks = Warning, fmt.Sprintf("From %s, that means %s instead.", m.To, there.Spec.ExternalName)
+		f.Breaks, f.Fix = fmt.Sprintf("From %s, that means %s instead, which gets their calls and their data.", m.To, there.Spec.ExternalName), f.Fix+ifMeant
 	}
 	m.report(f)
 }

@@ -31,7 +31,7 @@ func checkWorkload(m *move) {
 		m.report(f)
 	}
 	for _, use := range slices.Concat(m.Missing, m.forRoutes.Missing) {
-		if !use.Optional {
+		if !use.Optional && m.view.Aside().Get(use.In(m.To)) == nil { // The check target-only has the rest.
 			m.report(Finding{
 				Severity: Blocker, Subject: use.Kind + "/" + m.From + "/" + use.Name,
 				Found:  fmt.Sprintf("%s %s/%s needs %s %s, which does not exist.", use.By.Kind, m.From, use.By.Name, use.Kind, use.Name),

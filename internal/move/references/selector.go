@@ -28,6 +28,7 @@ var (
 	everyPod = regexp.MustCompile(`^((pod|endpoint|workload)Selector|(from|to)Endpoints)$`)
 	// fromCalico turns the simple forms of Calico's selectors into Kubernetes' own.
 	fromCalico = strings.NewReplacer("&&", ",", "'", "", `"`, "", "{", "(", "}", ")", "all()", "")
+	calicoHas  = regexp.MustCompile(`has\(([^()]*)\)`)
 )
 
 func isSelectorKey(key string) bool { return selectorKey.MatchString(key) }
@@ -44,7 +45,7 @@ func selectors(object *view.Object) []selector {
 		if otherSubject.MatchString(at.Key) {
 			return false
 		}
-		parsed := parseSelector(value)
+		parsed := ParseSelector(value)
 		if parsed != nil && (!parsed.Empty() || everyPod.MatchString(at.Key) || value == "all()") {
 			found = append(found, selector{parsed, at.Path, strings.Contains(strings.ToLower(at.Key+object.GetKind()), "service")})
 		}
@@ -53,12 +54,12 @@ func selectors(object *view.Object) []selector {
 	return found
 }
 
-// parseSelector reads a selector as text, as a LabelSelector or as plain labels. It is nil for anything else.
-func parseSelector(value any) labels.Selector {
+// ParseSelector reads a selector as text, as a LabelSelector or as plain labels. It is nil for anything else.
+func ParseSelector(value any) labels.Selector {
 	var parsed labels.Selector
 	switch value := value.(type) {
 	case string:
-		parsed, _ = labels.Parse(fromCalico.Replace(value))
+		parsed, _ = labels.Parse(fromCalico.Replace(calicoHas.ReplaceAllString(value, "$1")))
 	case map[string]any:
 		var full metav1.LabelSelector
 		if value["matchLabels"] == nil && value["matchExpressions"] == nil {
@@ -77,9 +78,13 @@ func parseSelector(value any) labels.Selector {
 
 // withoutCiliumPrefix drops the source that Cilium may write before a label's key.
 func withoutCiliumPrefix(s *metav1.LabelSelector) *metav1.LabelSelector {
+	bare := func(key string) string { return strings.TrimPrefix(strings.TrimPrefix(key, "k8s:"), "any:") }
 	plain := map[string]string{}
 	for key, value := range s.MatchLabels {
-		plain[strings.TrimPrefix(strings.TrimPrefix(key, "k8s:"), "any:")] = value
+		plain[bare(key)] = value
+	}
+	for i := range s.MatchExpressions {
+		s.MatchExpressions[i].Key = bare(s.MatchExpressions[i].Key)
 	}
 	s.MatchLabels = plain
 	return s

@@ -2,6 +2,7 @@ package stage
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -88,12 +89,19 @@ func (r *Runner) Save(ctx context.Context) error {
 	return err
 }
 
-// Perform plans work and does it. catchUp, which may be nil, is called before work that switches, and reports
-// whether it had anything to do.
-func (r *Runner) Perform(ctx context.Context, plan Planner, catchUp func(context.Context) (bool, error)) error {
+// Before is what comes between the planning of a move's work and its edits.
+type Before struct {
+	// CatchUp is called for work that switches, and reports whether it had anything to do.
+	CatchUp func(context.Context) (bool, error)
+	// Vet gets the very state that the edits were planned from. It returns obstacles, or what must first come true.
+	Vet func(*State, Work) ([]Finding, []Fact)
+}
+
+// Perform plans work and does it. before may be nil.
+func (r *Runner) Perform(ctx context.Context, plan Planner, before *Before) error {
 	deadline := time.Now().Add(time.Duration(r.Timeout))
 	for ready, caughtUp := false, false; ; {
-		s, work, err := r.planAlike(ctx, plan, catchUp, &caughtUp)
+		s, work, err := r.planAlike(ctx, plan, before, &caughtUp)
 		if err != nil {
 			return err
 		}
@@ -109,7 +117,10 @@ func (r *Runner) Perform(ctx context.Context, plan Planner, catchUp func(context
 			deadline = time.Now().Add(time.Duration(r.Timeout))
 			continue
 		}
-		if err = r.edit(ctx, s.View, work); err == nil {
+		if err = r.vet(ctx, s, work, before); err == nil {
+			err = r.edit(ctx, s.View, work)
+		}
+		if err == nil {
 			return r.Check(ctx, work.Done)
 		}
 		if !errors.Is(err, errChanged) || time.Now().After(deadline) {
@@ -119,18 +130,30 @@ func (r *Runner) Perform(ctx context.Context, plan Planner, catchUp func(context
 	}
 }
 
+// vet has the work planned again after a wait.
+func (r *Runner) vet(ctx context.Context, s *State, work Work, before *Before) error {
+	if before == nil {
+		return nil
+	}
+	obstacles, pending := before.Vet(s, work)
+	if len(obstacles) > 0 || len(pending) == 0 {
+		return cmp.Or(context.Cause(ctx), Refusal(obstacles))
+	}
+	return cmp.Or(r.Await(ctx, pending...), fmt.Errorf("copying the old side: %w", errChanged))
+}
+
 // planAlike plans the work again if the sides first had to be made alike.
-func (r *Runner) planAlike(ctx context.Context, plan Planner, catchUp func(context.Context) (bool, error), caughtUp *bool) (*State, Work, error) {
+func (r *Runner) planAlike(ctx context.Context, plan Planner, before *Before, caughtUp *bool) (*State, Work, error) {
 	s := r.Look(ctx)
 	work := plan(s)
-	if err := s.View.Err(); err != nil || !work.Switches || *caughtUp || catchUp == nil {
+	if err := s.View.Err(); err != nil || !work.Switches || *caughtUp || before == nil {
 		return s, work, err
 	}
 	*caughtUp = true
-	if changed, err := catchUp(ctx); err != nil || !changed {
+	if changed, err := before.CatchUp(ctx); err != nil || !changed {
 		return s, work, err
 	}
-	return r.planAlike(ctx, plan, catchUp, caughtUp)
+	return r.planAlike(ctx, plan, before, caughtUp)
 }
 
 func (r *Runner) edit(ctx context.Context, v *view.View, work Work) error {
@@ -157,7 +180,7 @@ func (r *Runner) accept(keys []string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if approval := r.Approval; len(keys) > 0 && r.lock != nil {
-		approval.Accepted = slices.Compact(slices.Sorted(slices.Values(keys)))
+		approval.Accepted, approval.Covers = slices.Compact(slices.Sorted(slices.Values(keys))), nil
 		r.Journal.Approve(approval)
 	}
 }

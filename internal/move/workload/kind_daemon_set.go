@@ -46,10 +46,11 @@ func switchDaemonSet(object *view.Object, on int32) {
 
 func daemonSetProgress(object *view.Object) Progress {
 	set := view.As[*appsv1.DaemonSet](object)
-	status := set.Status
+	status, byHand := set.Status, set.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType
+	outdated := status.UpdatedNumberScheduled < status.CurrentNumberScheduled
 	return Progress{
 		Wanted: status.DesiredNumberScheduled, Available: status.NumberAvailable, Observed: status.ObservedGeneration >= set.Generation,
-		RolledOut: set.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType || status.UpdatedNumberScheduled >= status.DesiredNumberScheduled,
+		RolledOut: byHand || status.UpdatedNumberScheduled >= status.DesiredNumberScheduled, Outdated: outdated, Paused: outdated && byHand,
 	}
 }
 

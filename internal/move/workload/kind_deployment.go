@@ -26,7 +26,7 @@ var deployments = Kind{
 func deploymentProgress(deployment *view.Object) Progress {
 	progress := countedProgress(deployment)
 	progress.Observed = tree.At[int64](deployment.Object, "status", "observedGeneration") >= deployment.GetGeneration()
-	progress.RolledOut = progress.RolledOut || tree.At[bool](deployment.Object, "spec", "paused")
+	progress.RolledOut = progress.RolledOut || progress.Paused
 	for _, condition := range tree.Items(deployment.Object, "status", "conditions") {
 		if condition["type"] == string(appsv1.DeploymentReplicaFailure) && condition["status"] == string(corev1.ConditionTrue) {
 			progress.Trouble = tree.Text(condition, "message")
@@ -41,5 +41,6 @@ func countedProgress(workload *view.Object) Progress {
 	counted := func(field string) int32 { return int32(tree.At[int64](workload.Object, "status", field)) }
 	return Progress{
 		Wanted: replicas(workload), Available: counted("availableReplicas"), RolledOut: counted("updatedReplicas") >= max(replicas(workload), counted("replicas")),
+		Outdated: counted("updatedReplicas") < counted("replicas"), Paused: tree.At[bool](workload.Object, "spec", "paused"),
 	}
 }

@@ -20,7 +20,10 @@ var rollouts = Kind{
 func rolloutProgress(rollout *view.Object) Progress {
 	progress := countedProgress(rollout)
 	progress.Observed = tree.Text(rollout.Object, "status", "observedGeneration") == strconv.FormatInt(rollout.GetGeneration(), 10)
-	progress.Failed = progress.Observed && tree.Text(rollout.Object, "status", "phase") == "Degraded"
+	status := tree.Child(rollout.Object, "status")
+	progress.Failed = progress.Observed && (status["phase"] == "Degraded" || status["abort"] == true)
+	progress.Paused = progress.Paused || status["phase"] == "Paused"
+	progress.Outdated = progress.Outdated || status["stableRS"] != status["currentPodHash"]
 	return progress
 }
 

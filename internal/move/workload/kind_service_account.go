@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
@@ -31,7 +32,7 @@ var serviceAccounts = Kind{
 		tree.Set(updated.Object, stored.Object["secrets"], "secrets")
 	},
 	Unfit: typedUnfit(func(stored, wanted *corev1.ServiceAccount) string {
-		return unless(sameAccount(stored, wanted), "has other pull secrets or annotations")
+		return unless(sameAccount(stored, wanted), "has other pull secrets, annotations or token settings")
 	}),
 }
 
@@ -41,7 +42,8 @@ func sameAccount(stored, wanted *corev1.ServiceAccount) bool {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(wanted.ImagePullSecrets, func(secret corev1.LocalObjectReference) bool {
-		return !slices.Contains(stored.ImagePullSecrets, secret)
-	})
+	return ptr.Deref(stored.AutomountServiceAccountToken, true) == ptr.Deref(wanted.AutomountServiceAccountToken, true) &&
+		!slices.ContainsFunc(wanted.ImagePullSecrets, func(secret corev1.LocalObjectReference) bool {
+			return !slices.Contains(stored.ImagePullSecrets, secret)
+		})
 }

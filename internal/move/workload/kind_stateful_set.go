@@ -24,8 +24,10 @@ func statefulSetProgress(object *view.Object) Progress {
 	set, wanted := view.As[*appsv1.StatefulSet](object), replicas(object)
 	strategy := set.Spec.UpdateStrategy
 	byHand := strategy.Type == appsv1.OnDeleteStatefulSetStrategyType || strategy.RollingUpdate != nil && strategy.RollingUpdate.Partition != nil && *strategy.RollingUpdate.Partition > 0
+	outdated := set.Status.UpdatedReplicas < set.Status.Replicas
 	return Progress{
 		Wanted: wanted, Available: set.Status.AvailableReplicas,
 		Observed: set.Status.ObservedGeneration >= set.Generation, RolledOut: byHand || set.Status.UpdatedReplicas >= wanted,
+		Outdated: outdated, Paused: outdated && byHand,
 	}
 }

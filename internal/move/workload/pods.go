@@ -2,6 +2,7 @@ package workload
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -44,6 +45,8 @@ type Progress struct {
 	// Trouble is the controller's reason for having too few pods, and Failed is set once it has given up.
 	Trouble string
 	Failed  bool
+	// Outdated is set while some pods run another template, and Paused if its owner is holding the template back.
+	Outdated, Paused bool
 }
 
 // ScaleOf is how many pods a workload asks for. One that does not exist asks for none.
@@ -161,7 +164,7 @@ func Matches(selector *metav1.LabelSelector, set map[string]string) bool {
 // one in the new namespace belongs to others too.
 func (s *Set) inheritDefaultAccount(copied *view.Object) {
 	account, pod := s.Get(Ref{KindServiceAccount, DefaultServiceAccount}), TemplateOf(copied).Spec
-	if account == nil || cmp.Or(pod.ServiceAccountName, DefaultServiceAccount) != DefaultServiceAccount {
+	if account == nil || AccountOf(&pod) != DefaultServiceAccount {
 		return
 	}
 	account = s.withoutPlatformSecrets(account)
@@ -172,4 +175,14 @@ func (s *Set) inheritDefaultAccount(copied *view.Object) {
 			tree.Set(copied.Object, value, slices.Concat(KindOf(copied).Pods.Template, []string{"spec", field})...)
 		}
 	}
+}
+
+// AccountOf names the ServiceAccount that pods run as.
+func AccountOf(pod *corev1.PodSpec) string {
+	return cmp.Or(pod.ServiceAccountName, DefaultServiceAccount)
+}
+
+// SameTemplate reports whether two workloads of one kind start the same pods.
+func SameTemplate(a, b *view.Object) bool {
+	return reflect.DeepEqual(tree.Child(Content(a).Object, KindOf(a).Pods.Template...), tree.Child(Content(b).Object, KindOf(b).Pods.Template...))
 }

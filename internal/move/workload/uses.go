@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,7 +18,7 @@ type Use struct {
 // PodUses lists what a pod needs from its namespace. It may repeat an object.
 func PodUses(by Ref, pod *corev1.PodSpec) []Use {
 	u := uses{by: by}
-	u.add(KindServiceAccount, cmp.Or(pod.ServiceAccountName, DefaultServiceAccount), nil)
+	u.add(KindServiceAccount, AccountOf(pod), nil)
 	u.pullSecrets(pod.ImagePullSecrets)
 	for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {
 		u.container(&container)
