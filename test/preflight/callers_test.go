@@ -49,7 +49,7 @@ var callerScenarios = []scenario{
 		{apply: pod("$FROM/unlinked", "enableServiceLinks: false", "") + pod("$OTHER/far", "", "") + deployment("replicas: 1", "", ""), do: pods(2)},
 		{
 			apply: pod("$FROM/maybe", "", "") + pod("$FROM/surely", "", "args: ['$(AUTH_SERVICE_HOST)']"),
-			want:  "warning: These pods in $FROM get AUTH_SERVICE_HOST and could depend on it: maybe and surely. It is named in the spec of surely.",
+			want:  "warning: These pods in $FROM name AUTH_SERVICE_HOST or its like: surely.",
 		},
 		{bridge: true},
 	}},
@@ -76,7 +76,7 @@ var callerScenarios = []scenario{
 	{"sibling", "a namesake in the target", []step{
 		{
 			apply: service("$FROM/db", "ports: [{port: 5432}]") + service("$TO/db", "ports: [{port: 5432}]") + deployment("", "", "args: ['db:5432']"),
-			want:  "warning Service/$FROM/db: …",
+			want:  "blocker Service/$FROM/db: …",
 		},
 		{apply: service("$FROM/db annotations: {policy.example.com/moving-to: $TO/db}", "ports: [{port: 5432}]")},
 		{apply: service("$FROM/db annotations: {policy.example.com/moving-to: $TO}", "ports: [{port: 5432}]")},
@@ -87,7 +87,7 @@ var callerScenarios = []scenario{
 	}},
 	{"sibling", "an alias of something else in the target", []step{{
 		apply: service("$FROM/db", "ports: [{port: 5432}]") + service("$TO/db", "type: ExternalName, externalName: db.example.com") + deployment("", "", "args: ['db:5432']"),
-		want:  "warning Service/$FROM/db: …",
+		want:  "blocker Service/$FROM/db: …",
 	}}},
 	{"service-export", "an export", []step{
 		{apply: serviceExport("$FROM/other")},

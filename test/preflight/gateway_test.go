@@ -34,9 +34,9 @@ var gatewayScenarios = []scenario{
 		},
 		{apply: object("traefik.io/v1alpha1", "Middleware", "$TO/limit", "spec: {}")},
 	}},
-	{"gateway-route", "a policy on a route that is split", []step{
+	{"guard", "a policy on a route that is split", []step{
 		{apply: attachedRoute("$FROM/site labels: {team: a}", "{matches: [{path: {value: /login}}], "+toAuth+"}, {backendRefs: [{name: web, port: 80}]}") + securityPolicy("$FROM/sso", onRoute("other"))},
-		{apply: securityPolicy("$FROM/sso", onRoute("site")), want: "blocker SecurityPolicy/$FROM/sso: SecurityPolicy $FROM/sso applies to HTTPRoute $FROM/site."},
+		{apply: securityPolicy("$FROM/sso", onRoute("site")), want: "blocker SecurityPolicy/$FROM/sso: SecurityPolicy $FROM/sso applies to HTTPRoute $FROM/site, and nothing like it would in $TO."},
 		{apply: securityPolicy("$TO/sso", onRoute("site")), want: "blocker SecurityPolicy/$FROM/sso: …"},
 		{apply: securityPolicy("$TO/sso", onRoute("site-auth"))},
 		{apply: securityPolicy("$TO/sso", "targetSelectors: [{kind: HTTPRoute, matchLabels: {team: a}}]")},

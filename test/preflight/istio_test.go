@@ -97,7 +97,7 @@ var istioScenarios = []scenario{
 			apply: authorize("$FROM/auth", "targetRefs: [{group: '', kind: Service, name: auth}], "+fromShop),
 			want:  "blocker AuthorizationPolicy/$FROM/auth: AuthorizationPolicy $FROM/auth (ALLOW) guards the pods, and $TO lacks its rules.",
 		},
-		{apply: authorize("$TO/auth", selectsAuth+strings.ReplaceAll(fromShop, "shop", "blog")), want: "blocker AuthorizationPolicy/$FROM/auth: …"},
+		{apply: authorize("$TO/auth", selectsAuth+strings.ReplaceAll(fromShop, "shop", "blog")), want: "blocker AuthorizationPolicy/$FROM/auth: …\nblocker AuthorizationPolicy/$TO/auth: …"},
 		{apply: authorize("$TO/auth", selectsAuth+fromShop)},
 	}},
 	{"istio-inbound", "a stricter target", []step{

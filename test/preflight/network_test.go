@@ -19,8 +19,8 @@ var networkScenarios = []scenario{
 			apply: networkPolicy("$OTHER/db", dbPods+"ingress: [{from: ["+fromOld+"], ports: [{port: 5432}]}]"),
 			want:  "blocker NetworkPolicy/$OTHER/db: NetworkPolicy $OTHER/db lets these pods in from $FROM, but not from $TO.",
 		},
-		{apply: networkPolicy("$OTHER/more", allPods+"ingress: [{from: ["+fromNew+"], ports: [{port: 80}]}]"), want: "blocker NetworkPolicy/$OTHER/db: …"},
-		{apply: networkPolicy("$OTHER/more", allPods+"ingress: [{from: ["+fromNew+"], ports: [{port: 5432}]}]")},
+		{apply: networkPolicy("$OTHER/more", allPods+"ingress: [{from: ["+fromNew+"], ports: [{port: 80}]}]"), want: "blocker NetworkPolicy/$OTHER/db: …\nblocker NetworkPolicy/$OTHER/more: …"},
+		{apply: networkPolicy("$OTHER/more", dbPods+"ingress: [{from: ["+fromNew+"], ports: [{port: 5432}]}]")},
 	}},
 	{"network-policy", "a sibling that lets in its own namespace", []step{
 		{apply: networkPolicy("$FROM/db", dbPods+"ingress: [{from: [{podSelector: {matchLabels: {app: shop}}}]}]")},
@@ -41,7 +41,8 @@ var networkScenarios = []scenario{
 		{
 			// A verbatim copy lets in the new neighbours instead of the old.
 			apply: networkPolicy("$TO/auth", authPods+"ingress: [{from: [{podSelector: {}}]}]"),
-			want:  "blocker NetworkPolicy/$FROM/auth: NetworkPolicy $FROM/auth allows ingress that the policies in $TO do not.",
+			want: "blocker NetworkPolicy/$FROM/auth: NetworkPolicy $FROM/auth allows ingress that the policies in $TO do not.\n" +
+				"blocker NetworkPolicy/$TO/auth: NetworkPolicy $TO/auth allows ingress that the policies in $FROM do not: every pod in $TO.",
 		},
 		{apply: networkPolicy("$TO/auth", authPods+"ingress: [{from: ["+fromOld+"]}]")},
 	}},

@@ -34,7 +34,8 @@ type step struct {
 
 func scenarios() []scenario {
 	return slices.Concat(workloadScenarios, targetScenarios, callerScenarios, networkScenarios, identityScenarios, gitOpsScenarios, istioScenarios,
-		waypointScenarios, gatewayScenarios, referenceScenarios, customRouteScenarios, controllerScenarios, neighbourScenarios, consentScenarios)
+		waypointScenarios, gatewayScenarios, referenceScenarios, customRouteScenarios, controllerScenarios, neighbourScenarios, consentScenarios,
+		gainScenarios, widerScenarios, guardScenarios)
 }
 
 func TestChecks(t *testing.T) {
@@ -108,7 +109,7 @@ func (w *world) requireFindings(want string, findings []preflight.Finding, conte
 func TestEachCheckIsTrippedAndNearlyMissed(t *testing.T) {
 	t.Parallel()
 	// These need other users, clusters, webhooks or a whole plan, and have tests of their own.
-	apart := []string{"unseen", "permissions", "exception-grant", "peer-cluster", "overlap-refused", "unknown-fields", "bridge-balancer", "claim-deletion", "release-data"}
+	apart := []string{"unseen", "permissions", "exception-grant", "peer-cluster", "overlap-refused", "unknown-fields", "bridge-balancer", "claim-deletion", "release-data", "privileges"}
 	tripped, missed := slices.Clone(apart), slices.Clone(apart)
 	for _, s := range scenarios() {
 		for _, st := range s.steps {

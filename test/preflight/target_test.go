@@ -28,8 +28,12 @@ var targetScenarios = []scenario{
 		},
 		// The ServiceAccount is not in the target yet, which must not count as a refusal.
 		{apply: object("v1", "ServiceAccount", "$FROM/auth", "") + deployment("", "serviceAccountName: auth", restricted)},
-		{toNew: true, want: "warning: Namespace $NEW does not exist yet, so no Pod could be tried there."},
-		{toNew: true, paste: true},
+		{toNew: true},
+		{
+			apply: namespace("$FROM labels: {pod-security.kubernetes.io/enforce: restricted}") + deployment("", "", ""), toNew: true,
+			do:   func(w *world) { w.awaitAdmission(w.from, func(_ *corev1.Pod, err error) bool { return err != nil }) },
+			want: `blocker Deployment/$FROM/auth: $NEW refuses a Pod of Deployment $FROM/auth: …violates PodSecurity "restricted:latest"…`,
+		},
 	}},
 	{"quota", "room for one Pod and not for three", []step{
 		{
@@ -66,8 +70,7 @@ var targetScenarios = []scenario{
 		{apply: namespace("$FROM labels: {istio-injection: disabled}")},
 		{apply: namespace("$FROM annotations: {linkerd.io/inject: enabled}"), want: "blocker mesh: $FROM is in a mesh, by linkerd.io/inject, and $TO is not."},
 		{paste: true},
-		{apply: namespace("$FROM labels: {istio.io/dataplane-mode: ambient}"), toNew: true, want: "blocker mesh: …by istio.io/dataplane-mode, and $NEW is not."},
-		{paste: true, toNew: true},
+		{apply: namespace("$FROM labels: {istio.io/dataplane-mode: ambient}"), toNew: true},
 	}},
 	{"namespace-labels", "a target that opts out", []step{
 		{apply: namespace("$FROM labels: {istio.io/rev: stable}") + namespace("$TO labels: {istio-injection: disabled}"), want: "blocker mesh: …"},
@@ -76,10 +79,23 @@ var targetScenarios = []scenario{
 	{"namespace-labels", "Pod Security", []step{
 		{
 			apply: namespace("$FROM labels: {pod-security.kubernetes.io/enforce: baseline}"),
-			want:  "warning pod-security: $FROM enforces the Pod Security level baseline, and $TO does not.",
+			want:  "blocker pod-security: $FROM enforces the Pod Security level baseline, and $TO does not.",
 		},
 		{paste: true},
 		{apply: namespace("$TO labels: {pod-security.kubernetes.io/enforce: restricted}")},
+		{
+			apply: namespace("$TO labels: {pod-security.kubernetes.io/enforce: baseline, pod-security.kubernetes.io/enforce-version: v1.23}"),
+			want:  "blocker pod-security: $FROM enforces the Pod Security level baseline:latest, and $TO does not.",
+		},
+		{paste: true},
+	}},
+	{"namespace-labels", "a node selector", []step{
+		{
+			apply: namespace("$FROM annotations: {scheduler.alpha.kubernetes.io/node-selector: pool=tenants}"),
+			want:  "blocker scheduler.alpha.kubernetes.io/node-selector: $FROM confines its pods by the annotation …=pool=tenants, and $TO does not.",
+		},
+		{paste: true},
+		{toNew: true},
 	}},
 	{"managed-secret", "External Secrets", []step{
 		{apply: object("v1", "Secret", "$FROM/keys", "") + deployment("", "", usesSecret) +

@@ -80,7 +80,7 @@ func TestTheSamePodsMayTalkBeforeDuringAndAfter(t *testing.T) {
 	changedWithout := 0
 	for seed := range uint64(300) {
 		random := rand.New(rand.NewPCG(seed, 1))
-		manifests := []string{object("v1", "Namespace", "/old labels: {kubernetes.io/metadata.name: old, zone: inner}", ""), deployment("old/db", "db"), deployment("new/db", "db")}
+		manifests := []string{object("v1", "Namespace", "/old labels: {kubernetes.io/metadata.name: old, zone: inner}", ""), object("v1", "Namespace", "/new", ""), deployment("old/db", "db"), deployment("new/db", "db")}
 		for number, namespace := range []string{"old", "old", "old", "new", "other"}[random.IntN(3):] {
 			manifests = append(manifests, randomPolicy(random, namespace, number))
 		}

@@ -35,24 +35,26 @@ func loosened(s *stage.State) []stage.Finding {
 func unreleased(s *stage.State, work stage.Work) (pending []stage.Fact) {
 	for _, edit := range work.Edits {
 		ref := workload.Ref{Kind: edit.Key.Kind.Kind, Name: edit.Key.Name}
-		if !ref.Plays(workload.Workload) || edit.Stored == nil || edit.Says == "" || s.Journal.Accepts("rollout:"+ref.In(s.Journal.From).Path()) {
-			continue
-		}
-		released := func(s *stage.State) string {
-			original := s.View.Get(ref.In(s.Journal.From))
-			if workload.ScaleOf(original) == 0 || tree.At[any](original.Object, "status", "observedGeneration") == nil {
-				return ""
-			}
-			if progress := workload.KindOf(original).Pods.Progress(original); !progress.Paused && !progress.Failed && (!progress.Observed || progress.Outdated) {
-				return "the rollout of " + view.Name(original) + " to finish"
-			}
-			return ""
-		}
-		if released(s) != "" {
-			pending = append(pending, released)
+		isCopied := ref.Plays(workload.Workload) && edit.Stored != nil && edit.Says != ""
+		if isCopied && !s.Journal.Accepts("rollout:"+ref.In(s.Journal.From).Path()) && rolledOut(ref)(s) != "" {
+			pending = append(pending, rolledOut(ref))
 		}
 	}
 	return pending
+}
+
+// rolledOut holds too for an old workload whose rollout will not go on by itself. The check rollout has that.
+func rolledOut(ref workload.Ref) stage.Fact {
+	return func(s *stage.State) string {
+		original := s.View.Get(ref.In(s.Journal.From))
+		if workload.ScaleOf(original) == 0 || tree.At[any](original.Object, "status", "observedGeneration") == nil {
+			return ""
+		}
+		if progress := workload.KindOf(original).Pods.Progress(original); !progress.Paused && !progress.Failed && (!progress.Observed || progress.Outdated) {
+			return "the rollout of " + view.Name(original) + " to finish"
+		}
+		return ""
+	}
 }
 
 // returning returns what the guards find with the sides swapped. A rollback is often urgent, so it passes over what

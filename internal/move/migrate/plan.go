@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
+
+	"github.com/prometheus/common/model"
 
 	"example.com/handover/internal/move/carry"
 	"example.com/handover/internal/move/export"
@@ -70,8 +73,24 @@ func (p *Plan) notef(format string, args ...any) {
 	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
 }
 
+// lastOfRollout is how long a plan waits for a rollout, as when a pipeline deploys and then moves.
+const lastOfRollout = model.Duration(10 * time.Second)
+
 // Plan works out the move, or the rest of one that has begun. It writes nothing.
-func (m *Mover) Plan(ctx context.Context) (*Plan, error) { return m.plan(ctx, false) }
+func (m *Mover) Plan(ctx context.Context) (*Plan, error) {
+	plan, err := m.plan(ctx, false)
+	if err != nil || !slices.ContainsFunc(preflight.Blocking(plan.Findings), func(f preflight.Finding) bool { return f.ID == "rollout" }) {
+		return plan, err
+	}
+	r := m.reader(plan.journal)
+	r.Timeout = min(r.Timeout, lastOfRollout)
+	for _, line := range plan.Workloads {
+		if r.Await(ctx, rolledOut(line.Ref)) != nil {
+			return plan, context.Cause(ctx)
+		}
+	}
+	return m.plan(ctx, false)
+}
 
 // Export plans a move by commits. Unless the plan is blocked, it returns a folder for each commit.
 func (m *Mover) Export(ctx context.Context) (*Plan, export.Files, error) {

@@ -83,7 +83,6 @@ func TestThePlanListsWhatEachStageWrites(t *testing.T) {
 	p := previewMove(stateOf(t, Bridge, application))
 	require.NoError(t, p.blocked())
 	assert.Equal(t, []string{
-		"deploy: create Namespace new unless it exists",
 		"deploy: create ConfigMap new/settings",
 		"deploy: create Service new/web",
 		"deploy: create Deployment new/web",

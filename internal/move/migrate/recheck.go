@@ -54,20 +54,19 @@ func isHalfForwarded(s *stage.State) bool {
 // recheck finds the blockers that have come up since preflight: a move may rest for days, and
 // a sync that was paused may have been resumed.
 func (m *Mover) recheck(s *stage.State, plan *Plan) {
+	j, scope := s.Journal, preflight.Resuming
 	if isHalfForwarded(s) {
-		return
-	}
-	scope := preflight.Resuming
-	if s.Journal.Done(stage.Forward) && s.OldForwards() || len(s.Journal.Members) == 0 && !s.Journal.Unverified && s.Journal.Done(stage.Forward) {
+		scope = preflight.Guards
+	} else if j.Done(stage.Forward) && (s.OldForwards() || len(j.Members) == 0 && !j.Unverified) {
 		scope = preflight.Forwarded
 	}
 	input := inputOf(s, scope)
 	input.Peers = m.Connect.Peers(m.PeerContexts)
-	found := troubles(s, input)
-	plan.Findings = append(plan.Findings, slices.DeleteFunc(found, func(f preflight.Finding) bool {
+	plan.Findings = append(plan.Findings, slices.DeleteFunc(troubles(s, input), func(f preflight.Finding) bool {
 		// Once the copies run, an old workload that has been deleted is no reason to stop.
-		isGone := f.ID == "workload" && (f.Subject == "" || strings.HasPrefix(f.Subject, workload.KindService+"/")) && s.Journal.Done(stage.Deploy)
-		return isGone || !f.Final && s.Journal.Accepts(f.Key()) // What was accepted at the start is not shown again.
+		isGone := f.ID == "workload" && (f.Subject == "" || strings.HasPrefix(f.Subject, workload.KindService+"/")) && j.Done(stage.Deploy)
+		isForLater := scope == preflight.Guards && !f.IsNamedIn(s.Accept) // The next switch reports it.
+		return isGone || isForLater || !f.Final && j.Accepts(f.Key())     // What was accepted at the start is not shown again.
 	})...)
 	plan.approval.Accepted = append(plan.approval.Accepted, preflight.Accept(plan.Findings, s.Accept)...)
 }

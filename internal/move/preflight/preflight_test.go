@@ -47,7 +47,7 @@ func TestAcceptPassesOneFindingByKeyOrAllByID(t *testing.T) {
 }
 
 func TestAMisspeltIDIsRefused(t *testing.T) {
-	assert.ErrorContains(t, CheckAccepted([]string{"kedda"}), `--accept "kedda": no check has that id; use one of argo-cd, `)
+	assert.ErrorContains(t, CheckAccepted([]string{"kedda"}), `--accept "kedda": no check has that id; use one of adoption, argo-cd, `)
 }
 
 func TestFindingsArePrintedAsText(t *testing.T) {
