@@ -213,6 +213,7 @@ func TestAServiceEntryIsCarriedWithItsTLS(t *testing.T) {
 	carried := c.Kubectl(t.Context(), "", "get", "destinationrule", "pay-tls", "--namespace", w.to, "-o", "jsonpath={.spec.trafficPolicy.tls.mode} {.spec.exportTo}")
 	assert.Equal(t, `SIMPLE ["."]`, carried.Stdout)
 	w.rollBack()
+	w.must(w.handover(c.Access, "cleanup", "--remove-alias", "--yes"))
 	assert.Empty(t, w.listed("destinationrules,serviceentries", w.to))
 }
 

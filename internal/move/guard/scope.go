@@ -65,7 +65,7 @@ func labelTests(field string, node tree.Node) (tests []func(Subject) bool) {
 	}
 	for inner, value := range node {
 		if labelField.MatchString(inner) && isCondition(inner, value) {
-			written[inner] = value
+			written[inner] = orEmpty(value)
 		}
 	}
 	for _, value := range written {
