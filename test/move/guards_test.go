@@ -51,7 +51,7 @@ const denyAll = "{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadat
 func TestAnEditThatWouldGainPausesTheMove(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ patch, id, says string }{
-		"a Secret of the target":   {`{"containers":[{"name":"main","envFrom":[{"secretRef":{"name":"theirs","optional":true}}]}]}`, "target-only", "names Secret theirs, which only"},
+		"a Secret of the target":   {`{"containers":[{"name":"main","envFrom":[{"secretRef":{"name":"theirs","optional":true}}]}]}`, "target-only,differences", "names Secret theirs, which only"},
 		"an account of the target": {`{"serviceAccountName":"deployer"}`, "rbac-gain,privileges", "/deployer do what"},
 		"a wider security context": {`{"containers":[{"name":"main","securityContext":{"privileged":true}}]}`, "privileges", "have gained privileged."},
 	} {
