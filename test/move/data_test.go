@@ -304,5 +304,5 @@ func TestNoAcceptLetsAMoveBeginThatCannotEnd(t *testing.T) {
 		assert.Contains(t, s.expectOf(name, 1, "plan", acceptAll).stdout, says)
 	}
 	s.create(s.to, "{apiVersion: v1, kind: Secret, metadata: {name: gone}}")
-	s.expect(0, "move", "--accept=workload")
+	s.expect(0, "move", "--accept=target-only")
 }

@@ -30,7 +30,7 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 func TestAVersionThatNeverGetsReadyTakesNoTraffic(t *testing.T) {
 	t.Parallel()
 	s := newScene(t)
-	s.create(s.to, workloadOf("auth", "example.com/never-ready:2"))
+	s.create(s.to, workloadOf("auth", "example.com/auth:never-ready"))
 	cluster.Eventually(t, "the pod has failed to pull", func(ctx context.Context) error {
 		if pods := s.Kubectl(ctx, "", "get", "pods", "-n", s.to); !strings.Contains(pods.Stdout, "ImagePullBackOff") {
 			return fmt.Errorf("pods: %s", pods.Stdout)

@@ -144,7 +144,7 @@ func TestOnlyAReleasedTemplateIsCopied(t *testing.T) {
 	s.template(`{"containers":[{"name":"main","image":"example.com/auth:unreleased"}]}`)
 	assert.Contains(t, s.expect(1, "move").stdout, "BLOCKER rollout:Deployment/"+s.from+"/auth")
 
-	s.template(`{"containers":[{"name":"main","image":"example.com/never-ready:2"}]}`)
+	s.template(`{"containers":[{"name":"main","image":"example.com/auth:never-ready"}]}`)
 	s.mustKubectl("rollout", "resume", "deployment/auth", "-n", s.from)
 	assert.Contains(t, s.expect(1, "move", "--timeout=2s").stderr, "waiting for the rollout of Deployment "+s.from+"/auth to finish")
 	assert.Equal(t, "example.com/auth:1", s.deployment(s.to, "auth").Spec.Template.Spec.Containers[0].Image)

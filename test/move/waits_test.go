@@ -36,7 +36,7 @@ func TestAWaitWatchesAndEndsWhenTheRolloutHasFailed(t *testing.T) {
 	t.Parallel()
 	readsUntilFailure := func(deadline string) int {
 		s := emptyScene(t, c).start(workloadOf("auth", "example.com/auth:1"))
-		s.create(s.to, strings.Replace(workloadOf("auth", "example.com/never-ready:2"), "spec:\n", "spec:\n  progressDeadlineSeconds: "+deadline+"\n", 1))
+		s.create(s.to, strings.Replace(workloadOf("auth", "example.com/auth:never-ready"), "spec:\n", "spec:\n  progressDeadlineSeconds: "+deadline+"\n", 1))
 		take := s.countRequests()
 		got := s.expect(1, "move").stderr
 		assert.Contains(t, got, "the rollout has failed")

@@ -98,11 +98,11 @@ var gainScenarios = []scenario{
 	{"rollout", "paused, and unfinished", []step{
 		{apply: deployment("replicas: 1", "", ""), do: pods(1)},
 		{
-			apply: deployment("replicas: 1, paused: true", "", "image: 'example.com/never-ready:2'"),
+			apply: deployment("replicas: 1, paused: true", "", "image: 'example.com/auth:never-ready'"),
 			want:  "blocker Deployment/$FROM/auth: The rollout of Deployment $FROM/auth is paused, or held back.",
 		},
 		{
-			apply: deployment("replicas: 1", "", "image: 'example.com/never-ready:2'"),
+			apply: deployment("replicas: 1", "", "image: 'example.com/auth:never-ready'"),
 			do:    shell("kubectl wait deployment/auth --namespace $FROM --for 'jsonpath={.status.replicas}=2'"),
 			want:  "blocker Deployment/$FROM/auth: The rollout of Deployment $FROM/auth is unfinished.",
 		},
@@ -231,4 +231,14 @@ func TestACertificateIsAdoptedOnlyFromTheSameIssuer(t *testing.T) {
 	}
 	issued("$TO/keys", authority, true)(w)
 	assert.False(t, w.plan(c.Access).Blocked)
+}
+
+func TestABridgeDoesNotBecomeAnAliasThatEndsAnExport(t *testing.T) {
+	t.Parallel()
+	w := newWorldIn(t, secondCluster(t))
+	w.apply(deployment("replicas: 1", "", ""))
+	w.must(w.move("--forward", "bridge"))
+	w.apply(serviceExport("$FROM/auth"))
+	assert.Contains(t, w.handover(w.cluster.Access, "cleanup", "--to-alias", "--yes").Stderr, "An alias cannot be exported")
+	w.must(w.handover(w.cluster.Access, "cleanup", "--to-alias", "--yes", "--accept", "service-export"))
 }

@@ -41,6 +41,20 @@ func Preview(s *stage.State) (carried, forOwners []Translated) {
 	return show(append(t.founding, made...)), show(t.forOwners)
 }
 
+// Outdated names what the move has carried and is about to delete, since its source has gone.
+func Outdated(s *stage.State) (keys []view.Key) {
+	if len(s.Journal.Carried) == 0 {
+		return nil
+	}
+	s = s.Aside()
+	for _, effect := range s.Simulate(Over(s)) {
+		if effect.Changes() && s.View.Get(effect.Key) == nil {
+			keys = append(keys, effect.Key)
+		}
+	}
+	return keys
+}
+
 func show(all []translation) (shown []Translated) {
 	for _, t := range all {
 		shown = append(shown, Translated{

@@ -60,6 +60,9 @@ func (m *Mover) journalToClean(ctx context.Context) (*journal.Journal, error) {
 func (m *Mover) planCleanup(ctx context.Context, s *stage.State, options CleanupOptions) *preview {
 	correct(s)
 	p := newPreview(s)
+	if options.ToAlias && !options.RemoveAlias {
+		p.add("cleanup", requireAliasKeepsRules(s))
+	}
 	p.add("cleanup", options.lead(p.state))
 	// An alias does not rest on the mirror, and so is a way out of a stale one.
 	if !options.ToAlias && slices.ContainsFunc(s.Fork().Simulate(copies.DeleteIdle(s, idleSide(s.Journal))), stage.Effect.Changes) {

@@ -29,7 +29,10 @@ func inputOf(s *stage.State, scope preflight.Scope) preflight.Input {
 // namespace can answer gets that object as its fix.
 func runChecks(s *stage.State, input preflight.Input) []preflight.Finding {
 	carried, forOwners := carry.Preview(s)
-	input.Carried = carried
+	input.View, input.Carried = s.View.Fork(), carried
+	for _, key := range carry.Outdated(s) {
+		input.View.Delete(key)
+	}
 	findings := slices.DeleteFunc(preflight.Run(input), func(f preflight.Finding) bool {
 		// The step deploy removes the Service that an earlier rollback left to hold an address.
 		name, isService := strings.CutPrefix(f.Subject, workload.KindService+"/"+s.Journal.From+"/")
@@ -106,4 +109,19 @@ func troubles(s *stage.State, input preflight.Input) (found []preflight.Finding)
 		found = append(found, f)
 	}
 	return found
+}
+
+// requireAliasKeepsRules makes the checks that a move passed only because it chose a bridge.
+func requireAliasKeepsRules(s *stage.State) (w stage.Work) {
+	if j := s.Journal; j.Phase != journal.Moved || j.Forward != Bridge {
+		return w
+	}
+	input := inputOf(s.Aside(), preflight.Aliasing)
+	input.Forward = Alias
+	for _, f := range preflight.Blocking(preflight.Run(input)) {
+		if !f.IsNamedIn(s.Accept) {
+			w.Obstacles = append(w.Obstacles, f)
+		}
+	}
+	return w
 }

@@ -136,7 +136,7 @@ var checks = []check{
 		when:  beforeCopying,
 	},
 	{id: gateway.AcceptStaying, about: "Gateway API routes", canBlock: true, run: checkGatewayRoutes, wholeSet: true},
-	{id: "custom-route", about: "the controllers' own kinds of route", canBlock: true, run: checkCustomRoutes, ofService: true},
+	{id: "custom-route", about: "the controllers' own kinds of route", canBlock: true, run: checkCustomRoutes, ofAlias: true, ofService: true},
 	{id: "consumers", about: "who names the Service", run: checkConsumers, ofService: true},
 	{id: "pod-address", about: "who names a Pod's address", run: checkPodAddress, ofService: true},
 	{id: "service-variables", about: "who reads the Service's variables", run: checkServiceVariables, wholeSet: true},
@@ -171,7 +171,7 @@ var checks = []check{
 		reads: []string{workload.KindDeployment, workload.KindServiceAccount},
 	},
 
-	{id: "istio-routing", about: "Istio's rules for the old host", canBlock: true, run: checkIstioRouting, wholeSet: true},
+	{id: "istio-routing", about: "Istio's rules for the old host", canBlock: true, run: checkIstioRouting, ofAlias: true, wholeSet: true},
 	{
 		id: "istio-identity", about: "who pins the pods' mesh identity", canBlock: true, run: checkIstioIdentity, wholeSet: true,
 		reads: []string{workload.KindDeployment},
@@ -189,7 +189,7 @@ var checks = []check{
 		reads: []string{workload.KindDeployment},
 	},
 	{
-		id: "istio-sidecar", about: "Istio Sidecars", canBlock: true, run: checkIstioSidecars,
+		id: "istio-sidecar", about: "Istio Sidecars", canBlock: true, run: checkIstioSidecars, ofAlias: true,
 		reads: []string{workload.KindDeployment},
 	},
 	{id: "istio-export", about: "what Istio shows to each namespace", canBlock: true, run: checkIstioExports, wholeSet: true},
@@ -197,6 +197,6 @@ var checks = []check{
 		id: "istio-waypoint", about: "the waypoint", canBlock: true, run: checkIstioWaypoint, guards: bothWays,
 		reads: []string{workload.KindDeployment},
 	},
-	{id: "service-export", about: "multi-cluster Services", canBlock: true, run: checkServiceExport, ofService: true},
+	{id: "service-export", about: "multi-cluster Services", canBlock: true, run: checkServiceExport, ofAlias: true, ofService: true},
 	{id: "peer-cluster", about: "the other clusters", canBlock: true, run: checkPeers, wholeSet: true},
 }

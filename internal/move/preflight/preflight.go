@@ -77,6 +77,8 @@ type check struct {
 	when  period
 	// guards is set for a check that keeps anyone from gaining by the move. It is made again before each switch.
 	guards ways
+	// ofAlias is set for a check of the rules that a bridge keeps in force and an alias does not.
+	ofAlias bool
 	// liveOnly is set when a move by commits is not affected.
 	liveOnly bool
 	// last is set for a check that runs after the others, to share their lists and leave out what they found.

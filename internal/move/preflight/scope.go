@@ -20,6 +20,8 @@ const (
 	Guards
 	// Returning is Guards for a rollback. The input has the sides swapped, and the journal as it is.
 	Returning
+	// Aliasing is for a bridge that is to become an alias.
+	Aliasing
 )
 
 // period is how far into a move a check still matters. The zero value is until it forwards.
@@ -47,6 +49,7 @@ func (in *Input) includes(c check) bool {
 		LiveEdits:  c.when == atEveryEdit,
 		Guards:     c.guards != 0,
 		Returning:  c.guards == bothWays,
+		Aliasing:   c.ofAlias,
 	}[in.Scope]
 }
 
