@@ -2,6 +2,7 @@ package preflight
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,7 +17,8 @@ import (
 func checkTargetOnly(m *move) {
 	theirs := m.usedByAdopted()
 	report := func(use workload.Use, found string) {
-		if _, paired := journal.Entry(m.Journal.Copies, use.Ref); !paired && !theirs.Has(use.Ref) {
+		_, copied := journal.Entry(m.Journal.Copies, use.Ref)
+		if _, compared := m.Journal.Bases[use.String()]; !copied && !compared && !theirs.Has(use.Ref) {
 			m.report(Finding{
 				Severity: Blocker, Subject: use.In(m.To).Path(),
 				Found:  fmt.Sprintf("%s %s/%s names %s %s, %s.", use.By.Kind, m.From, use.By.Name, use.Kind, use.Name, found),
@@ -69,17 +71,21 @@ func (m *move) usedByAdopted() sets.Set[workload.Ref] {
 	return used
 }
 
-// holdsMoreThere is for a Secret that the move would adopt as a certificate that is as good. That is enough for a
-// route, and a pod can read it.
+// holdsMoreThere reports whether pods could read in the target's ConfigMap or Secret what they cannot in their own. A
+// certificate that is as good is enough for a route, and not always for a pod.
 func (m *move) holdsMoreThere(ref workload.Ref) bool {
-	if ref.Kind != workload.KindSecret || m.Get(ref) == nil {
+	if ref.Kind != workload.KindSecret && ref.Kind != workload.KindConfigMap || m.Get(ref) == nil {
 		return false
 	}
-	there := m.view.Aside().Get(ref.In(m.To))
-	if there == nil || m.owns(there) || workload.SameBody(there, m.Get(ref)) || workload.Unfit(there, m.Get(ref)) != "" {
+	here, there := m.Get(ref), m.view.Aside().Get(ref.In(m.To))
+	switch {
+	case there == nil || m.owns(there) || m.IsMadeByPlatform(ref):
 		return false
+	case workload.Unfit(there, here) != "":
+		return m.Scope != Everything // A first plan has that as an obstacle.
 	}
-	return !workload.AddsNothing(view.Shared[*corev1.Secret](there), view.Shared[*corev1.Secret](m.Get(ref)))
+	return ref.Kind == workload.KindSecret && !reflect.DeepEqual(workload.Body(there)["data"], workload.Body(here)["data"]) &&
+		!workload.AddsNothing(view.Shared[*corev1.Secret](there), view.Shared[*corev1.Secret](here))
 }
 
 // extraPullSecrets are those that the pods would get from their account in the target alone.
