@@ -3,6 +3,7 @@
 package netpolicy
 
 import (
+	"net/netip"
 	"slices"
 
 	networkingv1 "k8s.io/api/networking/v1"
@@ -10,10 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 )
 
-// Pod is one end of a connection.
+// Pod is one end of a connection. One with an Address is a host outside the cluster, and has nothing else.
 type Pod struct {
 	Namespace string
 	Labels    map[string]string
+	Address   netip.Addr
 }
 
 // Network is a cluster's policies, and the labels of its namespaces by name.
@@ -54,12 +56,20 @@ func hasPort(ports []networkingv1.NetworkPolicyPort, port int) bool {
 
 func (n Network) hasPeer(peers []networkingv1.NetworkPolicyPeer, own string, pod Pod) bool {
 	return len(peers) == 0 || slices.ContainsFunc(peers, func(peer networkingv1.NetworkPolicyPeer) bool {
+		if pod.Address.IsValid() {
+			return peer.IPBlock != nil && inBlock(peer.IPBlock, pod.Address)
+		}
 		inNamespace := pod.Namespace == own
 		if peer.NamespaceSelector != nil {
 			inNamespace = matches(peer.NamespaceSelector, n.Namespaces[pod.Namespace])
 		}
 		return peer.IPBlock == nil && inNamespace && (peer.PodSelector == nil || matches(peer.PodSelector, pod.Labels))
 	})
+}
+
+func inBlock(block *networkingv1.IPBlock, address netip.Addr) bool {
+	contains := func(cidr string) bool { return netip.MustParsePrefix(cidr).Contains(address) }
+	return contains(block.CIDR) && !slices.ContainsFunc(block.Except, contains)
 }
 
 func matches(selector *metav1.LabelSelector, set map[string]string) bool {
