@@ -1,12 +1,14 @@
 package survey
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"example.com/handover/internal/move/view"
@@ -87,10 +89,11 @@ func eachKind(v *view.View, where string, read func(aside *view.View, kind schem
 	return slices.Concat(lists...)
 }
 
-// NamespaceLabels gives a namespace that does not exist yet, or cannot be read, the one label that each has.
+// NamespaceLabels gives a namespace that does not exist yet, or cannot be read, the one label that the server gives each.
 func NamespaceLabels(v *view.View, name string) map[string]string {
-	if namespace := view.Get[*corev1.Namespace](v, "", name); namespace != nil && len(namespace.Labels) > 0 {
-		return namespace.Labels
+	known := cmp.Or(view.Get[*corev1.Namespace](v, "", name), &corev1.Namespace{}).Labels
+	if known[corev1.LabelMetadataName] == name {
+		return known
 	}
-	return map[string]string{corev1.LabelMetadataName: name}
+	return labels.Merge(known, labels.Set{corev1.LabelMetadataName: name})
 }
