@@ -111,7 +111,7 @@ func (w *Webhook) roll(ctx context.Context, options WebhookOptions) error {
 	})
 }
 
-// Uninstall removes what helm uninstall would, and returns once the API server no longer calls the webhook.
+// Uninstall removes what helm uninstall --no-hooks would, and returns once the API server no longer calls the webhook.
 func (w *Webhook) Uninstall(ctx context.Context) error {
 	err := w.retire(ctx, nil)
 	w.Replicas, w.objects = nil, nil

@@ -17,9 +17,9 @@ const tlsSecret = "local-tls"
 
 // render returns the chart's objects, changed only so that the API server calls loopback.
 func (w *Webhook) render(ctx context.Context, options WebhookOptions) ([]*unstructured.Unstructured, error) {
-	var args []string
+	args := []string{"--no-hooks"}
 	if !options.CertManager {
-		args = []string{"--set=tls.secretName=" + tlsSecret, "--set-file=tls.caBundle=" + w.cluster.pki("ca.crt")}
+		args = append(args, "--set=tls.secretName="+tlsSecret, "--set-file=tls.caBundle="+w.cluster.pki("ca.crt"))
 		if err := w.RenewCertificate(ctx); err != nil {
 			return nil, err
 		}

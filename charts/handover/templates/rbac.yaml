@@ -54,7 +54,7 @@ rules:
   - apiGroups: [policy.example.com]
     resources: [exceptionrecords]
     verbs: [get, list, watch, create, update, patch, delete]
-  # A move that is over is kept for as long as a record.
+  # A move that is over is kept for as long as a record. One that is not says how its bridges are ended.
   - apiGroups: [policy.example.com]
     resources: [moves]
     verbs: [list, delete]
@@ -81,6 +81,11 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [get, list, watch, create, update]
+  # The list of bridges, which holds up an uninstall. An apply creates it by name.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [handover-bridges]
+    verbs: [get, create, patch, delete]
 {{- range list "ClusterRole" "Role" }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

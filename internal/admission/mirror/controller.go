@@ -23,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"example.com/handover/internal/shared/bridge"
 	"example.com/handover/internal/shared/kube"
@@ -33,8 +34,8 @@ const (
 	firstRetry, slowestRetry = 20 * time.Millisecond, 5 * time.Second
 )
 
-// Run keeps every bridge true until the context ends, and tells lag how it fares.
-func Run(ctx context.Context, config *rest.Config, log logr.Logger, lag *Lag) error {
+// Run keeps every bridge true until the context ends, and tells lag how it fares. It lists the bridges in namespace.
+func Run(ctx context.Context, config *rest.Config, namespace string, log logr.Logger, lag *Lag) error {
 	config = rest.CopyConfig(config)
 	config.WarningHandlerWithContext = rest.NoWarnings{} // Each use of v1 Endpoints would log that they are deprecated.
 	mgr, err := manager.New(config, manager.Options{
@@ -51,11 +52,7 @@ func Run(ctx context.Context, config *rest.Config, log logr.Logger, lag *Lag) er
 		return err
 	}
 	events := router{mgr.GetCache()}
-	err = builder.ControllerManagedBy(mgr).Named("bridge").
-		WithOptions(controller.Options{
-			MaxConcurrentReconciles: workers, SkipNameValidation: new(true),
-			RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry, slowestRetry),
-		}).
+	err = newController(mgr, "bridge", workers).
 		Watches(&corev1.Service{}, handler.EnqueueRequestsFromMapFunc(events.ofService)).
 		Watches(&discoveryv1.EndpointSlice{}, handler.EnqueueRequestsFromMapFunc(events.ofSlice)).
 		Watches(&endpoints{}, &handler.EnqueueRequestForObject{}).
@@ -63,5 +60,24 @@ func Run(ctx context.Context, config *rest.Config, log logr.Logger, lag *Lag) er
 	if err != nil {
 		return err
 	}
+	theRoster := []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: namespace, Name: rosterName}}}
+	err = newController(mgr, "roster", 1).
+		Watches(&corev1.Service{}, handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []reconcile.Request { return theRoster })).
+		// The last bridge may have ended while no replica ran.
+		WatchesRawSource(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+			queue.Add(theRoster[0])
+			return nil
+		})).
+		Complete(&roster{cached: mgr.GetCache(), live: mgr.GetAPIReader(), writer: mgr.GetClient()})
+	if err != nil {
+		return err
+	}
 	return mgr.Start(ctx)
+}
+
+func newController(mgr manager.Manager, name string, workers int) *builder.Builder {
+	return builder.ControllerManagedBy(mgr).Named(name).WithOptions(controller.Options{
+		MaxConcurrentReconciles: workers, SkipNameValidation: new(true),
+		RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](firstRetry, slowestRetry),
+	})
 }
