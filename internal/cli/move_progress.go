@@ -33,6 +33,7 @@ func newProgress(a *app) *progress {
 func (p *progress) Begin(step string) { p.step, p.waiting, p.began = step, "", p.app.now() }
 
 func (p *progress) Waiting(what string) {
+	what = p.app.secrets.Hide(what) // Before the line is cut to the terminal's width.
 	line := fmt.Sprintf("◎ %s (%s): waiting for %s", p.step, p.elapsed(time.Second), text.Line(what))
 	if p.step == "" {
 		line = "◎ waiting for " + text.Line(what)

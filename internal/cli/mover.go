@@ -28,7 +28,8 @@ func (a *app) mover(f *moveFlags, args []string, validate func(*migrate.Settings
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(moverGCPercent)
 	}
-	ctx := f.cmd.Context()
+	ctx, progress := f.cmd.Context(), newProgress(a) // It needs the terminal itself.
+	a.hideSecrets(f.cmd, settings)
 	c, err := a.connectToSurvey(ctx)
 	if err != nil {
 		return nil, err
@@ -38,7 +39,7 @@ func (a *app) mover(f *moveFlags, args []string, validate func(*migrate.Settings
 		return nil, err
 	}
 	return &migrate.Mover{
-		Settings: *settings, Client: c, Progress: newProgress(a), Now: a.now, Holder: holder(),
+		Settings: *settings, Client: a.secrets.Learning(c), Secrets: a.secrets, Progress: progress, Now: a.now, Holder: holder(),
 		Context:  cmp.Or(*a.connection.Context, kubeconfig.CurrentContext),
 		Connect:  a.connector(ctx),
 		LockTerm: 10 * time.Second, GateRetry: time.Second,

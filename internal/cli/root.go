@@ -11,6 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"example.com/handover/internal/move/secret"
 )
 
 // app is what every verb shares.
@@ -18,6 +20,8 @@ type app struct {
 	genericiooptions.IOStreams
 	connection *genericclioptions.ConfigFlags
 	now        func() time.Time
+	// secrets is set by the verbs of a move.
+	secrets *secret.Values
 }
 
 func verbs(a *app) []*cobra.Command {
@@ -42,7 +46,7 @@ func Run(ctx context.Context, args []string, streams genericiooptions.IOStreams)
 	root := newRootCommand(args[0], streams)
 	root.SetArgs(args[1:])
 	ran, err := root.ExecuteContextC(ctx)
-	return exitCode(ran, err, streams.ErrOut)
+	return exitCode(ran, err, root.ErrOrStderr())
 }
 
 func newRootCommand(program string, streams genericiooptions.IOStreams) *cobra.Command {

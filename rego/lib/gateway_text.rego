@@ -60,4 +60,14 @@ _conditions(conditions) := "" if {
 
 _condition(key, value) := concat(" ", [key, trim_prefix(value, "=")]) if {
 	key == "method"
+} else := concat("", [key, substring(value, 0, 1), "(hidden)"]) if {
+	_may_be_credential(key, value)
 } else := concat("", [key, value])
+
+# The webhook reads no Secret, and its words reach logs, Events and other tenants.
+_may_be_credential(key, _) if regex.match(`(?i)auth|token|key|secret|pass|cookie|sig|verif|credential|session`, key)
+
+_may_be_credential(_, value) if {
+	some run in regex.find_n(`[\w+-]{16,}`, value, -1)
+	regex.match(`\d`, run)
+}

@@ -40,6 +40,7 @@ func TestGatewayAPI(t *testing.T) {
 	t.Run("by default", func(t *testing.T) {
 		t.Run("consent", httpRoutes.testConsent)
 		t.Run("a ListenerSet", testListenerSet)
+		t.Run("a credential in a match", testCredentialIsNotRepeated)
 		t.Run("a set that check passes", testAPassedSetIsAdmittedInEveryOrder)
 		t.Run("an exception and its record", testRouteException)
 		t.Run("a label counts at once", testRouteOfALabelledNamespace)

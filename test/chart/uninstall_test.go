@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -36,13 +35,9 @@ func installWithHelm(t *testing.T, program string) *helmRelease {
 	require.NoError(t, r.helm("package", cluster.ChartDir(), "--destination", dir).Err)
 	c.Shell(t, dir, "tar -xzf handover-*.tgz")
 
-	url := r.kubectl("get", "validatingwebhookconfiguration", "handover", "--output=jsonpath={.webhooks[0].clientConfig.url}")
-	path := filepath.Join(r.chart, "templates", "_webhook.tpl")
-	template, err := os.ReadFile(path)
-	require.NoError(t, err)
-	byService := regexp.MustCompile(`service: \{.*`)
-	require.Regexp(t, byService, string(template))
-	require.NoError(t, os.WriteFile(path, byService.ReplaceAll(template, []byte("url: "+url)), 0o600))
+	onLoopback := r.kubectl("get", "validatingwebhookconfiguration", "handover", "--output=jsonpath={.webhooks}")
+	require.NoError(t, os.WriteFile(filepath.Join(r.chart, "templates", "webhook-configuration.yaml"), []byte(
+		"apiVersion: admissionregistration.k8s.io/v1\nkind: ValidatingWebhookConfiguration\nmetadata: {name: handover}\nwebhooks: "+onLoopback), 0o600))
 	require.NoError(t, r.helm("install", "handover", r.chart, "--take-ownership", "--set=tls.secretName=local-tls", "--set-file=tls.caBundle=-").Err)
 	return r
 }

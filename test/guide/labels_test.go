@@ -16,6 +16,6 @@ import (
 func TestStepsPhasesAndAcceptKeysCanBeLookedUp(t *testing.T) {
 	explained := strings.Split(readPage(t, "docs/output.md").code(), "\n")
 	phases := []string{string(journal.Moving), string(journal.Moved), string(journal.RollingBack), string(journal.RolledBack)}
-	keys := []string{stage.AcceptDifferences, stage.AcceptCapacity, forward.AcceptExternalAddress, gateway.AcceptStaying}
+	keys := []string{stage.AcceptDifferences, stage.AcceptCapacity, stage.AcceptSecretValue, forward.AcceptExternalAddress, gateway.AcceptStaying}
 	assert.Subset(t, explained, slices.Concat(stage.Steps(), phases, keys))
 }

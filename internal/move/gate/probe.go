@@ -11,6 +11,8 @@ import (
 	"net/http"
 	"net/url"
 	"time"
+
+	"example.com/handover/internal/move/secret"
 )
 
 const (
@@ -42,7 +44,15 @@ func ParseURL(raw string) (*url.URL, error) {
 }
 
 // shown leaves out the parts of a URL that hold credentials, since a halt is written to the journal.
-func shown(u *url.URL) string { return u.Scheme + "://" + u.Host + u.EscapedPath() }
+func shown(u *url.URL) string {
+	return u.Scheme + "://" + u.Host + secret.WithoutTokens(u.EscapedPath())
+}
+
+// IsPlain reports whether a URL has no part that may be a credential.
+func IsPlain(raw string) bool {
+	u, err := ParseURL(raw)
+	return err == nil && u.User == nil && u.RawQuery == "" && u.Fragment == "" && secret.WithoutTokens(u.Path) == u.Path
+}
 
 // cause strips the URL from a client's error.
 func cause(err error) error {

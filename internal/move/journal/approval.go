@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"example.com/handover/internal/move/gate"
+	"example.com/handover/internal/move/secret"
 )
 
 // Approval is what someone agreed to when they ran a verb. The API server lets approvals only be added, each in its
@@ -40,6 +41,22 @@ type Gates struct {
 	Probes     []gate.Probe   `json:"probes,omitempty"`
 	Prometheus string         `json:"prometheus,omitempty"`
 	Queries    []gate.Query   `json:"queries,omitempty"`
+}
+
+// Without leaves out the gates that hold a Secret's value, and hides any in the reason.
+func (a Approval) Without(secrets *secret.Values) Approval {
+	holds := func(texts ...string) bool {
+		return slices.ContainsFunc(texts, func(text string) bool { return secrets.Hide(text) != text })
+	}
+	// A resumed move takes all of its probes, or all of its queries, from one place.
+	if slices.ContainsFunc(a.Gates.Probes, func(probe gate.Probe) bool { return holds(probe.URL, probe.Expect) }) {
+		a.Gates.Probes = nil
+	}
+	if holds(a.Gates.Prometheus) || slices.ContainsFunc(a.Gates.Queries, func(query gate.Query) bool { return holds(query.Query, query.Name) }) {
+		a.Gates.Prometheus, a.Gates.Queries = "", nil
+	}
+	a.Reason = secrets.Hide(a.Reason)
+	return a
 }
 
 // Claims are the parts of a released journal that nobody vouches for. They decide nothing, except that a move

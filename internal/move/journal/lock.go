@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/handover/internal/move/secret"
 	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 )
@@ -40,6 +41,8 @@ func lockOf(stored *view.Object) lock {
 // Locker takes journals for one run.
 type Locker struct {
 	Client client.Client
+	// Secrets are hidden in what a server or a gate has said.
+	Secrets *secret.Values
 	// Holder tells another run who is in its way.
 	Holder string
 	// Term is how long a lock must go unrenewed before it is taken over.
@@ -109,7 +112,9 @@ func (l Locker) outwait(ctx context.Context, key view.Key) (*view.Object, error)
 
 // Save stores the journal.
 func (l *Locked) Save(ctx context.Context, j *Journal) error {
-	encoded, err := j.Object()
+	told := *j
+	told.Halt, told.Cause = l.Secrets.Hide(j.Halt), l.Secrets.Hide(j.Cause)
+	encoded, err := told.Object()
 	if err != nil {
 		return err
 	}

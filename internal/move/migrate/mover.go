@@ -12,6 +12,7 @@ import (
 
 	"example.com/handover/internal/move/copies"
 	"example.com/handover/internal/move/journal"
+	"example.com/handover/internal/move/secret"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/shared/kube"
@@ -21,7 +22,9 @@ import (
 // Mover acts on one move.
 type Mover struct {
 	Settings
-	Client   client.WithWatch
+	Client client.WithWatch
+	// Secrets are what the client has read of them, and stay out of the Move.
+	Secrets  *secret.Values
 	Progress stage.Progress
 	Now      func() time.Time
 	// Holder names this run to another that finds the journal locked.
@@ -76,5 +79,5 @@ func (m *Mover) signed(ctx context.Context, approval journal.Approval, changes [
 	if len(changes) > 0 {
 		approval.Plan = copies.Digest(changes, "")
 	}
-	return approval
+	return approval.Without(m.Secrets)
 }

@@ -140,7 +140,7 @@ func (m *Mover) plan(ctx context.Context, exported bool) (*Plan, error) {
 		plan.approval.Accepted = append(slices.Clip(accepted), stage.AcceptDifferences) // An accepted difference may leave no work that could record it.
 	}
 	for _, commit := range plan.commits {
-		commit.Journal.Approve(journal.Approval{Verb: "move", Accepted: accepted, Carry: m.Carry, Reason: m.Reason, Covers: covered})
+		commit.Journal.Approve(journal.Approval{Verb: "move", Accepted: accepted, Carry: m.Carry, Reason: m.Secrets.Hide(m.Reason), Covers: covered})
 	}
 	if plan.Carried, _ = carry.Preview(r.In(v)); !exported {
 		plan.Changes, plan.Obstacles = m.withDefinition(plan.Changes), append(plan.Obstacles, carry.Refusals(ctx, m.Client, plan.Carried)...)
@@ -195,7 +195,7 @@ func (m *Mover) previewRest(s *stage.State, plan *Plan) *preview {
 	}
 	if s.GateCount() < earlier.Gates.Count {
 		var w stage.Work
-		w.ObstructUnless(s, stage.AcceptFewerGates, "The move began with %s and this run has %d. Its record keeps no command, and no URL with a user or a query: "+
+		w.ObstructUnless(s, stage.AcceptFewerGates, "The move began with %s and this run has %d. Its record keeps no command, and no gate that may hold a credential: "+
 			"give those again. Accepting this keeps only the gates that the run is given.",
 			text.Count(earlier.Gates.Count, "gate"), s.GateCount())
 		p.obstacles, plan.approval.Accepted = append(p.obstacles, w.Obstacles...), w.Accepted

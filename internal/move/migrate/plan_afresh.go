@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/handover/internal/move/copies"
+	"example.com/handover/internal/move/export"
 	"example.com/handover/internal/move/helmrelease"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/preflight"
@@ -43,6 +44,9 @@ func (m *Mover) planAfresh(ctx context.Context, s *stage.State, plan *Plan, expo
 		return key.Namespace == j.From && (workload.KindNamed(key.Kind.Kind) != nil || key.Kind.Kind == workload.KindIngress || key.Kind.Kind == workload.KindPod)
 	}
 	others := inOtherMoves(s)
+	if exported {
+		p.add(stage.Preflight, p.state.RequireExportable(export.Objects(p.commits)))
+	}
 	if err := plan.show(p, isReported); err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ const lastWriteTimeout = 5 * time.Second
 func (m *Mover) locked(ctx context.Context, first *journal.Journal, work stage.Procedure) (*journal.Journal, error) {
 	r := m.reader(first)
 	_, _ = readPolicy(ctx, r) // Planning has reported a failure, and a rollback does not wait for it.
-	locker := journal.Locker{Client: m.Client, Holder: m.Holder, Term: m.LockTerm, Waiting: func(holder string) {
+	locker := journal.Locker{Client: m.Client, Secrets: m.Secrets, Holder: m.Holder, Term: m.LockTerm, Waiting: func(holder string) {
 		r.Notef("The journal is locked by %s. It is taken over after %s without a sign of life.", holder, m.LockTerm)
 	}}
 	if err := m.define(ctx, r); err != nil {

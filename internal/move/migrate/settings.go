@@ -100,7 +100,9 @@ func (s *Settings) Validate() error {
 	if _, err := controller.Named(s.Controller); err != nil && s.Controller != "" {
 		return fmt.Errorf("--controller: %w", err)
 	}
-	forChecks := slices.DeleteFunc(slices.Clone(s.Accept), func(key string) bool { return key == stage.AcceptDifferences || key == stage.AcceptFewerGates })
+	forChecks := slices.DeleteFunc(slices.Clone(s.Accept), func(key string) bool {
+		return key == stage.AcceptDifferences || key == stage.AcceptFewerGates || strings.HasPrefix(key+":", stage.AcceptSecretValue+":")
+	})
 	return cmp.Or(s.ValidateGates(), carry.Validate(s.Carry), preflight.CheckAccepted(forChecks))
 }
 

@@ -31,6 +31,7 @@ func GiveUpRoutes(s *stage.State) (w stage.Work) {
 			w.Obstruct("%s does not hold all the routes of %s.", view.Name(p.wanted), view.Name(p.old))
 		}
 		original := &networkingv1.Ingress{ObjectMeta: restorable(&p.old.ObjectMeta), Spec: *withGivenUp(s, p.entry).Spec.DeepCopy()}
+		s.RequireRecordable(&w, original)
 		w.Record(func(j *journal.Journal) {
 			changeEntry(j, p.old.Name, func(entry *journal.Ingress) { entry.Original = original })
 		})

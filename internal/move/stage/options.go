@@ -47,22 +47,18 @@ type Options struct {
 // GateCount counts the probes, queries and commands.
 func (o *Options) GateCount() int { return len(o.Probes) + len(o.Queries) + len(o.GateCommands) }
 
-// Approval returns what a Move keeps of the options. A URL with a user or a query may hold a credential.
+// Approval returns what a Move keeps of the options.
 func (o *Options) Approval() journal.Approval {
 	approval := journal.Approval{Carry: o.Carry, Reason: o.Reason}
-	isPlain := func(address string) bool {
-		parsed, err := gate.ParseURL(address)
-		return err == nil && parsed.User == nil && parsed.RawQuery == "" && parsed.Fragment == ""
-	}
 	if o.GateCount() > 0 {
 		approval.Gates = journal.Gates{Count: o.GateCount(), Soak: o.Soak}
 	}
 	for _, probe := range o.Probes {
-		if isPlain(probe.URL) {
+		if gate.IsPlain(probe.URL) {
 			approval.Gates.Probes = append(approval.Gates.Probes, probe)
 		}
 	}
-	if isPlain(o.Prometheus) {
+	if gate.IsPlain(o.Prometheus) {
 		approval.Gates.Prometheus, approval.Gates.Queries = o.Prometheus, o.Queries
 	}
 	return approval

@@ -140,6 +140,7 @@ func GiveUpRules(s *stage.State) (w stage.Work) {
 			w.Obstruct("%s does not hold all the rules of %s as they are now.", view.Name(p.wanted), view.Name(p.old))
 		}
 		p.entry.Original = restorable(p.plain)
+		s.RequireRecordable(&w, p.entry.Original)
 		p.record(&w)
 		w.Switches = true
 		w.Edit(removeRules(p.plain, oldSide(s)).Undoing("put them back, leading to the new pods, under an exception on namespace %s", s.Journal.From))
