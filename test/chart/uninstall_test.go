@@ -156,6 +156,7 @@ func TestAnUninstallIsRefusedUntilThePrintedCommandsHaveEndedEachBridge(t *testi
 	require.NoError(t, r.helm("upgrade", "handover", r.chart, "--reset-then-reuse-values").Err)
 	assert.Contains(t, r.helm("upgrade", "handover", r.chart, "--reset-then-reuse-values", "--set=webhook.enabled=false").Stderr, "end each bridge: "+commands)
 
+	assert.Contains(t, c.Handover(t.Context(), "", "cleanup", "web", "--from", set.from, "--to-alias").Stderr, "Run: handover cleanup --all --from "+set.from+" --to-alias\n")
 	c.Shell(t, dir, confirming+printed)
 	assertAlias(t, "cart", set.from, set.to)
 	for _, a := range []application{set, paused, exported, {t, undone.to, undone.from}} {

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -31,7 +32,7 @@ const canary, unusedCanary = "c4nary-Pa55word", "unused-canary-value"
 // and one that nothing uses.
 func secretScene(t *testing.T) *scene {
 	s := emptyScene(t, c)
-	s.Apply(t, s.from, fmt.Sprintf(`
+	s.Apply(t, s.from, fmt.Sprintf(`---
 {apiVersion: v1, kind: Secret, metadata: {name: keys}, stringData: {password: %s, admin-password: admin, user: admin, tls: "true",
   port: "5432", database: orders_production, upstream: auth, url: "https://login.example.com/realms/shop"}}
 ---
@@ -74,9 +75,9 @@ func TestAnExportThatWouldHoldASecretsValueIsRefused(t *testing.T) {
 	s.kubectlInOld("patch", "configmap", "settings", "--patch", `{"data": {"BASIC": "`+base64.StdEncoding.EncodeToString([]byte("me:"+unusedCanary))+`"}}`)
 
 	refused := s.expect(1, "plan", "--export", dir)
-	assert.Contains(t, refused.stdout, fmt.Sprintf("OBSTACLE The value of key password of Secret %s/keys is in Deployment ", s.from))
-	assert.Contains(t, refused.stdout, "/auth (spec.template.spec.containers[0].env[0].value). The export would write it into files meant for Git.")
-	assert.Contains(t, refused.stdout, fmt.Sprintf("The value of key value of Secret %s/unused is in ConfigMap %s/settings (data.BASIC).", s.from, s.to))
+	assert.Contains(t, refused.stdout, fmt.Sprintf("OBSTACLE The value of key password of Secret %s/keys is in Deployment auth "+
+		"(spec.template.spec.containers[0].env[0].value). The export would write it into files meant for Git.", s.from))
+	assert.Contains(t, refused.stdout, fmt.Sprintf("The value of key value of Secret %s/unused is in ConfigMap settings (data.BASIC).", s.from))
 	s.assertNoCanary(dir, refused, s.expect(1, "plan", "--export", dir, "-o", "json"), s.expect(0, "plan"))
 	written, err := os.ReadDir(dir)
 	require.NoError(t, err)
@@ -91,6 +92,19 @@ func TestAnExportThatWouldHoldASecretsValueIsRefused(t *testing.T) {
 	s.kubectlInOld("rollout", "status", "deployment/auth")
 	s.kubectlInOld("patch", "configmap", "settings", "--patch", `{"data": {"BASIC": null}}`)
 	s.assertNoCanary(dir, s.expect(0, "plan", "--export", dir, "--reason", "rotating "+canary))
+}
+
+func TestAnExportRefusesAPasswordThatOnlyHelmsRecordKeepsSecret(t *testing.T) {
+	t.Parallel()
+	s, chart := emptyScene(t, c), t.TempDir()
+	manifest := strings.Replace(workloadOf("auth", "example.com/auth:1"), "name: main,", `name: main, args: ["{{ .Values.db.password }}", "{{ .Values.db.database }}"],`, 1)
+	require.NoError(t, os.CopyFS(chart, fstest.MapFS{
+		"Chart.yaml": {Data: []byte("{apiVersion: v2, name: auth, version: 1.0.0}")}, "templates/all.yaml": {Data: []byte(manifest)},
+	}))
+	require.NoError(t, s.Helm(t.Context(), "", "install", "auth", chart, "--namespace", s.from, "--set=db.password="+canary+",db.database=orders_production_2").Err)
+	refused := s.started().expect(1, "plan", "--export", t.TempDir())
+	assert.Contains(t, refused.stdout, "/sh.helm.release.v1.auth.v1 is in Deployment auth (spec.template.spec.containers[0].args[0]). ")
+	s.assertNoCanary("", refused)
 }
 
 func TestAnExportByAUserWhoCannotListSecretsSaysSo(t *testing.T) {
@@ -117,7 +131,7 @@ func TestAMoveKeepsNoSecretsValueThatARouteHolds(t *testing.T) {
 	s.expect(0, "move", "--until", "deploy")
 	s.Apply(t, s.from, strings.Replace(ingressOf("auth", s.host, "/=auth"), "{name: auth}", "{name: auth, annotations: {example.com/header: Bearer "+canary+"}}", 1))
 	refused := s.expect(1, "move")
-	assert.Contains(t, refused.stdout, "/auth (metadata.annotations.example.com/header). The Move would keep it for a rollback")
+	assert.Contains(t, refused.stdout, "Ingress auth (metadata.annotations.example.com/header). The Move would keep it for a rollback")
 
 	s.kubectlInOld("annotate", "ingress", "auth", "example.com/header-")
 	s.patch(s.ingress(s.from, "auth"), fmt.Sprintf(`{"metadata": {"annotations": {%q: %q}}}`, corev1.LastAppliedConfigAnnotation, `{"was": "`+canary+`"}`))

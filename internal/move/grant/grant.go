@@ -40,7 +40,7 @@ func needOf(s *stage.State, d stage.Direction, routes []policy.Route) need {
 		n.terms.Reason += ", rollback"
 	}
 	if s.Reason != "" {
-		n.terms.Reason += ": " + s.Reason
+		n.terms.Reason += ": " + s.HideSecrets(s.Reason)
 	}
 	for _, route := range routes {
 		n.terms.Hosts = append(n.terms.Hosts, route.Host)

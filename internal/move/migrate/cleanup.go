@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -30,6 +31,9 @@ type CleanupOptions struct {
 // PlanCleanup returns the journal and what Cleanup would delete, or why it must not.
 func (m *Mover) PlanCleanup(ctx context.Context, options CleanupOptions) (*journal.Journal, []Change, error) {
 	j, err := m.journalToClean(ctx)
+	if err != nil && j != nil && options.ToAlias { // The error ends in the command for the whole set.
+		err = fmt.Errorf("%w --to-alias", err)
+	}
 	if err != nil {
 		return nil, nil, err
 	}

@@ -20,7 +20,7 @@ var (
 
 	nothing = regexp.MustCompile(`(?i)^(.{0,3}|true|false|none|null|enabled|disabled|\$[({].*|\$[A-Z_]+|\{\{.*|<.*>|(?-i:(/[a-z0-9._-]+)+/?))$`)
 	word    = regexp.MustCompile(`^([A-Z]?[a-z]{1,11}|\d{1,7}|.{1,5})$`)
-	setting = regexp.MustCompile(`^([\d.:,a-z]{1,7}|[\d.:, ]+[a-zA-Z]{0,2}|[a-zA-Z/_-]{1,16}|([\w+.-]+@)?([a-z0-9-]+\.)+[a-z]{2,}\.?(:\d+)?|[a-z0-9.-]+:\d+|` +
+	setting = regexp.MustCompile(`^([\d.:,a-z]{1,7}|[\d.:, ]+[a-zA-Z]{0,2}|[a-z_-]{1,16}|[A-Z_]{1,16}|[A-Z][a-z]+(/[A-Za-z_]+)*|([\w+.-]+@)?([a-z0-9-]+\.)+[a-z]{2,}\.?(:\d+)?|[a-z0-9.-]+:\d+|` +
 		`(?s:(ssh|ecdsa)-\S+ AAAA.*))$`)
 
 	assignment = regexp.MustCompile(`(?im)((?:` + credentialWords + `))["']?[ \t]*[:=][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'&;,()]+)(?:[\s"'&;,]|$))`)

@@ -6,21 +6,22 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/shared/kube"
 )
 
-// List learns a namespace's Secrets, apart from Helm's records. Those are large, and what they hold of a Secret is in that too.
+// List learns a namespace's Secrets, apart from Helm's records of earlier revisions, which are many and large.
 func (v *Values) List(ctx context.Context, c client.Reader, namespace string) error {
+	current, _ := labels.Parse("status!=superseded") // It is valid.
 	list := &unstructured.UnstructuredList{}
 	list.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("SecretList"))
 	return kube.Each(ctx, c, list, func(secret *view.Object) error {
 		v.Learn(secret)
 		return nil
-	}, client.InNamespace(namespace), client.MatchingFieldsSelector{Selector: fields.OneTermNotEqualSelector("type", "helm.sh/release.v1")})
+	}, client.InNamespace(namespace), client.MatchingLabelsSelector{Selector: current})
 }
 
 // Learning returns a client through which the values learn from all that a view reads. A write is learnt before it
@@ -47,9 +48,7 @@ func (l learning) List(ctx context.Context, list client.ObjectList, options ...c
 	err := l.WithWatch.List(ctx, list, options...)
 	if plain, ok := list.(*unstructured.UnstructuredList); ok {
 		for i := range plain.Items {
-			if plain.Items[i].Object["type"] != "helm.sh/release.v1" {
-				l.learn(&plain.Items[i])
-			}
+			l.learn(&plain.Items[i])
 		}
 	}
 	return err

@@ -77,7 +77,14 @@ func (v *Values) Learn(object *view.Object) {
 	data := tree.Labels(object.Object, "data")
 	for _, key := range slices.Sorted(maps.Keys(data)) {
 		value, _ := base64.StdEncoding.DecodeString(data[key]) // The server has checked it.
-		v.add(Source{view.KeyOf(object), key}, string(value), func() []part { return confidential(key, string(value)) })
+		v.add(Source{view.KeyOf(object), key}, string(value), func() []part {
+			if object.Object["type"] != helmRecord {
+				return confidential(key, string(value))
+			} else if object.GetLabels()["status"] != "superseded" {
+				return givenToHelm(value)
+			}
+			return nil
+		})
 	}
 }
 

@@ -46,6 +46,12 @@ func (s *State) secrets() (*secret.Values, []view.Gap) {
 	return &found.values, found.gaps
 }
 
+// HideSecrets is for a user's text that goes into an object.
+func (s *State) HideSecrets(text string) string {
+	values, _ := s.secrets()
+	return values.Hide(text)
+}
+
 // requireNoSecretIn adds an obstacle for each key of a Secret whose value the objects hold. breaks says who would read it.
 func (s *State) requireNoSecretIn(w *Work, breaks string, objects ...*view.Object) {
 	values, _ := s.secrets()
@@ -56,7 +62,7 @@ func (s *State) requireNoSecretIn(w *Work, breaks string, objects ...*view.Objec
 	for _, object := range objects {
 		for _, leak := range values.In(object) {
 			subject := leak.Source.Secret.Path() + "/" + leak.Source.Key
-			places[subject], sources[subject] = append(places[subject], view.Name(object)+" ("+leak.Field+")"), leak.Source
+			places[subject], sources[subject] = append(places[subject], object.GetKind()+" "+object.GetName()+" ("+leak.Field+")"), leak.Source
 		}
 	}
 	for _, subject := range slices.Sorted(maps.Keys(places)) {
