@@ -65,15 +65,15 @@ func contentOf(object *view.Object, stopped bool) (content tree.Node) {
 
 // digestOf salts that of configuration or a workload, which may hold a password, with its UID. Only who may read the
 // object could check a guess. What an export creates has no UID yet, and is in Git beside the digest.
-func digestOf(j *journal.Journal, content tree.Node, stored *view.Object) string {
+func (p Pair) digestOf(j *journal.Journal, content tree.Node, stored *view.Object) string {
 	switch {
 	case content == nil:
 		return ""
 	case stored == nil || !workload.RefOf(stored).Plays(workload.Configuration, workload.Workload),
 		j.Exported && stored.GetAnnotations()[journal.AnnotationCreatedBy] == j.ID():
 		return Digest(content, "")
-	case stored.GetUID() == "":
-		return "unknown"
+	case stored.GetUID() == "" && p.original != nil: // The copy is yet to be created.
+		stored = p.original
 	}
 	return Digest(content, string(stored.GetUID()))
 }
@@ -95,8 +95,8 @@ func (p Pair) Compare(j *journal.Journal) (c Comparison) {
 	originalStopped, copyStopped := p.stops(j)
 	wanted, stored := contentOf(p.Wanted, originalStopped), contentOf(p.Stored, copyStopped)
 	c.base, c.HasBase = j.Bases[p.ID]
-	c.now = journal.Base{Original: digestOf(j, wanted, p.original), Copy: digestOf(j, stored, p.Stored)}
-	if c.base.Writing != "" && c.base.Writing == digestOf(j, stored, p.original) {
+	c.now = journal.Base{Original: p.digestOf(j, wanted, p.original), Copy: p.digestOf(j, stored, p.Stored)}
+	if c.base.Writing != "" && c.base.Writing == p.digestOf(j, stored, p.original) {
 		c.base = journal.Base{Original: c.base.Writing, Copy: c.now.Copy}
 	}
 	switch at := tree.Difference("", wanted, stored); {
@@ -112,7 +112,7 @@ func (p Pair) Compare(j *journal.Journal) (c Comparison) {
 		return c
 	}
 	c.OriginalChanged, c.CopyChanged = !c.HasBase || c.now.Original != c.base.Original, !c.HasBase || c.now.Copy != c.base.Copy
-	c.originalEdited = c.HasBase && c.OriginalChanged && wanted != nil && digestOf(j, contentOf(p.Wanted, !originalStopped), p.original) != c.base.Original
+	c.originalEdited = c.HasBase && c.OriginalChanged && wanted != nil && p.digestOf(j, contentOf(p.Wanted, !originalStopped), p.original) != c.base.Original
 	return c
 }
 
