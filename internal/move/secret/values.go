@@ -207,28 +207,29 @@ type Leak struct {
 }
 
 // In returns the fields of an object that hold a value, in order.
-func (v *Values) In(object *view.Object) (leaks []Leak) {
-	var walk func(path, key string, value any)
-	walk = func(path, key string, value any) {
-		switch value := value.(type) {
-		case string:
-			for m := range v.matches(key+"="+value, false) {
+func (v *Values) In(object *view.Object) []Leak { return slices.Compact(v.in("", "", object.Object)) }
+
+// in takes the name under which a value is given, which may say that it is a password.
+func (v *Values) in(path, name string, value any) (leaks []Leak) {
+	switch value := value.(type) {
+	case string:
+		for m := range v.matches(name+"="+value, false) {
+			if m.end > len(name) {
 				leaks = append(leaks, Leak{path, m.source})
 			}
-		case []any:
-			for i, item := range value {
-				walk(fmt.Sprintf("%s[%d]", path, i), key, item)
-				key, _ = item.(string) // A flag, perhaps, whose value comes next.
+		}
+	case []any:
+		for i, item := range value {
+			leaks = append(leaks, v.in(fmt.Sprintf("%s[%d]", path, i), name, item)...)
+			name, _ = item.(string) // A flag, perhaps, whose value comes next.
+		}
+	case tree.Node:
+		for _, field := range slices.Sorted(maps.Keys(value)) {
+			if name = field; field == "value" {
+				name = tree.Text(value, "name")
 			}
-		case tree.Node:
-			for _, field := range slices.Sorted(maps.Keys(value)) {
-				if key = field; field == "value" {
-					key = tree.Text(value, "name")
-				}
-				walk(strings.TrimPrefix(path+"."+field, "."), key, value[field])
-			}
+			leaks = slices.Concat(leaks, v.in(path, "", field), v.in(strings.TrimPrefix(path+"."+field, "."), name, value[field]))
 		}
 	}
-	walk("", "", object.Object)
-	return slices.Compact(leaks)
+	return leaks
 }

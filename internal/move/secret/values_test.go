@@ -86,6 +86,14 @@ func TestCredentialsAreFoundAndSettingsAreNot(t *testing.T) {
 	}
 }
 
+func TestAnArgumentIsJudgedWithTheFlagBeforeIt(t *testing.T) {
+	for _, password := range []string{"postgres", "hunter2"} {
+		pod := &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Args: []string{"--password", password, "--user", "postgres"}}}}}
+		leaks := knowing("password", password).In(view.Unstructured(pod))
+		assert.Equal(t, "[{spec.containers[0].args[1] key password of Secret a/keys}]", fmt.Sprint(leaks))
+	}
+}
+
 func TestHideNamesTheSourceEvenOfAValueThatWasCutOff(t *testing.T) {
 	token := strings.Repeat("a1B2c3D4", 10)
 	assert.Equal(t, `denied: "(hidden key token of Secret a/keys)" and (hidden key token of Secret a/keys)...`,
