@@ -74,7 +74,9 @@ func TestABridgeFollowsASecondMove(t *testing.T) {
 // runBridgeController runs one in this process, so that a proxy can come between its reads.
 func runBridgeController(t *testing.T, access *cluster.Access) {
 	var running sync.WaitGroup
-	running.Go(func() { assert.NoError(t, mirror.Run(t.Context(), access.Config, "kube-system", logr.Discard(), &mirror.Lag{})) })
+	running.Go(func() {
+		assert.NoError(t, mirror.Run(t.Context(), access.Config, "kube-system", logr.Discard(), &mirror.Lag{}))
+	})
 	t.Cleanup(running.Wait)
 }
 
