@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -15,10 +16,10 @@ func testCredentialIsNotRepeated(t *testing.T) {
 	route.Annotations = map[string]string{"example.com/token": "canary"}
 	assert.Contains(t, denial(t, c.Client.Create(t.Context(), route)), "with header x-api-key=(hidden), header x-from=(hidden), header x-team=blue")
 
-	var logs string
+	var logs strings.Builder
 	for _, replica := range webhook.Replicas {
-		logs += replica.Log()
+		logs.WriteString(replica.Log())
 	}
-	assert.Contains(t, logs, "x-api-key=(hidden)")
-	assert.NotContains(t, logs, "canary")
+	assert.Contains(t, logs.String(), "x-api-key=(hidden)")
+	assert.NotContains(t, logs.String(), "canary")
 }

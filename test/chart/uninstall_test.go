@@ -95,16 +95,16 @@ type application struct {
 
 func newApplication(t *testing.T, name string, services ...string) application {
 	a := application{t, c.Namespace(t, name), c.Namespace(t, name+"-new")}
-	var manifest string
+	var manifest strings.Builder
 	for _, service := range services {
-		manifest += fmt.Sprintf(`---
+		fmt.Fprintf(&manifest, `---
 {apiVersion: v1, kind: Service, metadata: {name: %[1]s}, spec: {selector: {app: %[1]s}, ports: [{port: 80}]}}
 ---
 {apiVersion: apps/v1, kind: Deployment, metadata: {name: %[1]s}, spec: {selector: {matchLabels: {app: %[1]s}},
   template: {metadata: {labels: {app: %[1]s}}, spec: {containers: [{name: main, image: "example.com/web:1"}]}}}}
 `, service)
 	}
-	c.Apply(t, a.from, manifest)
+	c.Apply(t, a.from, manifest.String())
 	require.NoError(t, c.Kubectl(t.Context(), "", "rollout", "status", "deployments", "--namespace", a.from).Err)
 	return a
 }
