@@ -18,7 +18,7 @@ configuration names it. --to-alias turns a bridge into an alias, which needs not
 Both still work after --purge.`,
 		Example: "  handover cleanup auth-svc --from default\n  handover cleanup auth-svc --from default --remove-alias",
 	}
-	flags := addMoveFlags(cmd).withDNS().withAccept("Remove the alias despite `consumers`, places that could not be searched (unseen), or its external-address; go on though claims cannot be read (unseen:claim-deletion)")
+	flags := addMoveFlags(cmd).withDNS().withAccept("Remove the alias despite `consumers` or its external-address; go on though places cannot be searched (unseen) or claims cannot be read (unseen:claim-deletion)")
 	addPeerFlag(cmd, &flags.peerContexts)
 	out, confirm := addOutputFlag(cmd), addYesFlag(cmd)
 	var options migrate.CleanupOptions

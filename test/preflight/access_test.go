@@ -147,14 +147,18 @@ func TestNothingIsListedTwiceThroughOneView(t *testing.T) {
 func TestTheChartsRolesLetEveryCheckLook(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	roles, err := c.RenderChart(t.Context(), "", "--show-only", "templates/role-mover.yaml")
-	require.NoError(t, err)
-	for _, role := range roles {
-		require.NoError(t, client.IgnoreAlreadyExists(c.Client.Create(t.Context(), role)))
-	}
+	w.installRoles()
 	w.apply(service("$FROM/auth"+inRelease, authSpec) + secret("$FROM/keys", "") + deployment("", "", usesSecret) + ingress("$FROM/auth", ""))
 	w.requireFindings("unseen reference: Could not list outsideissuers.issuers.example.com, widgets.example.com in $FROM (forbidden).",
 		preflight.Run(w.input(w.mover("handover-planner", "handover-mover"))))
+}
+
+func (w *world) installRoles() {
+	roles, err := c.RenderChart(w.Context(), "", "--show-only", "templates/role-mover.yaml")
+	require.NoError(w, err)
+	for _, role := range roles {
+		require.NoError(w, client.IgnoreAlreadyExists(c.Client.Create(w.Context(), role)))
+	}
 }
 
 // mover is a user with the two ClusterRoles, bound as the manual says.

@@ -38,9 +38,13 @@ var upstream = []crds{
 	{"istio.io/api@v1.32.0", []string{"kubernetes/customresourcedefinitions.gen.yaml"}, []string{
 		"VirtualService", "DestinationRule", "ServiceEntry", "Sidecar", "AuthorizationPolicy", "PeerAuthentication", "RequestAuthentication",
 	}},
-	{module: "github.com/cert-manager/cert-manager@v1.21.3", files: []string{"deploy/crds/cert-manager.io_certificates.yaml", "deploy/crds/cert-manager.io_issuers.yaml"}},
+	{module: "github.com/cert-manager/cert-manager@v1.21.3", files: []string{
+		"deploy/crds/cert-manager.io_certificates.yaml", "deploy/crds/cert-manager.io_issuers.yaml", "deploy/crds/cert-manager.io_clusterissuers.yaml",
+	}},
 	{module: "github.com/kedacore/keda/v2@v2.18.1", files: []string{"config/crd/bases/keda.sh_scaledobjects.yaml"}},
-	{module: "github.com/external-secrets/external-secrets@v0.20.4", files: []string{"config/crds/bases/external-secrets.io_externalsecrets.yaml"}},
+	{module: "github.com/external-secrets/external-secrets@v0.20.4", files: []string{
+		"config/crds/bases/external-secrets.io_externalsecrets.yaml", "config/crds/bases/external-secrets.io_clustersecretstores.yaml",
+	}},
 	{module: "github.com/bitnami-labs/sealed-secrets@v0.32.2", files: []string{"helm/sealed-secrets/crds/bitnami.com_sealedsecrets.yaml"}},
 	{module: "github.com/prometheus-operator/prometheus-operator@v0.86.1", files: []string{
 		"example/prometheus-operator-crd/monitoring.coreos.com_servicemonitors.yaml", "example/prometheus-operator-crd/monitoring.coreos.com_podmonitors.yaml",

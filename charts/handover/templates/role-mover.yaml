@@ -82,24 +82,26 @@ rules:
     verbs: [get, list]
   - apiGroups: [""]
     resources: [persistentvolumes]
-    verbs: [get]
+    verbs: [get, list]
   - apiGroups: [networking.k8s.io]
     resources: [ingressclasses]
     verbs: [get, list]
   {{- range $group, $resources := dict
     "" "configmaps, limitranges, persistentvolumeclaims, pods, podtemplates, replicationcontrollers, resourcequotas, serviceaccounts, services"
-    "admissionregistration.k8s.io" "mutatingwebhookconfigurations, validatingadmissionpolicies, validatingadmissionpolicybindings, validatingwebhookconfigurations"
+    "admissionregistration.k8s.io" "mutatingadmissionpolicybindings, mutatingwebhookconfigurations, validatingadmissionpolicies, validatingadmissionpolicybindings, validatingwebhookconfigurations"
+    "apiextensions.k8s.io" "customresourcedefinitions"
     "apiregistration.k8s.io" "apiservices"
     "apps" "daemonsets, deployments, replicasets, statefulsets"
     "batch" "cronjobs, jobs"
     "networking.k8s.io" "ingresses, networkpolicies"
     "rbac.authorization.k8s.io" "clusterrolebindings, clusterroles, rolebindings, roles"
     "resource.k8s.io" "resourceclaims, resourceclaimtemplates"
+    "storage.k8s.io" "storageclasses"
     "appprotect.f5.com" "aplogconfs, appolicies"
     "appprotectdos.f5.com" "dosprotectedresources"
     "argoproj.io" "applications, applicationsets, rollouts"
     "bitnami.com" "sealedsecrets"
-    "cert-manager.io" "certificates, issuers"
+    "cert-manager.io" "certificates, clusterissuers, issuers"
     "cilium.io" "ciliumclusterwidenetworkpolicies, ciliumegressgatewaypolicies, ciliumlocalredirectpolicies, ciliumnetworkpolicies, tracingpolicies, tracingpoliciesnamespaced"
     "constraints.gatekeeper.sh" "'*'"
     "crd.projectcalico.org" "globalnetworkpolicies, networkpolicies, stagedglobalnetworkpolicies, stagedkubernetesnetworkpolicies, stagednetworkpolicies"
@@ -113,8 +115,8 @@ rules:
     "configuration.konghq.com" "kongclusterplugins, kongingresses, kongplugins, kongupstreampolicies"
     "eks.amazonaws.com" "targetgroupbindings"
     "elbv2.k8s.aws" "targetgroupbindings"
-    "external-secrets.io" "externalsecrets"
-    "gateway.networking.k8s.io" "backendtlspolicies, gateways, grpcroutes, httproutes, listenersets, referencegrants, tcproutes, tlsroutes, udproutes"
+    "external-secrets.io" "clustersecretstores, externalsecrets"
+    "gateway.networking.k8s.io" "backendtlspolicies, gatewayclasses, gateways, grpcroutes, httproutes, listenersets, referencegrants, tcproutes, tlsroutes, udproutes"
     "gateway.envoyproxy.io" "backendtrafficpolicies, clienttrafficpolicies, envoyextensionpolicies, envoypatchpolicies, httproutefilters, securitypolicies"
     "gateway.nginx.org" "clientsettingspolicies, observabilitypolicies, snippetsfilters, upstreamsettingspolicies"
     "helm.toolkit.fluxcd.io" "helmreleases"

@@ -26,7 +26,7 @@ func (s *search) customRoutes() {
 				}
 			}
 			// Traefik resolves the address from its own namespace.
-			s.scanFrom("", in, []Field{{Path: "spec.forwardAuth.address", Value: object.Spec.ForwardAuth.Address}})
+			s.scanHosts("", in, []Field{{Path: "spec.forwardAuth.address", Value: object.Spec.ForwardAuth.Address}})
 		}
 	}
 	for _, ingress := range view.List[*networkingv1.Ingress](s.view, s.namespace, nil) {

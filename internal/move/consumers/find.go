@@ -1,44 +1,51 @@
-// Package consumers finds the configuration that names a Service or one of its addresses.
-// It sees configuration, not traffic, and reports where a name is, never the text around it.
+// Package consumers answers whether an object is in use: it finds what names a Service or one of its addresses, a
+// ConfigMap, a Secret or a ServiceAccount. It sees configuration, not traffic, and reports where a name is, never the
+// text around it.
 package consumers
 
 import (
 	"cmp"
 	"strings"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/mark"
 	"example.com/handover/policy"
 )
 
 const ownPrefix = policy.Group + "/"
 
-// Query names the Services whose consumers are wanted. One search serves them all.
+// Query names the Services, or else the Objects, whose consumers are wanted. One search serves them all.
 type Query struct {
 	// Services are old ones, from one namespace, as they are now.
 	Services []*corev1.Service
+	// Objects are configuration and companions, from one namespace.
+	Objects []*view.Object
+	// Move is the one that would delete them, and is required with Objects. What it has carried there is no consumer.
+	Move *journal.Journal
 	// NewNamespace is for the replacement text. When empty, it is read from the first Service's mark or alias.
 	NewNamespace string
 	// ClusterDomain is cluster.local when empty.
 	ClusterDomain string
 	// Addresses are any, by Service, that it no longer shows, such as the ClusterIP it had before it became an alias.
 	Addresses map[string][]string
-	// Secrets makes the search read Opaque Secrets too.
-	Secrets bool
-	// Ignore are objects in the Services' namespace, as Kind/name, that go away with them.
+	// Secrets makes the search read Opaque Secrets too. With SecretsIfAllowed, a refusal to list them is no gap.
+	Secrets, SecretsIfAllowed bool
+	// Ignore are objects in the same namespace, as Kind/name, that go away with them.
 	Ignore []string
 	// Peers are other clusters for Find to search.
 	Peers []survey.Peer
 }
 
-// Consumer is one place that names the Service.
+// Consumer is one place that names an object.
 type Consumer struct {
-	// Service is the one that is named.
-	Service string `json:"-"`
+	// Of is the one that is named.
+	Of workload.Ref `json:"-"`
 	// Context names the peer cluster that holds it.
 	Context   string `json:"context,omitempty"`
 	Namespace string `json:"namespace"`
@@ -55,6 +62,16 @@ type Consumer struct {
 	NeedsEndpoints bool `json:"-"`
 }
 
+// String says how it uses the object.
+func (c Consumer) String() string {
+	kind, name, _ := strings.Cut(c.Object, "/")
+	user := view.Key{Kind: schema.GroupVersionKind{Kind: kind}, Namespace: c.Namespace, Name: name}.String()
+	if c.Field == "" {
+		return user + " uses it"
+	}
+	return user + " names it, in " + c.Field
+}
+
 // Report is what a search found. With anything in Unseen, an empty list of Consumers proves nothing.
 type Report struct {
 	Service   string     `json:"service"`
@@ -62,25 +79,30 @@ type Report struct {
 	Unseen    []view.Gap `json:"unseen"`
 }
 
-// Find searches every namespace that the user may read, and every kind in the Services' own. What it could not see
-// is left in the view.
+// Find searches every kind, in every namespace and in none. What it could not see is left in the view.
 func Find(v *view.View, query Query) []Consumer {
-	s := searchKnownKinds(v, query.afterMove(v))
-	s.otherKinds()
-	return append(s.result(), searchPeers(v, query)...)
+	if len(query.Services) == 0 {
+		s := newSearch(v, query)
+		return s.run(s.needs, s.dormantNeeds, s.workloads, s.configuration, s.ingresses, s.services, s.secretAnnotations, s.otherKinds)
+	}
+	s := newSearch(v, query.afterMove(v))
+	return append(s.run(append(s.knownKinds(), s.otherKinds)...), searchPeers(v, query)...)
 }
 
-// Search is Find without the peers, and without the kinds whose fields are not known.
-func Search(v *view.View, query Query) []Consumer { return searchKnownKinds(v, query).result() }
-
-func searchKnownKinds(v *view.View, query Query) *search {
+// Search is the part of Find that a plan can afford for Services: no peers, and only the kinds whose fields are known.
+func Search(v *view.View, query Query) []Consumer {
 	s := newSearch(v, query)
-	var running sync.WaitGroup
-	for _, scan := range []func(){s.workloads, s.configuration, s.ingresses, s.aliases, s.routes, s.customRoutes, s.mesh, s.webhooks} {
-		running.Go(scan)
-	}
-	running.Wait()
-	return s
+	return s.run(s.knownKinds()...)
+}
+
+// Nearby is the part of Find that a plan can afford for Objects: their own namespace's Needs.
+func Nearby(v *view.View, query Query) []Consumer {
+	s := newSearch(v, query)
+	return s.run(s.needs)
+}
+
+func (s *search) knownKinds() []func() {
+	return []func(){s.workloads, s.configuration, s.ingresses, s.services, s.routes, s.customRoutes, s.mesh, s.webhooks}
 }
 
 // Target is the Services' new namespace, or "" if that is not known.
@@ -102,7 +124,7 @@ func (q Query) Target() string {
 func ByService(all []Consumer) map[string][]Consumer {
 	found := map[string][]Consumer{}
 	for _, consumer := range all {
-		found[consumer.Service] = append(found[consumer.Service], consumer)
+		found[consumer.Of.Name] = append(found[consumer.Of.Name], consumer)
 	}
 	return found
 }

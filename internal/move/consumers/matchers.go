@@ -50,6 +50,9 @@ func (all Matchers) Find(field Field, from string) iter.Seq2[string, Match] {
 
 // Candidates returns each Service that the fields could name, in whichever namespace.
 func (all Matchers) Candidates(fields ...Field) (names []string) {
+	if len(all.byName) == 0 {
+		return nil
+	}
 	for _, field := range fields {
 		names = append(names, all.namesIn(lowerASCII(field.Value))...)
 	}

@@ -28,6 +28,14 @@ func (c Consumer) Place() string {
 	return place
 }
 
+// Where names the object that holds the consumer, and its Place if it has one.
+func (c Consumer) Where() string {
+	if c.Namespace+c.Context == "" {
+		return c.Object
+	}
+	return c.Object + " in namespace " + c.Place()
+}
+
 func searchPeers(v *view.View, query Query) (found []Consumer) {
 	for _, peer := range query.Peers {
 		peer.Look(v, func(there *view.View) {

@@ -1,13 +1,19 @@
 package consumers
 
 import (
+	"cmp"
+	"slices"
+	"strings"
+
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 
 	"example.com/handover/internal/move/istio"
-	"example.com/handover/internal/move/router/gateway"
+	"example.com/handover/internal/move/references"
 	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/tree"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/bridge"
 	"example.com/handover/internal/shared/kube"
@@ -26,9 +32,10 @@ func (s *search) ingresses() {
 	}
 }
 
-func (s *search) aliases() {
+func (s *search) services() {
 	for _, service := range survey.All[*corev1.Service](s.view) {
 		in := holderOf("Service", service)
+		s.scanAnnotations(in, service)
 		// A CNAME's target is never searched for in a namespace.
 		for name, match := range s.matchers.Find(Field{Value: service.Spec.ExternalName}, "") {
 			if workload.IsAlias(service) && (service.Namespace != s.namespace || service.Name != name) {
@@ -45,9 +52,12 @@ func (s *search) aliases() {
 
 func (s *search) routes() {
 	for _, route := range survey.GatewayRoutes(s.view) {
-		for _, service := range gateway.ServicesIn(route, s.namespace) {
-			s.addBackend(service, holderOf(route.GetKind(), route), "backendRef", "namespace: "+s.newNamespace+", with a ReferenceGrant there")
-		}
+		tree.Each("spec", route.Object["spec"], func(field string, ref tree.Node) {
+			isService := strings.HasPrefix(field, "backendRef") && tree.Text(ref, "group") == "" && cmp.Or(tree.Text(ref, "kind"), "Service") == "Service"
+			if isService && cmp.Or(tree.Text(ref, "namespace"), route.GetNamespace()) == s.namespace {
+				s.addBackend(tree.Text(ref, "name"), holderOf(route.GetKind(), route), "backendRef", "namespace: "+s.newNamespace+", with a ReferenceGrant there")
+			}
+		})
 	}
 }
 
@@ -68,19 +78,11 @@ func (s *search) mesh() {
 }
 
 func (s *search) webhooks() {
-	check := func(in holder, name string, config admissionv1.WebhookClientConfig) {
-		if to := config.Service; to != nil && to.Namespace == s.namespace {
-			s.addBackend(to.Name, in, "webhook "+name, "namespace: "+s.newNamespace)
-		}
-	}
-	for _, configuration := range survey.All[*admissionv1.ValidatingWebhookConfiguration](s.view) {
-		for _, webhook := range configuration.Webhooks {
-			check(holderOf("ValidatingWebhookConfiguration", configuration), webhook.Name, webhook.ClientConfig)
-		}
-	}
-	for _, configuration := range survey.All[*admissionv1.MutatingWebhookConfiguration](s.view) {
-		for _, webhook := range configuration.Webhooks {
-			check(holderOf("MutatingWebhookConfiguration", configuration), webhook.Name, webhook.ClientConfig)
-		}
+	for _, object := range slices.Concat(
+		s.view.Everywhere(view.KindOf[*admissionv1.ValidatingWebhookConfiguration](), ""),
+		s.view.Everywhere(view.KindOf[*admissionv1.MutatingWebhookConfiguration](), ""),
+	) {
+		plain := view.Unstructured(object)
+		s.scan(holderOf(plain.GetKind(), plain), references.Fields(plain))
 	}
 }

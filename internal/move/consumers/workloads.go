@@ -39,7 +39,7 @@ func (s *search) workloads() {
 	}
 	// The cluster must agree with a journal that a workload is idle. Any pods that remain are scanned on their own.
 	unlessIdle := func(kind string, object metav1.Object, stopped bool, pods *corev1.PodTemplateSpec) {
-		if !stopped || !s.left[holderOf(kind, object).place] {
+		if !stopped || !s.left()[holderOf(kind, object).place] {
 			template(kind, object, holderOf(kind, object), pods)
 		}
 	}
@@ -74,7 +74,7 @@ func (s *search) scanPod(under holder, annotations map[string]string, spec *core
 		return
 	}
 	s.scan(under, PodFields(annotations, spec))
-	if len(s.left) > 0 {
+	if len(s.left()) > 0 {
 		for _, use := range workload.PodUses(workload.Ref{}, spec) {
 			s.used[place{use.Kind, under.namespace, use.Name}] = true
 		}

@@ -24,9 +24,8 @@ func Idle(s *stage.State, d stage.Direction) []*view.Object {
 
 // DeleteIdle deletes them, once the cluster shows that they are idle indeed.
 func DeleteIdle(s *stage.State, d stage.Direction) (w stage.Work) {
-	namespace, _ := s.Ends(d)
 	old := oldSideIn(s, s.View.IgnoringRefusals())
-	deleteUnused(s, &w, namespace, slices.DeleteFunc(Idle(s, d), func(object *view.Object) bool {
+	deleteUnused(s, &w, true, slices.DeleteFunc(Idle(s, d), func(object *view.Object) bool {
 		return !isIdle(s, &w, object) || !isSpare(s, &w, d, old, object)
 	}))
 	return w
@@ -43,31 +42,25 @@ func NoteConfiguration(s *stage.State, w *stage.Work) {
 	}
 }
 
-// UnusedConfiguration returns the old configuration that the new namespace has too, and that no pod or route uses.
-// dormant are further uses, by what has no pod or route at the moment.
-func UnusedConfiguration(s *stage.State, w *stage.Work, dormant []workload.Use) (unused []*view.Object) {
+// Purge deletes the old configuration that the new side has taken over and that nothing still uses.
+func Purge(s *stage.State) (w stage.Work) {
 	j := s.Journal
-	refs, old := copied(j, workload.Configuration), oldSideIn(s, s.View.IgnoringRefusals())
-	used := usageIn(s, j.From, replaced(j, workload.Workload))
-	for _, object := range existing(s, j.From, replaced(j, workload.Workload)) { // Those that cleanup has had to leave.
-		used.add(object, workload.KindOf(object).Needs(object))
+	if j.Phase != journal.Moved || j.Exported {
+		return w
 	}
-	// An account that goes needs no pull secret.
-	goes := func(user *view.Object) bool {
-		ref := workload.RefOf(user)
-		return isCopy(s, user) && ref.Plays(workload.Configuration) && len(used[ref]) == 0 && !slices.ContainsFunc(dormant, func(use workload.Use) bool { return use.Ref == ref })
+	old := oldSideIn(s, s.View.IgnoringRefusals())
+	spare := slices.DeleteFunc(existing(s, j.From, copied(j, workload.Configuration)), func(object *view.Object) bool {
+		return !isSpare(s, &w, stage.Onward, old, object)
+	})
+	gone := slices.DeleteFunc(replaced(j, workload.Workload), func(ref workload.Ref) bool { return s.View.Get(ref.In(j.From)) != nil })
+	spare, gaps := unused(s, &w, spare, gone, true)
+	if len(spare) > 0 && len(gaps) > 0 {
+		w.ObstructUnless(s, AcceptUnseen, "The old configuration may still be in use: %s.", CouldNot(gaps))
 	}
-	for _, object := range existing(s, j.From, refs) {
-		ref := workload.RefOf(object)
-		if users := slices.DeleteFunc(slices.Clone(used[ref]), goes); len(users) > 0 {
-			w.Notef("%s stays: %s uses it.", view.Name(object), view.Name(users[0]))
-		} else if at := slices.IndexFunc(dormant, func(use workload.Use) bool { return use.Ref == ref }); at >= 0 {
-			w.Notef("%s stays: %s may need it.", view.Name(object), dormant[at].By)
-		} else if isSpare(s, w, stage.Onward, old, object) {
-			unused = append(unused, object)
-		}
+	for _, object := range spare {
+		w.Edit(Deletion(view.KeyOf(object)))
 	}
-	return unused
+	return w
 }
 
 func isIdle(s *stage.State, w *stage.Work, object *view.Object) bool {

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"example.com/handover/internal/move/consumers"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
@@ -58,7 +59,7 @@ func pairs(s *stage.State, v *view.View, roles ...workload.Role) (all []Pair) {
 // Follow keeps the copies in some roles like their originals. What stops or deletes one is left to FollowEnds.
 func Follow(roles ...workload.Role) stage.Planner {
 	return func(s *stage.State) (w stage.Work) {
-		serves, used := NewHasWork(s), sync.OnceValue(func() usage { return usageIn(s, s.Journal.To, nil) })
+		serves, used := NewHasWork(s), sync.OnceValue(func() consumers.Usage { return consumers.Needs(s.View, s.Journal, s.Journal.To) })
 		for _, role := range roles {
 			for _, p := range pairs(s, Readable(s), role) {
 				follow(s, &w, p, serves, used)
@@ -68,7 +69,7 @@ func Follow(roles ...workload.Role) stage.Planner {
 	}
 }
 
-func follow(s *stage.State, w *stage.Work, p Pair, serves bool, used func() usage) {
+func follow(s *stage.State, w *stage.Work, p Pair, serves bool, used func() consumers.Usage) {
 	j, ref := s.Journal, workload.Ref{Kind: p.To.Kind.Kind, Name: p.To.Name}
 	entry, listed := journal.Entry(j.Copies, ref)
 	_, known := j.Bases[p.ID]
@@ -92,7 +93,7 @@ func follow(s *stage.State, w *stage.Work, p Pair, serves bool, used func() usag
 }
 
 // strangerAmong returns a workload that uses some configuration and is no part of a move out of the same namespace.
-func strangerAmong(s *stage.State, ref workload.Ref, used func() usage) *view.Object {
+func strangerAmong(s *stage.State, ref workload.Ref, used func() consumers.Usage) *view.Object {
 	if !ref.Plays(workload.Configuration) {
 		return nil
 	}
@@ -117,7 +118,7 @@ func (p Pair) ends(j *journal.Journal) bool {
 func (routes Routes) FollowEnds(roles ...workload.Role) stage.Planner {
 	return func(s *stage.State) (w stage.Work) {
 		j, serves := s.Journal, NewHasWork(s)
-		old, used := sync.OnceValue(func() *workload.Set { return OldSide(s) }), sync.OnceValue(func() usage { return usageIn(s, j.To, nil) })
+		old, used := sync.OnceValue(func() *workload.Set { return OldSide(s) }), sync.OnceValue(func() consumers.Usage { return consumers.Needs(s.View, j, j.To) })
 		for _, p := range pairs(s, Readable(s), roles...) {
 			if !p.ends(j) {
 				continue
@@ -142,7 +143,7 @@ func (routes Routes) FollowEnds(roles ...workload.Role) stage.Planner {
 }
 
 // needOf says who would suffer if a copy were deleted or stopped, or returns "".
-func (routes Routes) needOf(s *stage.State, stored *view.Object, old *workload.Set, used func() usage) string {
+func (routes Routes) needOf(s *stage.State, stored *view.Object, old *workload.Set, used func() consumers.Usage) string {
 	j, ref := s.Journal, workload.RefOf(stored)
 	switch member := j.Member(ref.Name); {
 	case len(j.Members) > 0 && len(old.In(workload.Workload)) == 0: // As after helm uninstall.

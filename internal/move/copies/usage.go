@@ -1,61 +1,59 @@
 package copies
 
 import (
-	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"example.com/handover/internal/move/consumers"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/text"
 )
 
-// usage maps an object to those that use it.
-type usage map[workload.Ref][]*view.Object
+// AcceptUnseen lets a verb delete what may be used from where it could not look.
+const AcceptUnseen = "unseen"
 
-func (u usage) add(user *view.Object, uses []workload.Use) {
-	for _, use := range uses {
-		u[use.Ref] = append(u[use.Ref], user)
+// unused returns those of a namespace's objects that nothing uses once they and the workloads in leaving have gone,
+// and what it could not see. It notes who keeps each of the others.
+func unused(s *stage.State, w *stage.Work, objects []*view.Object, leaving []workload.Ref, everywhere bool) ([]*view.Object, []view.Gap) {
+	if len(objects) == 0 {
+		return nil, nil
 	}
+	query, look, going := consumers.Query{Objects: objects, Move: s.Journal}, s.View.Aside(), sets.New[string]()
+	for _, ref := range leaving {
+		query.Ignore = append(query.Ignore, ref.String())
+	}
+	found := consumers.Nearby(s.View, query) // A failure to read these cannot be accepted.
+	if everywhere && slices.ContainsFunc(objects, isConfiguration) {
+		found = consumers.Find(look, query)
+	}
+	for _, object := range objects {
+		going.Insert(workload.RefOf(object).String())
+	}
+	// What stays keeps what it uses, as an account does its pull secret.
+	for namespace, before := objects[0].GetNamespace(), -1; before != going.Len(); {
+		before = going.Len()
+		for _, user := range found {
+			if going.Has(user.Of.String()) && (user.Namespace != namespace || !going.Has(user.Object)) {
+				going.Delete(user.Of.String())
+				w.Notef("%s stays: %s.", user.Of.In(namespace), user)
+			}
+		}
+	}
+	return slices.DeleteFunc(objects, func(object *view.Object) bool { return !going.Has(workload.RefOf(object).String()) }), look.Gaps()
 }
 
-// usageIn finds the configuration and the companions that a namespace needs once the workloads in leaving have gone.
-func usageIn(s *stage.State, namespace string, leaving []workload.Ref) usage {
-	v, used, leaves := s.View, usage{}, sets.New(leaving...).Has
-	runs := func(object *view.Object, template *corev1.PodTemplateSpec) {
-		ref := workload.RefOf(object)
-		if leaves(ref) {
-			return
-		}
-		used.add(object, workload.PodUses(ref, &template.Spec))
-		for _, companion := range workload.CompanionsOf(v, namespace, ref, template.Labels) {
-			used.add(object, []workload.Use{{Ref: workload.RefOf(companion)}})
-		}
-	}
-	for _, object := range workload.InRole(v, namespace, workload.Workload) {
-		runs(object, workload.TemplateOf(object))
-	}
-	each(v, namespace, func(object *view.Object, pod *corev1.Pod) {
-		// The pods of a workload that is leaving, or has gone, may linger.
-		hasEnded := pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded
-		if !hasEnded && !leaves(workload.OwnerOf(pod)) {
-			runs(object, &corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec})
-		}
-	})
-	each(v, namespace, func(object *view.Object, ingress *networkingv1.Ingress) {
-		used.add(object, workload.IngressUses(ingress))
-	})
-	each(v, namespace, func(object *view.Object, account *corev1.ServiceAccount) {
-		if len(used[workload.RefOf(account)]) > 0 || !s.Owns(account) {
-			used.add(object, workload.AccountUses(account))
-		}
-	})
-	return used
+func isConfiguration(object *view.Object) bool {
+	return workload.RefOf(object).Plays(workload.Configuration)
 }
 
-func each[T client.Object](v *view.View, namespace string, visit func(*view.Object, T)) {
-	for _, object := range v.List(view.KindOf[T](), namespace, nil) {
-		visit(object, view.Shared[T](object))
+// CouldNot puts gaps into words.
+func CouldNot(gaps []view.Gap) string {
+	var actions []string
+	for _, gap := range gaps {
+		actions = append(actions, gap.String())
 	}
+	return "could not " + text.Some(actions)
 }

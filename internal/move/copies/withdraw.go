@@ -24,12 +24,12 @@ func (routes Routes) Withdraw(s *stage.State) stage.Work {
 		}
 		return !s.Owns(object) || changed(object)
 	}
-	unused := withdrawServices(s, &w, stays)
-	called := len(unused) < len(j.Members)
+	uncalled := withdrawServices(s, &w, stays)
+	called := len(uncalled) < len(j.Members)
 
 	var leaving, running []*view.Object
 	for _, object := range existing(s, j.To, copied(j, workload.Workload)) {
-		user := selectedByOther(s, object, unused)
+		user := selectedByOther(s, object, uncalled)
 		switch hold, _ := workload.HoldOn(object); {
 		case !s.Owns(object):
 			running = append(running, object)
@@ -51,7 +51,8 @@ func (routes Routes) Withdraw(s *stage.State) stage.Work {
 		noteOpenConnections(s, &w, withoutWorkers(s, running))
 	} else {
 		others := slices.DeleteFunc(existing(s, j.To, copied(j, workload.Configuration, workload.Companion)), stays)
-		deleteUnused(s, &w, j.To, slices.Concat(leaving, others))
+		// Every plan previews this, and so does a rollback before it turns the traffic. Neither waits for a search of the cluster.
+		deleteUnused(s, &w, !s.IsPreview, slices.Concat(leaving, others))
 	}
 	w.Edit(returnFields(s)...)
 	return w
@@ -59,7 +60,7 @@ func (routes Routes) Withdraw(s *stage.State) stage.Work {
 
 // withdrawServices returns the members whose new Service has no callers.
 func withdrawServices(s *stage.State, w *stage.Work, stays func(*view.Object) bool) sets.Set[string] {
-	j, unused := s.Journal, sets.New[string]()
+	j, uncalled := s.Journal, sets.New[string]()
 	for _, member := range j.Members {
 		service := s.Service(j.To, member.Name)
 		if service != nil && (workload.Forwards(service) || stage.ServesItself(j.To, member.Name)(s) == "") {
@@ -68,11 +69,11 @@ func withdrawServices(s *stage.State, w *stage.Work, stays func(*view.Object) bo
 		if member.NewAddressInUse {
 			continue
 		}
-		if unused.Insert(member.Name); service != nil && !stays(s.View.Get(view.KeyOf(service))) {
+		if uncalled.Insert(member.Name); service != nil && !stays(s.View.Get(view.KeyOf(service))) {
 			w.Edit(Deletion(view.KeyOf(service)))
 		}
 	}
-	return unused
+	return uncalled
 }
 
 // ChangedCopies tells the copies that hold someone's change, which would be lost with them.
@@ -86,7 +87,7 @@ func ChangedCopies(s *stage.State) func(*view.Object) bool {
 }
 
 // deleteUnused deletes the workloads among the objects, and those of the others that nothing else uses.
-func deleteUnused(s *stage.State, w *stage.Work, namespace string, objects []*view.Object) {
+func deleteUnused(s *stage.State, w *stage.Work, everywhere bool, objects []*view.Object) {
 	var leaving []workload.Ref
 	var others []*view.Object
 	for _, object := range objects {
@@ -97,16 +98,13 @@ func deleteUnused(s *stage.State, w *stage.Work, namespace string, objects []*vi
 			others = append(others, object)
 		}
 	}
-	if len(others) == 0 {
-		return
+	others, gaps := unused(s, w, others, leaving, everywhere)
+	if len(gaps) > 0 && !slices.Contains(s.Accept, AcceptUnseen) && slices.ContainsFunc(others, isConfiguration) {
+		others = slices.DeleteFunc(others, isConfiguration)
+		w.Notef("The copied configuration stays, since it may be in use: %s. To delete it anyway: %s --accept %s", CouldNot(gaps), s.Journal.Command("cleanup"), AcceptUnseen)
 	}
-	used := usageIn(s, namespace, leaving)
 	for _, object := range slices.Backward(others) {
-		if users := used[workload.RefOf(object)]; len(users) > 0 {
-			w.Notef("%s stays: %s uses it.", view.Name(object), view.Name(users[0]))
-		} else {
-			w.Edit(Deletion(view.KeyOf(object)))
-		}
+		w.Edit(Deletion(view.KeyOf(object)))
 	}
 }
 

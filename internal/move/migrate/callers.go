@@ -8,7 +8,6 @@ import (
 	"example.com/handover/internal/move/consumers"
 	"example.com/handover/internal/move/copies"
 	"example.com/handover/internal/move/forward"
-	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
@@ -19,7 +18,7 @@ import (
 // it, such as a workload that has moved since. That Service is then kept, and leads to the old pods.
 func lookForCallers(s *stage.State) (w stage.Work) {
 	j := s.Journal
-	query := consumers.Query{NewNamespace: j.From, ClusterDomain: j.ClusterDomain, Secrets: true, Ignore: carriedInto(j, j.To)}
+	query := consumers.Query{NewNamespace: j.From, ClusterDomain: j.ClusterDomain, Move: j, Secrets: true, SecretsIfAllowed: true}
 	for _, member := range j.Members {
 		if service := s.Service(j.To, member.Name); service != nil && s.Owns(service) && !member.NewAddressInUse {
 			query.Services = append(query.Services, service)
@@ -31,24 +30,35 @@ func lookForCallers(s *stage.State) (w stage.Work) {
 		}
 	}
 	if len(query.Services) > 0 {
-		w.Edit(stage.Edit{Live: func(ctx context.Context, r *stage.Runner) error {
-			for _, found := range consumers.Find(r.Look(ctx).View, query) {
-				if member := r.Journal.Member(found.Service); !member.NewAddressInUse {
-					r.Notef("%s is kept: %s in namespace %s names it.", stage.ServiceKey(j.To, found.Service), found.Object, found.Place())
-					member.NewAddressInUse = true
-				}
-			}
-			return nil
-		}})
+		w.Edit(stage.Edit{Live: func(ctx context.Context, r *stage.Runner) error { return keepCalled(ctx, r, query) }})
 	}
 	return w
 }
 
-// What --accept takes in a cleanup.
-const (
-	acceptConsumers = "consumers"
-	acceptUnseen    = "unseen"
-)
+// keepCalled records which of the Services have consumers, or might.
+func keepCalled(ctx context.Context, r *stage.Runner, query consumers.Query) error {
+	v := r.Look(ctx).View
+	found, gaps := consumers.ByService(consumers.Find(v, query)), v.Gaps()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	for _, service := range query.Services {
+		switch callers := found[service.Name]; {
+		case len(callers) > 0:
+			r.Notef("%s is kept: %s names it.", view.Name(service), callers[0].Where())
+		case len(gaps) > 0 && !slices.Contains(r.Accept, copies.AcceptUnseen):
+			r.Notef("The new Services are kept, since they may have consumers: %s. To delete them anyway: %s --remove-alias --accept %s",
+				copies.CouldNot(gaps), r.Journal.Command("cleanup"), copies.AcceptUnseen)
+		default:
+			continue
+		}
+		r.Journal.Member(service.Name).NewAddressInUse = true
+	}
+	return nil
+}
+
+// acceptConsumers lets a cleanup delete a Service that something names.
+const acceptConsumers = "consumers"
 
 // requireNoCallers keeps a Service that forwards while anything names it, or might.
 func (m *Mover) requireNoCallers(s *stage.State) (w stage.Work) {
@@ -56,7 +66,7 @@ func (m *Mover) requireNoCallers(s *stage.State) (w stage.Work) {
 	from, to := s.Ends(d)
 	query := consumers.Query{
 		Services: forward.Kept(s, d), NewNamespace: to, ClusterDomain: j.ClusterDomain, Addresses: map[string][]string{},
-		Ignore: carriedInto(j, from), Secrets: true, Peers: m.Connect.Peers(m.PeerContexts),
+		Move: j, Secrets: true, Peers: m.Connect.Peers(m.PeerContexts),
 	}
 	if len(query.Services) == 0 {
 		return w
@@ -78,21 +88,11 @@ func (m *Mover) requireNoCallers(s *stage.State) (w stage.Work) {
 	}
 	found := consumers.ByService(consumers.Find(v, query))
 	for _, name := range slices.Sorted(maps.Keys(found)) {
-		w.ObstructUnless(s, acceptConsumers, "%s still has %s, such as %s in namespace %s. List them with: %s\n",
-			stage.ServiceKey(from, name), text.Count(len(found[name]), "consumer"), found[name][0].Object, found[name][0].Place(), command(name))
+		w.ObstructUnless(s, acceptConsumers, "%s still has %s, such as %s. List them with: %s\n",
+			stage.ServiceKey(from, name), text.Count(len(found[name]), "consumer"), found[name][0].Where(), command(name))
 	}
 	if first, gaps := query.Services[0], v.Gaps(); len(gaps) > 0 {
-		w.ObstructUnless(s, acceptUnseen, "%s may still have consumers: could not %s. See: %s\n", view.Name(first), gaps[0], command(first.Name))
+		w.ObstructUnless(s, copies.AcceptUnseen, "%s may still have consumers: %s. See: %s\n", view.Name(first), copies.CouldNot(gaps), command(first.Name))
 	}
 	return w
-}
-
-// carriedInto names, as Kind/name, what the move has carried into a namespace. None of that is a caller.
-func carriedInto(j *journal.Journal, namespace string) (names []string) {
-	for _, entry := range j.Carried {
-		if entry.Namespace == namespace {
-			names = append(names, entry.Kind+"/"+entry.Name)
-		}
-	}
-	return names
 }

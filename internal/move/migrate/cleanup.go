@@ -15,6 +15,7 @@ import (
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/mark"
 )
 
@@ -76,7 +77,7 @@ func (m *Mover) planCleanup(ctx context.Context, s *stage.State, options Cleanup
 		p.add("cleanup", m.requireNoCallers(s))
 	}
 	if options.Purge {
-		p.add("cleanup", purge(p.state))
+		p.add("cleanup", copies.Purge(p.state))
 	}
 	return p
 }
@@ -157,7 +158,7 @@ func (m *Mover) Cleanup(ctx context.Context, planned *journal.Journal, options C
 		correct(r.Look(ctx))
 		works := []stage.Planner{options.lead, options.work}
 		if options.Purge {
-			works = append(works, purge)
+			works = append(works, copies.Purge)
 		}
 		for _, work := range works {
 			if err := r.Perform(ctx, work, nil); err != nil {
@@ -172,4 +173,32 @@ func (m *Mover) Cleanup(ctx context.Context, planned *journal.Journal, options C
 		}
 		return r.Save(ctx)
 	})
+}
+
+// journalFromMarks is for Services that forward and have no record, as after a purge by a release that deleted it.
+// It returns nil if none does.
+func (m *Mover) journalFromMarks(ctx context.Context, v *view.View) *journal.Journal {
+	earlier, _ := journal.Find(v, m.From, m.Selected(), false)
+	r := m.reader(m.nextJournal(earlier))
+	settings, _ := readPolicy(ctx, r) // Without them, the cluster's domain is the default one.
+	j, s := r.Journal, r.In(v)
+	j.Unverified, j.Phase, j.CleanedAt, j.PurgedAt, j.ClusterDomain = true, journal.Moved, s.Now, s.Now, clusterDomain(settings)
+	for _, service := range view.List[*corev1.Service](v, j.From, nil) {
+		next, marked := mark.MovingTo(service)
+		if !marked || !workload.Forwards(service) || next.Namespace == j.From || j.To != "" && j.To != next.Namespace {
+			continue
+		}
+		counterpart := s.Service(next.Namespace, service.Name)
+		if counterpart == nil || service.Name != j.Selection.Service() && !s.Owns(counterpart) {
+			continue
+		}
+		if j.To, j.Forward = next.Namespace, Bridge; workload.IsAlias(service) {
+			j.Forward = Alias
+		}
+		j.Members = append(j.Members, journal.Member{Name: service.Name})
+	}
+	if j.SetMembers(j.Members); j.To == "" {
+		return nil
+	}
+	return j
 }

@@ -27,7 +27,11 @@ type preview struct {
 	writes  bool
 }
 
-func newPreview(s *stage.State) *preview { return &preview{state: s.Fork(), changes: []Change{}} }
+func newPreview(s *stage.State) *preview {
+	s = s.Fork()
+	s.IsPreview = true
+	return &preview{state: s, changes: []Change{}}
+}
 
 // previewMove takes the steps that are not done, and again those that have lapsed.
 func previewMove(s *stage.State) *preview {

@@ -174,8 +174,8 @@ func TestWhatAnotherMovesRollbackLeftIsNotServedAsARelease(t *testing.T) {
 
 func purged(s *stage.State) (names []string) {
 	s.Simulate(copies.DeleteIdle(s, stage.Onward))
-	for _, object := range copies.UnusedConfiguration(s, &stage.Work{}, dormantUses(s)) {
-		names = append(names, object.GetName())
+	for _, edit := range copies.Purge(s).Edits {
+		names = append(names, edit.Key.Name)
 	}
 	return names
 }

@@ -167,7 +167,7 @@ func (status *Status) offer(command string, p *preview) bool {
 		}
 	}
 	status.Refused, accepts = distinct(status.Refused), distinct(accepts)
-	if slices.ContainsFunc(accepts, func(key string) bool { return key != stage.AcceptDifferences && key != acceptUnseen }) {
+	if slices.ContainsFunc(accepts, func(key string) bool { return key != stage.AcceptDifferences && key != copies.AcceptUnseen }) {
 		return false
 	}
 	if len(accepts) > 0 {

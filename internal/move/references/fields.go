@@ -63,7 +63,8 @@ var (
 
 	// neverNames are the keys whose values are not the names of namespaced objects.
 	neverNames = regexp.MustCompile(`^(apiVersion|kind|type|namespaces?|image|key|path|mountPath|subPath|workingDir|port|targetPort|portName|protocol|appProtocol|` +
-		`container|containerName|entryPoints|resources?|verbs|apiGroups|schedulerName|[a-z]+ClassName|nodeSelector|affinity|tolerations|topologySpreadConstraints)$`)
+		`container|containerName|entryPoints|resources?|verbs|apiGroups|schedulerName|[a-z]+ClassName|nodeSelector|affinity|tolerations|topologySpreadConstraints|` +
+		`openAPIV3Schema|dependsOn)$`)
 
 	// ownNames are the keys of lists and maps whose "name" names that entry and no other object.
 	ownNames = regexp.MustCompile(`^(metadata|containers|initContainers|ports?|env|volumes|volumeMounts|volumeDevices|claims|resourceClaims|httpHeaders|headers|groups)$`)

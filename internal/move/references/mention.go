@@ -68,13 +68,16 @@ const (
 )
 
 // commonKinds are the endings of keys, such as secretName or configMapRef, that rule out every other kind.
-var commonKinds = []string{"configmap", "secret", "serviceaccount", "service", "deployment", "ingress", "claim"}
+var commonKinds = []string{"configmap", "secret", "serviceaccount", "service", "deployment", "ingress", "claim", "middleware", "issuer"}
 
 var (
 	punctuation = regexp.MustCompile(`[^a-z0-9]+`)
 	// keyEnding is what follows the kind in a key.
 	keyEnding = regexp.MustCompile(`(key)?(refs?)?(names?)?$`)
 )
+
+// folded spells secretName, secret-name and SECRET_NAME alike.
+func folded(key string) string { return punctuation.ReplaceAllString(strings.ToLower(key), "") }
 
 func (m mention) fits(kind string) certainty {
 	if stated := tree.Text(m.field.siblings, "kind"); m.field.Key == "name" && stated != "" {
@@ -89,7 +92,7 @@ func (m mention) fits(kind string) certainty {
 		key = m.field.parent
 	}
 	for _, lead := range []string{m.before, key} {
-		stem := keyEnding.ReplaceAllString(punctuation.ReplaceAllString(strings.ToLower(lead), ""), "")
+		stem := keyEnding.ReplaceAllString(folded(lead), "")
 		endsIn := func(kind string) bool { return strings.HasSuffix(stem, kind) || strings.HasSuffix(stem, kind+"s") }
 		switch {
 		case endsIn(kind), kind == "deployment" && endsIn("deploy"):

@@ -1,4 +1,4 @@
-// Package references finds the ties between objects of one namespace without knowing their kinds: by
+// Package references finds the ties between objects without knowing their kinds: by
 // name, owner and label selector. A tie is a likeness of names, and no proof. It tells where a name
 // is, never the text around it.
 package references

@@ -21,6 +21,8 @@ type State struct {
 	Now time.Time
 	// LongestException is the most that the cluster's policy lets an exception last.
 	LongestException time.Duration
+	// IsPreview is set where the work is only shown and checked, and will be planned again before it is done.
+	IsPreview bool
 }
 
 // Fork returns a state in which work can be simulated without changing this one.

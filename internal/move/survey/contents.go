@@ -66,6 +66,9 @@ func contents(v *view.View, namespace string, wanted func(schema.GroupKind) bool
 // eachKind reads the kinds side by side, and makes one gap of those that the user may not list.
 func eachKind(v *view.View, where string, read func(aside *view.View, kind schema.GroupVersionKind, namespaced bool) []*view.Object) []*view.Object {
 	_, c := v.Client()
+	if c == nil {
+		return nil
+	}
 	catalog := view.Once(v, "kinds", func() catalog { return discover(c) })
 	v.Miss(catalog.gaps...)
 

@@ -25,9 +25,10 @@ var (
 		"packages.operators.coreos.com", "authorization.openshift.io",
 	}
 	// Controllers usually derive the objects of these groups and kinds from others.
-	derivedGroups = []string{"coordination.k8s.io", "discovery.k8s.io", "storage.k8s.io", "certificates.k8s.io", "acme.cert-manager.io"}
+	derivedGroups = []string{"coordination.k8s.io", "discovery.k8s.io", "certificates.k8s.io", "acme.cert-manager.io"}
 	derivedKinds  = []string{
 		"Endpoints", "Pod", "ReplicaSet.apps", "ControllerRevision.apps", "CertificateRequest.cert-manager.io", "CiliumEndpoint.cilium.io",
+		"CSIStorageCapacity.storage.k8s.io", "CSINode.storage.k8s.io", "VolumeAttachment.storage.k8s.io", "PolicyEndpoint.networking.k8s.aws",
 	}
 )
 

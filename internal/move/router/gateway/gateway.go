@@ -103,13 +103,3 @@ func Stays(route *view.Object, namespace string, services ...string) bool {
 	}
 	return slices.ContainsFunc(referencesOf(left...), func(ref node) bool { return moving.has(ref, route.GetNamespace()) })
 }
-
-// ServicesIn returns the Services of a namespace at which a route sends, mirrors or authenticates requests.
-func ServicesIn(route *view.Object, namespace string) (names []string) {
-	for _, ref := range referencesOf(rulesOf(route)...) {
-		if t := targetOf(ref, route.GetNamespace()); t.isService() && t.namespace == namespace {
-			names = append(names, t.name)
-		}
-	}
-	return names
-}
