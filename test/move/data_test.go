@@ -276,7 +276,7 @@ func TestAStoreNeverRunsTwiceOnOneFolder(t *testing.T) {
 		assert.Contains(t, s.blockers("auth", "volumes")[0].Fix, "on a copy of the data")
 		assert.Contains(t, s.expect(1, "move", acceptAll).stdout, "could corrupt its data")
 		s.create(s.to, withVolume("postgres", folder, "hostPath: {path: /srv/new}"))
-		s.expect(0, "move", "--accept=volumes")
+		s.expect(0, "move", "--accept=volumes,adoption")
 	})
 	t.Run("two claims", func(t *testing.T) {
 		t.Parallel()

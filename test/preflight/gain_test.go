@@ -2,6 +2,7 @@ package preflight_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -75,6 +76,20 @@ var gainScenarios = []scenario{
 		{do: issued("$TO/keys", authority, true), want: "blocker Secret/$TO/keys: Deployment $FROM/auth names Secret keys, which holds other data in $TO."},
 		{do: issued("$FROM/keys", authority, true)},
 	}},
+	{"target-only", "a decoy that passes for OpenShift's", []step{
+		{
+			apply: deployment("", "", usesSecret) + secret("$TO/keys", "key: theirs") + secret("$FROM/keys annotations: {service.beta.openshift.io/originating-service-name: auth}", ""),
+			want:  "blocker Secret/$TO/keys: Deployment $FROM/auth names Secret keys, which holds other data in $TO.",
+		},
+		{apply: secret("$TO/keys annotations: {service.beta.openshift.io/originating-service-name: auth}", "key: theirs")},
+	}},
+	{"target-only", "a clone of the target's claim", []step{
+		{apply: deployment("", "volumes: [{name: v, ephemeral: {volumeClaimTemplate: {spec: {dataSource: {kind: PersistentVolumeClaim, name: data}, "+claimSpec[len("spec: {"):]+"}}}]", "")},
+		{
+			apply: object("v1", "PersistentVolumeClaim", "$TO/data", claimSpec),
+			want:  "blocker PersistentVolumeClaim/$TO/data: Deployment $FROM/auth names PersistentVolumeClaim data, which is another one in $TO.",
+		},
+	}},
 	{"cloud-identity", "one that only the target's account has", []step{{
 		apply: object("v1", "ServiceAccount", "$TO/default annotations: {eks.amazonaws.com/role-arn: 'role/admin'}", ""),
 		want:  "blocker ServiceAccount/$TO/default: ServiceAccount $TO/default signs in as role/admin (eks.amazonaws.com/role-arn), and the old account does not.",
@@ -88,6 +103,10 @@ var gainScenarios = []scenario{
 		{
 			apply: otherDeployment("$TO/auth", "$APP", "hostNetwork: true, "+runsAuth),
 			want:  "blocker Deployment/$TO/auth: Deployment $TO/auth would be adopted, and its pods have what the old ones lack: hostNetwork.",
+		},
+		{
+			apply: strings.Replace(otherDeployment("$TO/auth", "$APP", runsAuth), "{labels: {", "{labels: {sidecar.istio.io/inject: 'false', ", 1),
+			want:  "blocker Deployment/$TO/auth: …lack: sidecar.istio.io/inject=false.",
 		},
 	}},
 	{"adoption", "what the target's Service selects, and how it is reached", []step{
@@ -175,7 +194,15 @@ var guardScenarios = []scenario{
 		},
 		{apply: cilium("$TO/auth", ciliumAuth+"ingress: [{fromEntities: [all]}]"), want: "blocker CiliumNetworkPolicy/$FROM/auth: …\nblocker CiliumNetworkPolicy/$TO/auth: …"},
 		{apply: cilium("$TO/auth", "endpointSelector: {}, ingress: [{fromEntities: [cluster]}]")},
+		{
+			apply: networkPolicy("$TO/open", allPods+"ingress: [{}]"),
+			want:  "blocker NetworkPolicy/$TO/open: NetworkPolicy $TO/open would add to what CiliumNetworkPolicy $FROM/auth allows the pods.",
+		},
 	}},
+	{"guard", "the same words that mean other peers", []step{{
+		apply: cilium("$FROM/auth", ciliumAuth+"ingress: [{fromEndpoints: [{}]}]") + cilium("$TO/auth", ciliumAuth+"ingress: [{fromEndpoints: [{}]}]"),
+		want:  "blocker CiliumNetworkPolicy/$FROM/auth: …",
+	}}},
 	{"guard", "a policy from another namespace", []step{
 		{
 			apply: attachedRoute("$FROM/login labels: {access: $APP}", "{"+toAuth+"}") + policyGrant("$FROM") +
@@ -241,4 +268,16 @@ func TestABridgeDoesNotBecomeAnAliasThatEndsAnExport(t *testing.T) {
 	w.apply(serviceExport("$FROM/auth"))
 	assert.Contains(t, w.handover(w.cluster.Access, "cleanup", "--to-alias", "--yes").Stderr, "An alias cannot be exported")
 	w.must(w.handover(w.cluster.Access, "cleanup", "--to-alias", "--yes", "--accept", "service-export"))
+}
+
+func TestACertificateThatWasAdoptedForARouteIsNotHandedToThePods(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.apply(deployment("replicas: 1", "", "") + ingress("$FROM/auth", "tls: [{secretName: keys}]"))
+	issued("$FROM/keys", authority, false)(w)
+	issued("$TO/keys", authority, true)(w)
+	w.must(w.move("--until", "overlap"))
+
+	w.apply(deployment("replicas: 1", "", usesSecret))
+	assert.Equal(t, []string{"target-only:Secret/" + w.to + "/keys"}, w.blockers())
 }

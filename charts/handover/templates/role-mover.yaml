@@ -131,6 +131,7 @@ rules:
     "networking.istio.io" "destinationrules, envoyfilters, serviceentries, sidecars, virtualservices"
     "projectcontour.io" "extensionservices, httpproxies"
     "route.openshift.io" "routes"
+    "secrets-store.csi.x-k8s.io" "secretproviderclasses"
     "security.istio.io" "authorizationpolicies, peerauthentications, requestauthentications"
     "traefik.containo.us" "ingressroutes, ingressroutetcps, ingressrouteudps, middlewares, traefikservices"
     "traefik.io" "ingressroutes, ingressroutetcps, ingressrouteudps, middlewares, serverstransports, tlsoptions, traefikservices" }}

@@ -19,6 +19,8 @@ var (
 	policyGroup = regexp.MustCompile(`^(policy|policies|security|constraints)\.`)
 	// judged have checks of their own, or are Handover's.
 	judged = []string{"networking.k8s.io", "security.istio.io", policy.Group}
+	// unrelated are the groups whose policies are about something else than pods and requests, such as a cloud's resources.
+	unrelated = regexp.MustCompile(`(^|\.)(keda\.sh|fluxcd\.io|crossplane\.io|upbound\.io|services\.k8s\.aws|cnrm\.cloud\.google\.com|azure\.com|kasten\.io|rabbitmq\.com)$`)
 	// forWholeNamespace are the kinds that apply to every pod beside them unless they select some.
 	forWholeNamespace = regexp.MustCompile(`NetworkPolicy$|^(EnvoyFilter|WasmPlugin|EgressFirewall|TracingPolicyNamespaced|Namespaced\w+Policy)$`)
 )
@@ -28,7 +30,8 @@ func IsPolicy(kind schema.GroupKind) bool {
 	if kind.Group == admissionv1.GroupName {
 		return kind.Kind == "ValidatingWebhookConfiguration" || kind.Kind == "ValidatingAdmissionPolicyBinding" || kind.Kind == "ValidatingAdmissionPolicy"
 	}
-	return strings.Contains(kind.Group, ".") && !slices.Contains(judged, kind.Group) && (policyKind.MatchString(kind.Kind) || policyGroup.MatchString(kind.Group))
+	return strings.Contains(kind.Group, ".") && !slices.Contains(judged, kind.Group) && !unrelated.MatchString(kind.Group) &&
+		(policyKind.MatchString(kind.Kind) || policyGroup.MatchString(kind.Group))
 }
 
 // MayAllow holds for the kinds of which one more can open what the others have closed.

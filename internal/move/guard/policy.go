@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"example.com/handover/internal/move/tree"
@@ -27,6 +28,8 @@ type Subject struct {
 type Policy struct {
 	*view.Object
 	clauses []clause
+	// unread holds the selectors that could not be parsed.
+	unread string
 }
 
 // clause is one place in a policy that names or selects objects.
@@ -47,7 +50,7 @@ func Read(object *view.Object) *Policy {
 	}
 	spec := tree.Child(object.Object, "spec")
 	if spec != nil && forWholeNamespace.MatchString(p.GetKind()) && !slices.ContainsFunc(slices.Collect(maps.Keys(spec)), targeting.MatchString) {
-		p.clauses = append(p.clauses, clause{place: "spec", matches: p.scope("podSelector", tree.Node{})})
+		p.clauses = append(p.clauses, clause{place: "spec", matches: p.scope("podSelector", tree.Node{}, false)})
 	}
 	return p
 }
@@ -57,14 +60,14 @@ func (p *Policy) read(place, field string, value any, excludes bool) {
 	switch value := value.(type) {
 	case []any:
 		for i, item := range value {
-			if node, _ := item.(tree.Node); strings.Contains(place, "[") || p.scope(field, node) != nil {
+			if node, _ := item.(tree.Node); strings.Contains(place, "[") || p.scope(field, node, excludes) != nil {
 				p.read(place, field, item, excludes)
 			} else {
 				p.read(fmt.Sprintf("%s[%d]", place, i), field, item, excludes)
 			}
 		}
 	case tree.Node:
-		if matches := p.scope(field, value); matches != nil {
+		if matches := p.scope(field, value, excludes); matches != nil {
 			p.clauses = append(p.clauses, clause{place, excludes, matches})
 		}
 		for inner, child := range value {
@@ -91,8 +94,21 @@ func (p *Policy) AppliesTo(s Subject) bool {
 	return slices.ContainsFunc(p.clauses, func(c clause) bool { return !c.excludes && c.matches(s) })
 }
 
+var ofPeer = regexp.MustCompile(`\.((from|to)Endpoints|source|destination)$`)
+
+// HasPeer reports whether a network policy names a subject as the other end of a connection.
+func (p *Policy) HasPeer(s Subject) bool {
+	return slices.ContainsFunc(p.clauses, func(c clause) bool { return ofPeer.MatchString(c.place) && c.matches(s) })
+}
+
 // Follows reports whether all of the policy that applies to one subject applies to another.
 func (p *Policy) Follows(old, moved Subject) bool {
+	before, after := labels.Merge(old.podLabels(), old.namespaceLabels()), labels.Merge(moved.podLabels(), moved.namespaceLabels())
+	for key := range labels.Merge(before, after) {
+		if before[key] != after[key] && strings.Contains(p.unread, key) {
+			return false
+		}
+	}
 	inBefore, outBefore := p.places(old)
 	inAfter, outAfter := p.places(moved)
 	return inAfter.IsSuperset(inBefore) && outBefore.IsSuperset(outAfter)

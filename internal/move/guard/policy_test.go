@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
 	"example.com/handover/internal/move/view"
@@ -36,6 +37,10 @@ func TestEachToolsWayOfChoosingPods(t *testing.T) {
 		{"GlobalNetworkPolicy", "", `spec: {selector: "all()"}`, follows},
 		{"GlobalNetworkPolicy", "", `spec: {namespaceSelector: "team == 'a'"}`, lost},
 		{"GlobalNetworkPolicy", "", `spec: {selector: "projectcalico.org/namespace == 'old' || has(x)"}`, lost},
+		{"NetworkPolicy", "old", `spec: {selector: "app == 'a' || app == 'b'"}`, untouched},
+		{"GlobalNetworkPolicy", "", `spec: {namespaceSelector: "team == 'a' || team == 'c'"}`, lost},
+		{"GlobalNetworkPolicy", "", `spec: {namespaceSelector: "team starts with 'a'"}`, lost},
+		{"GlobalNetworkPolicy", "", `spec: {selector: "app starts with 'w'"}`, follows},
 		{"AdminNetworkPolicy", "", "spec: {subject: {namespaces: {matchLabels: {team: a}}}}", lost},
 		{"AdminNetworkPolicy", "", "spec: {subject: {pods: {namespaceSelector: {}, podSelector: {matchLabels: {app: web}}}}}", follows},
 		{"ClusterPolicy", "", "spec: {rules: [{match: {any: [{resources: {kinds: [Pod]}}]}, validate: {pattern: {spec: {selector: x}}}}]}", follows},
@@ -59,6 +64,20 @@ func TestEachToolsWayOfChoosingPods(t *testing.T) {
 			got = map[bool]string{true: follows, false: lost}[p.Follows(pod("old", "a"), pod("new", "b"))]
 		}
 		assert.Equal(t, c.want, got, "%s %s", c.kind, c.body)
+	}
+}
+
+func TestAnExclusionWithoutKindsLeavesOutEveryKind(t *testing.T) {
+	p := read(t, "ClusterPolicy", "", "spec: {rules: [{match: {resources: {kinds: [Service]}}, exclude: {any: [{resources: {namespaces: [new]}}]}}]}")
+	assert.False(t, p.Follows(Subject{Kind: "Service", Namespace: "old"}, Subject{Kind: "Service", Namespace: "new"}))
+}
+
+func TestWhichKindsLookLikePolicies(t *testing.T) {
+	for kind, want := range map[string]bool{
+		"CiliumNetworkPolicy.cilium.io": true, "Server.policy.linkerd.io": true, "K8sRequiredLabels.constraints.gatekeeper.sh": true,
+		"TriggerAuthentication.keda.sh": false, "ImagePolicy.image.toolkit.fluxcd.io": false, "PodDisruptionBudget.policy": false, "Widget.example.com": false,
+	} {
+		assert.Equal(t, want, IsPolicy(schema.ParseGroupKind(kind)), kind)
 	}
 }
 

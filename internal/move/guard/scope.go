@@ -28,12 +28,12 @@ func isCondition(field string, value any) bool {
 }
 
 // scope returns the test that an object in a policy makes of a subject, or nil if it makes none.
-func (p *Policy) scope(field string, node tree.Node) func(Subject) bool {
+func (p *Policy) scope(field string, node tree.Node, excludes bool) func(Subject) bool {
 	if node == nil {
 		return nil
 	}
-	tests, kinds := labelTests(field, node), kindsIn(node)
-	inNamespace := namespaceTest(node)
+	tests, kinds := p.labelTests(field, node), kindsIn(node)
+	inNamespace := p.namespaceTest(node)
 	name, isRef := tree.Text(node, "name"), refField.MatchString(field)
 	switch {
 	case isRef && node["kind"] == "Namespace":
@@ -49,7 +49,9 @@ func (p *Policy) scope(field string, node tree.Node) func(Subject) bool {
 		anywhere := home == "" || strings.Contains(fmt.Sprint(node), ciliumNamespace) || strings.Contains(fmt.Sprint(node), ciliumNamespaceLabels)
 		inNamespace = func(s Subject) bool { return anywhere || s.Namespace == home }
 	}
-	if len(kinds) == 0 {
+	if len(kinds) == 0 && excludes {
+		kinds = []string{"*"}
+	} else if len(kinds) == 0 {
 		kinds = []string{map[bool]string{true: "service", false: "pod"}[node["serviceSelector"] != nil || isRef && name != "" && node["kind"] == nil]}
 	}
 	excluded := tree.Texts(node, "excludedNamespaces")
@@ -58,7 +60,7 @@ func (p *Policy) scope(field string, node tree.Node) func(Subject) bool {
 	}
 }
 
-func labelTests(field string, node tree.Node) (tests []func(Subject) bool) {
+func (p *Policy) labelTests(field string, node tree.Node) (tests []func(Subject) bool) {
 	written := map[string]any{}
 	if labelField.MatchString(field) { // One of a list of selectors, which may also say a kind.
 		written[field] = tree.Node{"matchLabels": orEmpty(node["matchLabels"]), "matchExpressions": node["matchExpressions"]}
@@ -69,24 +71,36 @@ func labelTests(field string, node tree.Node) (tests []func(Subject) bool) {
 		}
 	}
 	for _, value := range written {
-		tests = append(tests, selectorTest(value, Subject.podLabels))
+		tests = append(tests, p.selectorTest(value, Subject.podLabels))
 	}
 	return tests
 }
 
-// selectorTest takes an expression that it cannot read to match, in the namespaces that it names if it names any.
-func selectorTest(written any, labelsOf func(Subject) labels.Set) func(Subject) bool {
-	if selector := references.ParseSelector(written); selector != nil {
-		return func(s Subject) bool { return selector.Matches(labelsOf(s)) }
-	}
+// selectorTest takes an expression that it cannot read to match, and keeps it for Follows.
+func (p *Policy) selectorTest(written any, labelsOf func(Subject) labels.Set) func(Subject) bool {
+	alternatives := []any{written}
 	expression, isText := written.(string)
+	if isText && !strings.Contains(expression, "!(") && !strings.Contains(expression, "&&") {
+		alternatives = nil
+		for alternative := range strings.SplitSeq(expression, "||") {
+			alternatives = append(alternatives, alternative)
+		}
+	}
+	var selectors []labels.Selector
+	for _, alternative := range alternatives {
+		if selector := references.ParseSelector(alternative); selector != nil {
+			selectors = append(selectors, selector)
+		} else if isText {
+			selectors, p.unread = append(selectors, labels.Everything()), p.unread+expression
+		}
+	}
 	return func(s Subject) bool {
-		return isText && (!strings.Contains(expression, "projectcalico.org/name") || strings.Contains(strings.ReplaceAll(expression, `"`, "'"), "'"+s.Namespace+"'"))
+		return slices.ContainsFunc(selectors, func(selector labels.Selector) bool { return selector.Matches(labelsOf(s)) })
 	}
 }
 
 // namespaceTest is nil if the node says nothing of namespaces.
-func namespaceTest(node tree.Node) func(Subject) bool {
+func (p *Policy) namespaceTest(node tree.Node) func(Subject) bool {
 	listed, inner := tree.Texts(node, "namespaces"), tree.Child(node, "namespaces")
 	selector := node["namespaceSelector"]
 	switch {
@@ -99,9 +113,7 @@ func namespaceTest(node tree.Node) func(Subject) bool {
 	case selector == nil && len(listed) == 0 && node["excludedNamespaces"] == nil:
 		return nil
 	}
-	selects := selectorTest(orEmpty(selector), func(s Subject) labels.Set {
-		return labels.Merge(s.NamespaceLabels, labels.Set{"projectcalico.org/name": s.Namespace})
-	})
+	selects := p.selectorTest(orEmpty(selector), Subject.namespaceLabels)
 	return func(s Subject) bool { return selects(s) && (len(listed) == 0 || globs(listed, s.Namespace)) }
 }
 
@@ -150,4 +162,8 @@ func orEmpty(value any) any {
 		return tree.Node{}
 	}
 	return value
+}
+
+func (s Subject) namespaceLabels() labels.Set {
+	return labels.Merge(s.NamespaceLabels, labels.Set{"projectcalico.org/name": s.Namespace})
 }

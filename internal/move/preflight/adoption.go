@@ -55,7 +55,7 @@ func judgeAdopted(m *move, next podSet, originals []podSet) {
 	}
 	if at < 0 {
 		f.Found = fmt.Sprintf("%s would be adopted, and runs %s in place of %s.", named(next.Object), text.Some(repositories(next)), text.Some(repositories(originals[0])))
-	} else if gained := workload.PowersOf(&next.Template.Spec).Beyond(workload.PowersOf(&originals[at].Template.Spec)); len(gained) > 0 {
+	} else if gained := workload.PowersOf(next.Template).Beyond(workload.PowersOf(originals[at].Template)); len(gained) > 0 {
 		f.Found = fmt.Sprintf("%s would be adopted, and its pods have what the old ones lack: %s.", named(next.Object), text.Some(sets.List(gained)))
 	} else {
 		return

@@ -4,15 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/guard"
-	"example.com/handover/internal/move/journal"
-	"example.com/handover/internal/move/router/gateway"
 	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
@@ -20,9 +19,6 @@ import (
 	"example.com/handover/internal/shared/kube"
 	"example.com/handover/internal/shared/text"
 )
-
-// sides is a moving object and its copy, as policies see them.
-type sides struct{ old, moved guard.Subject }
 
 // checkGuards is the net beneath the checks of policies. It takes any kind that looks like one, in any namespace.
 func checkGuards(m *move) {
@@ -43,6 +39,9 @@ func checkGuards(m *move) {
 		var lost, gained []string
 		var example guard.Subject
 		for _, s := range all {
+			if strings.HasSuffix(p.GetKind(), "NetworkPolicy") && s.old.Kind == workload.KindPod && p.AppliesTo(s.old) {
+				openedBeside(m, p, s)
+			}
 			switch kind := p.GetKind(); {
 			case !guard.Exempts(kind) && m.lacksLike(policies, p, s.old, s.moved):
 				lost, example = append(lost, describe(s.old)), s.moved
@@ -81,10 +80,40 @@ func (m *move) lacksLike(all []*guard.Policy, p *guard.Policy, has, other guard.
 	reaches := func(q *guard.Policy) bool {
 		return q.AppliesTo(other) && (!m.grants(has, p) || m.grants(other, q) || q.GetNamespace() == other.Namespace)
 	}
-	return p.AppliesTo(has) && (!reaches(p) || !p.Follows(has, other)) &&
-		!slices.ContainsFunc(all, func(q *guard.Policy) bool {
-			return q != p && q.GetKind() == p.GetKind() && reaches(q) && guard.Alike(p.Object, q.Object, m.From, m.To) && (q.GetNamespace() == other.Namespace || !q.AppliesTo(has))
-		})
+	isLike := func(q *guard.Policy) bool {
+		return q != p && q.GetKind() == p.GetKind() && reaches(q) && (q.GetNamespace() == other.Namespace || !q.AppliesTo(has)) &&
+			guard.Alike(p.Object, q.Object, m.From, m.To) && (other.Namespace != m.To || !m.hasNewPeers(q, p, other))
+	}
+	return p.AppliesTo(has) && (!reaches(p) || !p.Follows(has, other)) && !slices.ContainsFunc(all, isLike)
+}
+
+// hasNewPeers reports whether the same words mean other pods in the target's policy: those that are there, or any that may come.
+func (m *move) hasNewPeers(theirs, original *guard.Policy, moved guard.Subject) bool {
+	return slices.ContainsFunc(append(slices.Clip(shared(m, m.strangers)), podSet{Template: &corev1.PodTemplateSpec{}}), func(stranger podSet) bool {
+		moved.Name, moved.Labels, moved.Account = stranger.Name, stranger.Template.Labels, stranger.account()
+		return theirs.HasPeer(moved) && !original.HasPeer(moved)
+	})
+}
+
+// openedBeside finds the NetworkPolicies that would add to what one of another kind allows. The check network-policy
+// takes pods without the former to be open already.
+func openedBeside(m *move, p *guard.Policy, pods sides) {
+	n := network{move: m, pod: map[string]map[string]string{m.From: pods.old.Labels, m.To: pods.moved.Labels}, policies: map[string][]*networkingv1.NetworkPolicy{
+		m.From: view.List[*networkingv1.NetworkPolicy](m.view, m.From, nil), m.To: view.List[*networkingv1.NetworkPolicy](m.view, m.To, nil),
+	}}
+	for _, n.direction = range []networkingv1.PolicyType{networkingv1.PolicyTypeIngress, networkingv1.PolicyTypeEgress} {
+		before, _ := n.guards(m.From)
+		after, _ := n.guards(m.To)
+		for _, native := range after {
+			if len(before) == 0 && len(allowances(native, n.direction)) > 0 {
+				m.report(Finding{
+					Severity: Blocker, Subject: subject(native),
+					Found:  fmt.Sprintf("%s would add to what %s allows the pods.", named(native), named(p.Object)),
+					Breaks: "The new pods may be more open than the old.", Fix: narrowThere,
+				})
+			}
+		}
+	}
 }
 
 type grantSpec struct {
@@ -103,60 +132,4 @@ func (m *move) grants(s guard.Subject, p *guard.Policy) bool {
 				return to.Kind == s.Kind && cmp.Or(to.Name, s.Name) == s.Name
 			})
 	})
-}
-
-func describe(s guard.Subject) string {
-	if s.Kind == workload.KindPod {
-		return "the pods of " + s.Namespace + "/" + s.Name
-	}
-	return plainKey(s.Kind, s.Namespace, s.Name).String()
-}
-
-// subjects returns the pods, workloads, Services and routes that move.
-func (m *move) subjects() (all []sides) {
-	here, there := survey.NamespaceLabels(m.view, m.From), survey.NamespaceLabels(m.view, m.To)
-	add := func(old, moved guard.Subject) {
-		old.Namespace, old.NamespaceLabels, moved.Namespace, moved.NamespaceLabels = m.From, here, m.To, there
-		all = append(all, sides{old, moved})
-	}
-	podsOf := func(w podSet) guard.Subject {
-		return guard.Subject{Kind: workload.KindPod, Name: w.Name, Labels: w.Template.Labels, Account: w.account()}
-	}
-	for _, w := range m.Workloads {
-		for _, next := range m.successors[w.Ref] {
-			add(podsOf(w), podsOf(next))
-		}
-	}
-	for _, object := range m.synced() {
-		old := guard.Subject{Kind: workload.RefOf(object).Kind, Name: object.GetName(), Labels: object.GetLabels()}
-		moved := guard.Subject{Kind: old.Kind, Name: m.nameOfCopy(object), Labels: workload.CleanMeta(object, m.To).Labels}
-		if stored := m.view.Aside().Get(view.Key{Kind: view.KeyOf(object).Kind, Namespace: m.To, Name: moved.Name}); stored != nil {
-			moved.Labels = stored.GetLabels()
-		}
-		add(old, moved)
-	}
-	return all
-}
-
-// nameOfCopy differs from the object's own for a route that is split.
-func (m *move) nameOfCopy(object client.Object) string {
-	known := slices.Clone(m.Journal.Routes)
-	for _, entry := range m.Journal.Ingresses {
-		known = append(known, journal.Route{Kind: workload.KindIngress, Name: entry.Name, NewName: entry.NewName})
-	}
-	for _, entry := range known {
-		if m.Scope == Returning {
-			entry.Name, entry.NewName = entry.NewName, entry.Name
-		}
-		if (workload.Ref{Kind: entry.Kind, Name: entry.Name}) == workload.RefOf(object) {
-			return entry.NewName
-		}
-	}
-	if ingress, is := object.(*networkingv1.Ingress); is {
-		return workload.CopyRoutes(ingress, m.names, m.To).Name
-	} else if route, is := object.(*view.Object); is && slices.Contains(m.routes, route) {
-		name, _ := gateway.Moves(route, m.names...)
-		return name
-	}
-	return object.GetName()
 }

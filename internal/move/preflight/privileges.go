@@ -59,7 +59,7 @@ func widens(carried *view.Object) bool {
 }
 
 func powersOf(object *view.Object) workload.Powers {
-	return workload.PowersOf(&workload.TemplateOf(object).Spec)
+	return workload.PowersOf(workload.TemplateOf(object))
 }
 
 // checkPrivileges finds what has been widened on the old side since the move was approved.
@@ -83,7 +83,7 @@ func checkPrivileges(m *move) {
 	}
 	for _, account := range distinct(append(m.accounts(), m.tokenAccounts()...)) {
 		if !covered.Has(Digest("account", account)) && len(shared(m, m.bindings).of(m.To, account)) > 0 {
-			report(plainKey(workload.KindServiceAccount, m.To, account), fmt.Sprintf("Since the move was approved, the pods have come to use ServiceAccount %s, which has rights in %s.", account, m.To), "")
+			report(plainKey(workload.KindServiceAccount, m.To, account), fmt.Sprintf("Since the move was approved, the pods have come to use ServiceAccount %s, which has rights in %s.", account, m.To), account)
 		}
 	}
 	for _, translated := range m.Carried {

@@ -7,68 +7,97 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
+	"example.com/handover/internal/move/guard"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/controller"
 )
 
 // checkTargetOnly finds the names that would lead the copies to something of the target's own.
 func checkTargetOnly(m *move) {
-	theirs := m.usedByAdopted()
-	report := func(use workload.Use, found string) {
-		_, copied := journal.Entry(m.Journal.Copies, use.Ref)
-		if _, compared := m.Journal.Bases[use.String()]; !copied && !compared && !theirs.Has(use.Ref) {
-			m.report(Finding{
-				Severity: Blocker, Subject: use.In(m.To).Path(),
-				Found:  fmt.Sprintf("%s %s/%s names %s %s, %s.", use.By.Kind, m.From, use.By.Name, use.Kind, use.Name, found),
-				Breaks: fmt.Sprintf("The copy gets what may be another tenant's, and with it whoever can edit the original in %s.", m.From),
-				Fix:    "Remove the reference. If it was put there for this application, accept this finding.",
-			})
-		}
-	}
+	missing := sets.New[workload.Ref]()
 	for _, use := range slices.Concat(m.Missing, m.forRoutes.Missing) {
-		if m.view.Get(use.In(m.To)) != nil {
-			report(use, "which only "+m.To+" has")
+		if there := m.view.Get(use.In(m.To)); there != nil && !m.owns(there) {
+			if missing.Insert(use.Ref); !use.By.Plays(workload.Workload) && !m.isPaired(use.Ref) {
+				reportTargets(m, use, "which only "+m.To+" has")
+			}
 		}
 	}
 	for _, w := range m.Workloads {
-		if !m.isCopied(w) {
-			continue
-		}
-		for _, use := range workload.PodUses(w.Ref, &w.Template.Spec) {
-			if m.holdsMoreThere(use.Ref) {
-				report(use, "which holds other data in "+m.To)
-			}
-		}
-		for _, name := range m.extraPullSecrets(w) {
-			report(workload.Use{Ref: workload.Ref{Kind: workload.KindSecret, Name: name}, By: w.Ref}, fmt.Sprintf("through ServiceAccount %s/%s", m.To, w.account()))
+		if m.isCopied(w) || m.Scope == Returning { // What someone else has deployed uses what they chose.
+			judgeUses(m, w, missing)
 		}
 	}
 }
 
-// usedByAdopted returns what someone else's workloads in the target use already, and no copied one does.
-func (m *move) usedByAdopted() sets.Set[workload.Ref] {
-	var uses []workload.Use
-	for _, w := range m.Workloads {
-		for _, next := range m.successors[w.Ref] {
-			if !m.isCopied(w) && m.Scope != Returning {
-				uses = append(uses, workload.PodUses(next.Ref, &next.Template.Spec)...)
+func judgeUses(m *move, w podSet, missing sets.Set[workload.Ref]) {
+	var already []workload.Use
+	if there := m.namesake(w); there != nil {
+		already = workload.KindOf(there).Needs(there)
+	}
+	for _, use := range workload.PodUses(w.Ref, &w.Template.Spec) {
+		switch {
+		case m.isPaired(use.Ref) && slices.ContainsFunc(already, func(had workload.Use) bool { return had.Ref == use.Ref }):
+		case missing.Has(use.Ref):
+			reportTargets(m, use, "which only "+m.To+" has")
+		case m.Scope != Returning && m.holdsMoreThere(use.Ref):
+			reportTargets(m, use, "which holds other data in "+m.To)
+		}
+	}
+	for _, need := range uncopiedNeeds(&w.Template.Spec) {
+		here, there := m.needed(m.From, need), m.needed(m.To, need)
+		if use := (workload.Use{Ref: workload.Ref{Kind: need.Kind.Kind, Name: need.Name}, By: w.Ref}); there != nil && (here == nil || !guard.Alike(here, there, m.From, m.To)) {
+			reportTargets(m, use, "which is another one in "+m.To)
+		}
+	}
+	for _, name := range m.extraPullSecrets(w) {
+		reportTargets(m, workload.Use{Ref: workload.Ref{Kind: workload.KindSecret, Name: name}, By: w.Ref}, fmt.Sprintf("through ServiceAccount %s/%s", m.To, w.account()))
+	}
+}
+
+func reportTargets(m *move, use workload.Use, found string) {
+	m.report(Finding{
+		Severity: Blocker, Subject: plainKey(use.Kind, m.To, use.Name).Path(),
+		Found:  fmt.Sprintf("%s %s/%s names %s %s, %s.", use.By.Kind, m.From, use.By.Name, use.Kind, use.Name, found),
+		Breaks: fmt.Sprintf("The copy gets what may be another tenant's, and with it whoever can edit the original in %s.", m.From),
+		Fix:    "Remove the reference. If it was put there for this application, accept this finding.",
+	})
+}
+
+// isPaired holds for an object whose two sides the move keeps alike.
+func (m *move) isPaired(ref workload.Ref) bool {
+	_, copied := journal.Entry(m.Journal.Copies, ref)
+	_, compared := m.Journal.Bases[ref.String()]
+	return copied || compared
+}
+
+// uncopiedNeeds lists what gives a pod secrets, data or devices from its namespace, and does not move with it.
+func uncopiedNeeds(pod *corev1.PodSpec) (needs []controller.Need) {
+	add := func(group, kind, name string) {
+		if name != "" {
+			needs = append(needs, controller.Need{Kind: controller.Kind{Group: group, Kind: kind}, Name: name})
+		}
+	}
+	for _, volume := range pod.Volumes {
+		if volume.CSI != nil {
+			add("secrets-store.csi.x-k8s.io", "SecretProviderClass", volume.CSI.VolumeAttributes["secretProviderClass"])
+		} else if volume.Ephemeral != nil && volume.Ephemeral.VolumeClaimTemplate != nil {
+			spec := volume.Ephemeral.VolumeClaimTemplate.Spec
+			if source := spec.DataSource; source != nil {
+				add(ptr.Deref(source.APIGroup, ""), source.Kind, source.Name)
+			} else if source := spec.DataSourceRef; source != nil {
+				add(ptr.Deref(source.APIGroup, ""), source.Kind, source.Name)
 			}
 		}
 	}
-	used := sets.New[workload.Ref]()
-	for _, use := range uses {
-		used.Insert(use.Ref)
+	for _, claim := range pod.ResourceClaims {
+		add("resource.k8s.io", "ResourceClaim", ptr.Deref(claim.ResourceClaimName, ""))
+		add("resource.k8s.io", "ResourceClaimTemplate", ptr.Deref(claim.ResourceClaimTemplateName, ""))
 	}
-	for _, w := range m.Workloads {
-		for _, use := range workload.PodUses(w.Ref, &w.Template.Spec) {
-			if m.isCopied(w) {
-				used.Delete(use.Ref)
-			}
-		}
-	}
-	return used
+	return needs
 }
 
 // holdsMoreThere reports whether pods could read in the target's ConfigMap or Secret what they cannot in their own. A
@@ -79,8 +108,10 @@ func (m *move) holdsMoreThere(ref workload.Ref) bool {
 	}
 	here, there := m.Get(ref), m.view.Aside().Get(ref.In(m.To))
 	switch {
-	case there == nil || m.owns(there) || m.IsMadeByPlatform(ref):
+	case there == nil || m.owns(there):
 		return false
+	case m.IsMadeByPlatform(ref): // It is not copied, and any tenant can write the marks that say so.
+		return workload.MadeFor(there) != workload.MadeFor(here)
 	case workload.Unfit(there, here) != "":
 		return m.Scope != Everything // A first plan has that as an obstacle.
 	}

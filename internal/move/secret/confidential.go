@@ -15,6 +15,8 @@ var (
 	credentialKey = regexp.MustCompile(`(?i)(` + credentialWords + `)[_.-]?\d*$`)
 	settingKey    = regexp.MustCompile(`(?i)(user|name|login|host|server|address|port|database|(^|[_.-])(db|id|env)|schema|namespace|region|bucket|` +
 		`mail|level|mode|type|driver|zone|version)s?$`)
+	// qualifiedKey only ends as a setting does, as secret-id and password-db.
+	qualifiedKey = regexp.MustCompile(`(?i)(pass|secret|token).*(db|id|env|database|server|host|user)s?$`)
 	// passwordKey is narrower than credentialKey, which a plain word follows in any secretKeyRef.
 	passwordKey = regexp.MustCompile(`(?i)(pass|password|passwd|passphrase|pwd|token|(api|secret|access)[_.-]?key|(client|jwt)[_.-]?secret)["']?\s*[:= ]\s*["']?$|://[^/\s:@]*:$`)
 
@@ -64,7 +66,7 @@ func confidential(key, value string) (parts []part) {
 		}
 	case credentialKey.MatchString(key):
 		add(value, true)
-	case len(blocks) == 0 && !settingKey.MatchString(key) && !setting.MatchString(value):
+	case len(blocks) == 0 && (!settingKey.MatchString(key) || qualifiedKey.MatchString(key)) && !setting.MatchString(value):
 		add(value, false)
 	}
 	for _, credential := range credentialsIn(value) {

@@ -46,6 +46,8 @@ func TestCredentialsAreFoundAndSettingsAreNot(t *testing.T) {
 		{"password", "postgres", "PGPASSWORD", same, true},
 		{"password", "postgres", "DSN", "postgres://shop:postgres@db", true},
 		{"value", "correct-horse-battery", "ANY", same, true},
+		{"secret-id", "6a174c20-f6de-a53c-74d2-6018fcceff64", "ANY", same, true},
+		{"password-db", "kQzWmXpLrTvBnHsD", "ANY", same, true},
 		{"value", "s3cr3tv4l", "ANY", same, true},
 		{"url", "postgres://shop:Tr0ub4dor@db/shop", "ANY", "Tr0ub4dor", true},
 		{"url", "https://hooks.example.com/T0/a1B2c3D4e5F6g7H8i9", "ANY", same, true},

@@ -27,7 +27,7 @@ func TestHowTwoObjectsDiffer(t *testing.T) {
 		{KindService, "spec: {selector: {app: a}, ports: [{port: 80}, {port: 81}]}", "spec: {selector: {app: a}, ports: [{port: 80}]}", ""},
 		{KindService, "spec: {selector: {app: a}, ports: [{port: 80}]}", "spec: {selector: {app: a}, ports: [{port: 81, protocol: TCP}]}", "lacks port 81/TCP"},
 		{KindService, "spec: {selector: {app: b}}", "spec: {selector: {app: a}}", "selects other pods"},
-		{KindServiceAccount, "imagePullSecrets: []", "imagePullSecrets: [{name: a}]", "has other pull secrets or annotations"},
+		{KindServiceAccount, "imagePullSecrets: []", "imagePullSecrets: [{name: a}]", "has other pull secrets, annotations or token settings"},
 		{KindAutoscaler, "spec: {scaleTargetRef: {kind: Deployment, name: b}}", "spec: {scaleTargetRef: {kind: Deployment, name: a}}", "scales something else"},
 		{KindBudget, "spec: {selector: {}}", "spec: {selector: {matchLabels: {app: a}}}", "selects other pods"},
 	} {

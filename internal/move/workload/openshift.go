@@ -14,15 +14,16 @@ import (
 // copy: an account's registry credentials, or a Service's certificate. A copy would be in the way, and would
 // hold the old identity.
 func (s *Set) IsMadeByPlatform(ref Ref) bool {
-	secret := s.Get(ref)
-	if secret == nil || ref.Kind != KindSecret {
-		return false
-	}
+	return ref.Kind == KindSecret && s.Get(ref) != nil && s.Get(MadeFor(s.Get(ref))) != nil
+}
+
+// MadeFor names the account or the Service that a Secret says OpenShift made it for. Its name is empty if there is none.
+func MadeFor(secret *view.Object) Ref {
 	annotations := secret.GetAnnotations()
-	account := cmp.Or(annotations["openshift.io/internal-registry-auth-token.service-account"], annotations[corev1.ServiceAccountNameKey])
-	service := cmp.Or(annotations["service.beta.openshift.io/originating-service-name"], annotations["service.alpha.openshift.io/originating-service-name"])
-	return secret.Object["type"] == string(corev1.SecretTypeDockercfg) && s.Get(Ref{KindServiceAccount, account}) != nil ||
-		s.Get(Ref{KindService, service}) != nil
+	if secret.Object["type"] == string(corev1.SecretTypeDockercfg) {
+		return Ref{KindServiceAccount, cmp.Or(annotations["openshift.io/internal-registry-auth-token.service-account"], annotations[corev1.ServiceAccountNameKey])}
+	}
+	return Ref{KindService, cmp.Or(annotations["service.beta.openshift.io/originating-service-name"], annotations["service.alpha.openshift.io/originating-service-name"])}
 }
 
 // withoutPlatformSecrets returns an account without the pull secrets that OpenShift gave it.

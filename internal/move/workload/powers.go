@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,8 +21,13 @@ var defaultCapabilities = []corev1.Capability{
 	"AUDIT_WRITE", "CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "MKNOD", "NET_BIND_SERVICE", "NET_RAW", "SETFCAP", "SETGID", "SETPCAP", "SETUID", "SYS_CHROOT",
 }
 
-// PowersOf reads a pod's security contexts, and what it takes from its Node.
-func PowersOf(pod *corev1.PodSpec) Powers {
+// leavesMesh matches the labels and annotations, as key=value, by which a pod or some of its traffic avoids a mesh.
+var leavesMesh = regexp.MustCompile(`^(sidecar\.istio\.io/inject|istio\.io/dataplane-mode|linkerd\.io/inject|kuma\.io/sidecar-injection)=(false|none|disabled)$|` +
+	`^(traffic\.sidecar\.istio\.io/exclude|config\.linkerd\.io/skip-)`)
+
+// PowersOf reads a pod's security contexts, what it takes from its Node, and whether it avoids a mesh.
+func PowersOf(template *corev1.PodTemplateSpec) Powers {
+	pod := &template.Spec
 	shared := cmp.Or(pod.SecurityContext, &corev1.PodSecurityContext{})
 	own := held(map[string]bool{
 		"hostNetwork": pod.HostNetwork, "hostPID": pod.HostPID, "hostIPC": pod.HostIPC, "hostUsers": ptr.Deref(pod.HostUsers, true),
@@ -32,10 +38,20 @@ func PowersOf(pod *corev1.PodSpec) Powers {
 	for _, sysctl := range shared.Sysctls {
 		own.Insert("the sysctl " + sysctl.Name)
 	}
+	for _, marks := range []map[string]string{template.Labels, template.Annotations} {
+		for key, value := range marks {
+			if leavesMesh.MatchString(key + "=" + value) {
+				own.Insert(key + "=" + value)
+			}
+		}
+	}
 	hostPaths := map[string]string{}
 	for _, volume := range pod.Volumes {
 		if volume.HostPath != nil {
 			hostPaths[volume.Name] = "the hostPath " + volume.HostPath.Path
+		}
+		if volume.CSI != nil {
+			own.Insert("a volume from " + volume.CSI.Driver)
 		}
 		if volume.Projected != nil && slices.ContainsFunc(volume.Projected.Sources, func(source corev1.VolumeProjection) bool { return source.ServiceAccountToken != nil }) {
 			own.Insert("a token for the API server")

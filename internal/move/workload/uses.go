@@ -105,6 +105,14 @@ func (u *uses) volume(volume *corev1.VolumeSource) {
 		u.add(KindSecret, volume.CSI.NodePublishSecretRef.Name, nil)
 	case volume.AzureFile != nil:
 		u.add(KindSecret, volume.AzureFile.SecretName, nil)
+	case volume.CephFS != nil && volume.CephFS.SecretRef != nil:
+		u.add(KindSecret, volume.CephFS.SecretRef.Name, nil)
+	case volume.RBD != nil && volume.RBD.SecretRef != nil:
+		u.add(KindSecret, volume.RBD.SecretRef.Name, nil)
+	case volume.ISCSI != nil && volume.ISCSI.SecretRef != nil:
+		u.add(KindSecret, volume.ISCSI.SecretRef.Name, nil)
+	case volume.FlexVolume != nil && volume.FlexVolume.SecretRef != nil:
+		u.add(KindSecret, volume.FlexVolume.SecretRef.Name, nil)
 	case volume.Projected != nil:
 		for _, source := range volume.Projected.Sources {
 			if source.ConfigMap != nil {
