@@ -2,6 +2,9 @@ package preflight_test
 
 import (
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -280,4 +283,28 @@ func TestACertificateThatWasAdoptedForARouteIsNotHandedToThePods(t *testing.T) {
 
 	w.apply(deployment("replicas: 1", "", usesSecret))
 	assert.Equal(t, []string{"target-only:Secret/" + w.to + "/keys"}, w.blockers())
+}
+
+func TestAnAggregatedAPIThatIsDownBlocksOnlyIfItHoldsPolicies(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	for group, want := range map[string][]string{"stats.example.com": {}, "policy.example.org": {"unseen:guard"}} {
+		proxy, err := c.Proxy(c.Access)
+		require.NoError(t, err)
+		// A real one would fail every other test's discovery, so the server's answer is played here.
+		proxy.OnRequest(func(r cluster.Request) cluster.Action {
+			if r.HTTP.URL.Path != "/apis" {
+				return cluster.Forward
+			}
+			return func(out http.ResponseWriter, in *http.Request, server http.Handler) {
+				in.Header.Del("Accept-Encoding")
+				answer := httptest.NewRecorder()
+				server.ServeHTTP(answer, in)
+				out.Header().Set("Content-Type", answer.Header().Get("Content-Type"))
+				stale := `"items":[{"metadata":{"name":"` + group + `"},"versions":[{"version":"v1","freshness":"Stale"}]},`
+				_, _ = io.WriteString(out, strings.Replace(answer.Body.String(), `"items":[`, stale, 1))
+			}
+		})
+		assert.Equal(t, want, blockingKeys(w.plan(proxy.Access).Findings), group)
+	}
 }

@@ -22,15 +22,7 @@ import (
 
 // checkGuards is the net beneath the checks of policies. It takes any kind that looks like one, in any namespace.
 func checkGuards(m *move) {
-	var policies []*guard.Policy
-	for _, object := range survey.Across(m.view, func(kind schema.GroupKind) bool {
-		// In a target that exists, a dry run shows what is injected.
-		return guard.IsPolicy(kind) || len(m.founding) > 0 && kind == view.KindOf[*admissionv1.MutatingWebhookConfiguration]().GroupKind()
-	}) {
-		if object.GetLabels()["app.kubernetes.io/name"] != kube.ChartName || object.GetNamespace() != "" {
-			policies = append(policies, guard.Read(object))
-		}
-	}
+	policies := listPolicies(m)
 	if len(policies) == 0 {
 		return
 	}
@@ -60,6 +52,23 @@ func checkGuards(m *move) {
 			})
 		}
 	}
+}
+
+func listPolicies(m *move) (policies []*guard.Policy) {
+	v := m.view.Aside()
+	for _, object := range survey.Across(v, func(kind schema.GroupKind) bool {
+		// In a target that exists, a dry run shows what is injected.
+		return guard.IsPolicy(kind) || len(m.founding) > 0 && kind == view.KindOf[*admissionv1.MutatingWebhookConfiguration]().GroupKind()
+	}) {
+		if object.GetLabels()["app.kubernetes.io/name"] != kube.ChartName || object.GetNamespace() != "" {
+			policies = append(policies, guard.Read(object))
+		}
+	}
+	// Of an aggregated API that is down, only the group is known.
+	m.view.Miss(slices.DeleteFunc(v.Gaps(), func(gap view.Gap) bool {
+		return gap.Key.Kind.Kind == "" && gap.Key.Kind.Group != "" && !guard.IsPolicy(gap.Key.Kind.GroupKind())
+	})...)
+	return policies
 }
 
 func lostGuard(m *move, p *guard.Policy, lost []string, example guard.Subject) Finding {

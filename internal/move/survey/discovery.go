@@ -55,7 +55,9 @@ func discover(c client.Client) catalog {
 	if partial := new(discovery.ErrGroupDiscoveryFailed); errors.As(err, &partial) {
 		for version, cause := range partial.Groups {
 			if !slices.Contains(observingGroups, version.Group) {
-				found.gaps = append(found.gaps, view.NewGap(action+" of "+version.String(), cause))
+				gap := view.NewGap(action+" of "+version.String(), cause)
+				gap.Key.Kind = version.WithKind("")
+				found.gaps = append(found.gaps, gap)
 			}
 		}
 	} else if err != nil {
