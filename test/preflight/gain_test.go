@@ -1,10 +1,13 @@
 package preflight_test
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -307,4 +310,21 @@ func TestAnAggregatedAPIThatIsDownBlocksOnlyIfItHoldsPolicies(t *testing.T) {
 		})
 		assert.Equal(t, want, blockingKeys(w.plan(proxy.Access).Findings), group)
 	}
+}
+
+func TestATargetBelowTheClustersDefaultPodSecurityBlocks(t *testing.T) {
+	t.Parallel()
+	admission := filepath.Join(t.TempDir(), "admission.yaml")
+	require.NoError(t, os.WriteFile(admission, []byte(`{"apiVersion": "apiserver.config.k8s.io/v1", "kind": "AdmissionConfiguration", "plugins": [{"name": "PodSecurity",
+		"configuration": {"apiVersion": "pod-security.admission.config.k8s.io/v1", "kind": "PodSecurityConfiguration", "defaults": {"enforce": "baseline"}}}]}`), 0o600))
+	strict, err := cluster.Start(context.WithoutCancel(t.Context()), cluster.Options{APIServerFlags: []string{"--admission-control-config-file=" + admission}})
+	require.NoError(t, err)
+	t.Cleanup(strict.Stop)
+	w := newWorldIn(t, strict)
+	w.apply(namespace("$TO labels: {pod-security.kubernetes.io/enforce: privileged}"))
+
+	found := only("namespace-labels", w.plan(strict.Access).Findings)
+	w.requireFindings("blocker pod-security: $FROM enforces the Pod Security level baseline, and $TO does not.", found)
+	w.pasteAll(found)
+	assert.False(t, w.plan(strict.Access).Blocked)
 }

@@ -19,10 +19,11 @@ const narrowThere = "Have its owner leave the new pods out of it, or accept this
 func (n network) widerPolicies() {
 	guardsBefore, before := n.guards(n.From)
 	guardsAfter, _ := n.guards(n.To)
-	pair := fmt.Sprint(n.direction)
+	names := []string{string(n.direction)}
 	for _, p := range slices.Concat(guardsBefore, guardsAfter) {
-		pair += " " + subject(p)
+		names = append(names, subject(p))
 	}
+	pair := strings.Join(names, " ")
 	if len(guardsBefore) == 0 || n.judged.Has(pair) {
 		return
 	}

@@ -45,36 +45,36 @@ func PowersOf(template *corev1.PodTemplateSpec) Powers {
 			}
 		}
 	}
-	hostPaths := map[string]string{}
-	for _, volume := range pod.Volumes {
-		if volume.HostPath != nil {
-			hostPaths[volume.Name] = "the hostPath " + volume.HostPath.Path
-		}
-		if volume.CSI != nil {
-			own.Insert("a volume from " + volume.CSI.Driver)
-		}
-		if volume.Projected != nil && slices.ContainsFunc(volume.Projected.Sources, func(source corev1.VolumeProjection) bool { return source.ServiceAccountToken != nil }) {
-			own.Insert("a token for the API server")
-		}
-	}
 	powers := Powers{"": own}
 	for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {
 		powers[container.Name] = containerPowers(cmp.Or(container.SecurityContext, &corev1.SecurityContext{}), shared)
-		for _, mount := range container.VolumeMounts {
-			if path := hostPaths[mount.Name]; path != "" {
-				powers[container.Name].Insert(sets.List(held(map[string]bool{path: true, "writing to " + path: !mount.ReadOnly}))...)
-			}
-		}
 		for _, port := range container.Ports {
 			if port.HostPort != 0 {
 				powers[container.Name].Insert(fmt.Sprint("the hostPort ", port.HostPort))
 			}
 		}
 	}
-	for _, path := range hostPaths {
-		own.Insert(path)
+	for _, volume := range pod.Volumes {
+		powers.addVolume(&volume, pod)
 	}
 	return powers
+}
+
+func (p Powers) addVolume(volume *corev1.Volume, pod *corev1.PodSpec) {
+	switch {
+	case volume.CSI != nil:
+		p[""].Insert("a volume from " + volume.CSI.Driver)
+	case volume.Projected != nil && slices.ContainsFunc(volume.Projected.Sources, func(source corev1.VolumeProjection) bool { return source.ServiceAccountToken != nil }):
+		p[""].Insert("a token for the API server")
+	case volume.HostPath != nil:
+		path := "the hostPath " + volume.HostPath.Path
+		p[""].Insert(path)
+		for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {
+			for _, mount := range container.VolumeMounts {
+				maps.Copy(p[container.Name], held(map[string]bool{path: mount.Name == volume.Name, "writing to " + path: mount.Name == volume.Name && !mount.ReadOnly}))
+			}
+		}
+	}
 }
 
 func containerPowers(own *corev1.SecurityContext, pod *corev1.PodSecurityContext) sets.Set[string] {
