@@ -245,7 +245,7 @@ func TestAPlanOfASetIsShortAndSaysTheVerdictFirst(t *testing.T) {
 
 func TestALoadBalancerGetsACounterpartAndIsHeldForDNS(t *testing.T) {
 	t.Parallel()
-	const oldIP, newIP = "127.0.0.1", "127.0.0.2"
+	const oldIP, newIP = "127.0.0.3", "127.0.0.2" // The webhook's configuration names 127.0.0.1, and would be a consumer.
 	s := emptyScene(t, c)
 	s.start(podsOf("Deployment", "auth", "", "") + serviceOf("auth", "auth", "type: LoadBalancer, loadBalancerSourceRanges: [192.0.2.0/24],"))
 	s.patch(s.service(s.from, "auth"), `{"metadata":{"annotations":{"external-dns.kubernetes.io/hostname":"`+s.host+`","metallb.io/loadBalancerIPs":"`+oldIP+`"}}}`)

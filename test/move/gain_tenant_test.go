@@ -166,6 +166,9 @@ func (e *editingTenant) merge(workload, spec string) *appsv1.Deployment {
 }
 
 func (e *editingTenant) editHarmlessly(workload string) {
+	if *e.merge(workload, "{}").Spec.Replicas == 0 { // The move may have compared the sides for the last time.
+		return
+	}
 	e.harmless++
 	e.merge(workload, inContainer(fmt.Sprintf(`"env": [{"name": "RELEASE", "value": "r%d"}]`, e.harmless)))
 	e.tally.add("harmless edits")

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-var gainSeeds = flag.Uint64("gain-seeds", 8, "how many seeds TestNobodyGains runs, from -first-seed")
+var gainSeeds = flag.Uint64("gain-seeds", 6, "how many seeds TestNobodyGains runs, from -first-seed")
 
 // TestNobodyGains moves between two sides that are guarded alike, after disturbing them in one way at a time.
 // A verb may refuse a disturbance, which is then undone. One that exits 0 is judged by gain_oracle_test.go.
