@@ -77,8 +77,8 @@ func checkPrivileges(m *move) {
 		})
 	}
 	for _, w := range m.Workloads {
-		if gained := text.Some(m.gainedPowers(w, covered)); gained != "" {
-			report(keyOf(w.Object), fmt.Sprintf("Since the move was approved, the pods of %s have gained %s.", named(w.Object), gained), strings.Join(m.gainedPowers(w, covered), ","))
+		if gained := m.gainedPowers(w, covered); len(gained) > 0 {
+			report(keyOf(w.Object), fmt.Sprintf("Since the move was approved, the pods of %s have gained %s.", named(w.Object), text.Some(gained)), strings.Join(gained, ","))
 		}
 	}
 	for _, account := range distinct(append(m.accounts(), m.tokenAccounts()...)) {
@@ -87,7 +87,10 @@ func checkPrivileges(m *move) {
 		}
 	}
 	for _, translated := range m.Carried {
-		if digest := digestOfCarried(translated.Object); widens(translated.Object) && !covered.Has(digest) && !m.isNarrowed(translated.Object) {
+		if !widens(translated.Object) {
+			continue
+		}
+		if digest := digestOfCarried(translated.Object); !covered.Has(digest) && !m.isNarrowed(translated.Object) {
 			report(keyOf(translated.Object), "Since the move was approved, what is carried has changed: "+translated.Says+".", digest)
 		}
 	}
