@@ -39,6 +39,8 @@ type Journal struct {
 	Unverified bool       `json:"unverified,omitempty"`
 	Claims     Claims     `json:"claims,omitzero"`
 	Approvals  []Approval `json:"approvals,omitempty"`
+	// Volumes are outside the state, which may be packed, since the webhook and auditors read them.
+	Volumes []Volume `json:"volumes,omitempty"`
 
 	Progress
 	State `json:"state,omitzero"`
@@ -114,6 +116,7 @@ func (j *Journal) Clone() *Journal {
 	clone.Members, clone.Named, clone.Bases = slices.Clone(j.Members), slices.Clone(j.Named), maps.Clone(j.Bases)
 	clone.Replaced, clone.Copies, clone.Carried = slices.Clone(j.Replaced), slices.Clone(j.Copies), slices.Clone(j.Carried)
 	clone.Ingresses, clone.Routes = slices.Clone(j.Ingresses), slices.Clone(j.Routes)
+	clone.Swapped, clone.Volumes = slices.Clone(j.Swapped), slices.Clone(j.Volumes)
 	return &clone
 }
 

@@ -80,6 +80,7 @@ func (old released) journal() *Journal {
 	if set := old.Set; set != nil {
 		j.Name, j.Selection, j.Members, j.Named, j.Shared = set.Selection.setName(), set.Selection, set.Members, set.Named, set.Shared
 	}
+	j.Swapped = nil
 	// Those releases made a worker's copy stopped, and stopped every copy in a rollback.
 	for i, copied := range j.Copies {
 		j.Copies[i].Parked = copied.Plays(workload.Workload) && j.Phase != Moved && (j.Phase != Moving || copied.Adopted || slices.Contains(j.Named, copied.Ref))

@@ -18,6 +18,8 @@ type State struct {
 	Members []Member `json:"services,omitempty"`
 	// Named move though no Service leads to them: workers, and a Helm release's configuration.
 	Named []workload.Ref `json:"named,omitempty"`
+	// Swapped are chosen when the move is planned, and sorted.
+	Swapped []Swapped `json:"swapped,omitempty"`
 	// Shared are a Helm release's objects outside its namespace.
 	Shared []Shared `json:"shared,omitempty"`
 	// Replaced are the workloads and their companions in the old namespace.
@@ -61,6 +63,8 @@ type Member struct {
 	New *corev1.ServiceSpec `json:"new,omitempty"`
 	// NewAddressInUse is set once callers may hold the new Service's name or address.
 	NewAddressInUse bool `json:"newAddressInUse,omitempty"`
+	// Swapped is set if it selects a workload that stops first. It then forwards as soon as that has moved.
+	Swapped bool `json:"swapped,omitempty"`
 }
 
 // Replaced is a workload, autoscaler or disruption budget that the move leaves idle.

@@ -1,0 +1,44 @@
+package journal
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"example.com/handover/internal/move/workload"
+)
+
+// Swapped is a workload that cannot run beside its copy, and so stops first.
+type Swapped struct {
+	workload.Ref
+	// Pods is its scale when it was last seen, in case it is deleted before it is stopped.
+	Pods int32 `json:"pods,omitempty"`
+	// ByMember is set for a StatefulSet whose pods move one at a time.
+	ByMember bool `json:"byMember,omitempty"`
+}
+
+// Volume is a PersistentVolume that passes from a claim in one namespace to its namesake in the other.
+type Volume struct {
+	Name  string `json:"name"`
+	Claim string `json:"claim"`
+	// ClaimUID is that of the claim which had the volume when the move found it.
+	ClaimUID      types.UID                            `json:"claimUID,omitempty"`
+	ReclaimPolicy corev1.PersistentVolumeReclaimPolicy `json:"reclaimPolicy"`
+	// Users are the workloads that mount it. They stop together.
+	Users []workload.Ref `json:"users"`
+}
+
+// StopsFirst reports whether a workload is among Swapped.
+func (s *State) StopsFirst(ref workload.Ref) bool {
+	_, found := Entry(s.Swapped, ref)
+	return found
+}
+
+// VolumeOf returns the volume that follows a claim, or nil.
+func (j *Journal) VolumeOf(claim string) *Volume {
+	if at := slices.IndexFunc(j.Volumes, func(volume Volume) bool { return volume.Claim == claim }); at >= 0 {
+		return &j.Volumes[at]
+	}
+	return nil
+}
