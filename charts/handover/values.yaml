@@ -125,9 +125,9 @@ networkPolicy:
   apiServer: []
 
 roles:
-  # Create the ClusterRoles for a granter, an auditor, a planner and a mover. The chart binds nobody to them.
+  # Create the ClusterRoles for a granter, an auditor, a planner, a mover and a volume mover. The chart binds nobody to them.
   create: true
-  # Keep granters and movers to Handover's own keys on a Namespace, with a ValidatingAdmissionPolicy.
+  # Keep granters and movers to Handover's own keys on a Namespace, and volume movers to the writes of a move, with ValidatingAdmissionPolicies.
   confined: true
   # Other labels and annotations that their writes may change, such as those that a mutating webhook sets.
   allowedKeys: []

@@ -41,5 +41,5 @@ func TestAGranterIsConfinedWithoutTheWebhook(t *testing.T) {
 	assert.NoError(t, try("label", policy.LabelException+"=true").Err)
 	assert.NoError(t, try("annotate", "example.com/edited-by=granter").Err)
 
-	assert.Len(t, kindsOf(render(t, "roles: {confined: false}")), len(kindsOf(render(t, "{}")))-2, "without the policy and its binding")
+	assert.Len(t, kindsOf(render(t, "roles: {confined: false}")), len(kindsOf(render(t, "{}")))-4, "without the two policies and their bindings")
 }

@@ -18,9 +18,14 @@ rules:
   - apiGroups: [""]
     resources: [configmaps, secrets, serviceaccounts, services]
     verbs: [get, list, watch, create, patch, delete]
+  # The claims between which a volume passes. The volume itself takes handover-volume-mover.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get, watch, create, patch, delete]
+  # A StatefulSet can be stuck on a member that it has scaled away.
   - apiGroups: [""]
     resources: [pods]
-    verbs: [watch]
+    verbs: [watch, delete]
   - apiGroups: [apps]
     resources: [daemonsets, deployments, statefulsets]
     verbs: [get, watch, create, patch, delete]
