@@ -72,3 +72,40 @@ func TestUsersAreSubjectToRBAC(t *testing.T) {
 	err := c.As(t, "developer", "shop").Client.List(t.Context(), &corev1.SecretList{})
 	require.EqualError(t, err, `secrets is forbidden: User "developer" cannot list resource "secrets" in API group "" at the cluster scope`)
 }
+
+func TestAPodWaitsForItsVolumeWhichGoesWithItsClaim(t *testing.T) {
+	t.Parallel()
+	namespace := c.Namespace(t, "volume")
+	kubectl := func(args ...string) string {
+		got := c.Kubectl(t.Context(), "", append(args, "-n", namespace)...)
+		require.NoError(t, got.Err)
+		return got.Stdout
+	}
+	const (
+		pod   = "---\n{apiVersion: v1, kind: Pod, metadata: {name: %s}, spec: {containers: [{name: db, image: db}], volumes: [%s]}}"
+		claim = "---\n{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %s}, " +
+			"spec: {storageClassName: folders, volumeName: %q, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}"
+	)
+	waits := func(name, claim string) {
+		c.Apply(t, namespace, fmt.Sprintf(pod, name, "{name: data, persistentVolumeClaim: {claimName: "+claim+"}}"))
+		c.Apply(t, namespace, fmt.Sprintf(pod, "after-"+name, ""))
+		kubectl("wait", "pod/after-"+name, "--for=condition=Ready", "--timeout=3m")
+		assert.Equal(t, "Pending", kubectl("get", "pod", name, "-o=jsonpath={.status.phase}"))
+	}
+	require.NoError(t, c.StartProvisioner(t.Context(), false))
+
+	waits("first", "data")
+	c.Apply(t, namespace, fmt.Sprintf(claim, "data", ""))
+	kubectl("wait", "pod/first", "--for=condition=Ready", "--timeout=3m")
+	folder, err := c.Folder(t.Context(), namespace, "data")
+	require.NoError(t, err)
+	require.DirExists(t, folder)
+
+	volume := kubectl("get", "pvc", "data", "-o=jsonpath={.spec.volumeName}")
+	c.Apply(t, namespace, fmt.Sprintf(claim, "rival", volume))
+	waits("second", "rival")
+
+	kubectl("delete", "pod/first", "pvc/data")
+	kubectl("wait", "pv/"+volume, "--for=delete", "--timeout=3m")
+	assert.NoDirExists(t, folder)
+}

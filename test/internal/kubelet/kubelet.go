@@ -1,6 +1,7 @@
 // Package kubelet stands in for the scheduler and the kubelet by writing status only. It binds each Pod to
 // one Node, gives it an address that is only data, reports it ready, and finishes its deletion.
-// It writes a Pod's status once, so a test may change that afterwards. Given a Runtime, it reports what that runs.
+// A Pod waits for its claims. Its status is written once, so a test may change that afterwards.
+// Given a Runtime, it reports what that runs.
 package kubelet
 
 import (
@@ -12,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	apiruntime "k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
@@ -41,23 +43,12 @@ func StartWith(ctx context.Context, client kubernetes.Interface, address string,
 		return nil, err
 	}
 	k := &kubelet{client: client, runtime: runtime, queue: workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[string]())}
-	enqueue := func(pod any) {
-		if key, err := cache.MetaNamespaceKeyFunc(pod); err == nil {
-			k.queue.Add(key)
-		}
-	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	var informer cache.Controller
-	k.pods, informer = cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewListWatchFromClient(client.CoreV1().RESTClient(), "pods", metav1.NamespaceAll, fields.Everything()),
-		ObjectType:    &corev1.Pod{},
-		Handler: cache.ResourceEventHandlerFuncs{
-			AddFunc: enqueue, UpdateFunc: func(_, pod any) { enqueue(pod) }, DeleteFunc: func(pod any) { k.kill(ctx, pod) },
-		},
-	})
+	k.pods = k.watch(ctx, "pods", &corev1.Pod{}, k.enqueue, func(pod any) { k.kill(ctx, pod) })
+	k.watch(ctx, "persistentvolumeclaims", &corev1.PersistentVolumeClaim{}, k.retryWaiting, nil)
+	k.watch(ctx, "persistentvolumes", &corev1.PersistentVolume{}, k.retryWaiting, nil)
 
 	var running sync.WaitGroup
-	go informer.RunWithContext(ctx)
 	for range workers {
 		running.Go(func() { k.work(ctx) })
 	}
@@ -66,6 +57,22 @@ func StartWith(ctx context.Context, client kubernetes.Interface, address string,
 		k.queue.ShutDown()
 		running.Wait()
 	}, nil
+}
+
+func (k *kubelet) watch(ctx context.Context, resource string, kind apiruntime.Object, changed, deleted func(any)) cache.Store {
+	store, informer := cache.NewInformerWithOptions(cache.InformerOptions{
+		ListerWatcher: cache.NewListWatchFromClient(k.client.CoreV1().RESTClient(), resource, metav1.NamespaceAll, fields.Everything()),
+		ObjectType:    kind,
+		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: changed, UpdateFunc: func(_, object any) { changed(object) }, DeleteFunc: deleted},
+	})
+	go informer.RunWithContext(ctx)
+	return store
+}
+
+func (k *kubelet) enqueue(pod any) {
+	if key, err := cache.MetaNamespaceKeyFunc(pod); err == nil {
+		k.queue.Add(key)
+	}
 }
 
 func (k *kubelet) work(ctx context.Context) {
@@ -89,6 +96,11 @@ func (k *kubelet) advance(ctx context.Context, key string) error {
 	pod, ok := stored.(*corev1.Pod)
 	if !ok {
 		return err
+	}
+	if pod.DeletionTimestamp == nil && pod.Status.PodIP == "" {
+		if mountable, err := k.hasVolumes(ctx, pod); !mountable {
+			return err
+		}
 	}
 	pods := k.client.CoreV1().Pods(pod.Namespace)
 	switch {
