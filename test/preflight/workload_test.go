@@ -24,7 +24,7 @@ var workloadScenarios = []scenario{
 		{apply: object("apps/v1", "StatefulSet", "$FROM/cache", "spec: {replicas: 0, "+template+"}")},
 		{
 			apply: object("apps/v1", "StatefulSet", "$FROM/db", "spec: {replicas: 0, volumeClaimTemplates: [{metadata: {name: data}, "+claimSpec+"}], "+template+"}"),
-			want:  "blocker StatefulSet/$FROM/db: StatefulSet $FROM/db has a claim for each pod, so it cannot be copied.",
+			want:  "blocker StatefulSet/$FROM/db: StatefulSet $FROM/db has a claim for each pod, and their volumes do not follow: …",
 		},
 	}},
 	{"workload", "nothing selected", []step{
@@ -51,7 +51,7 @@ var workloadScenarios = []scenario{
 		{apply: deployment("", "volumes: [{name: scratch, emptyDir: {}}]", "")},
 		{
 			apply: deployment("", "volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]", ""),
-			want:  "blocker PersistentVolumeClaim/$FROM/data: Deployment $FROM/auth mounts PersistentVolumeClaim data.",
+			want:  "blocker PersistentVolumeClaim/$FROM/data: Deployment $FROM/auth mounts PersistentVolumeClaim data. It is not Bound.",
 		},
 		{apply: object("v1", "PersistentVolumeClaim", "$TO/data", claimSpec), want: "blocker …. One of that name exists in $TO."},
 	}},

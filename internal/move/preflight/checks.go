@@ -12,11 +12,13 @@ var checks = []check{
 		id: "workload", about: "the workload and what it uses", canBlock: true, run: checkWorkload,
 		reads: []string{everyKind},
 	},
-	{id: "headless", about: "the Service", canBlock: true, run: checkHeadless, ofService: true},
+	{id: "headless", about: "the Service", canBlock: true, run: checkHeadless, ofAlias: true, ofService: true},
+	{id: "downtime", about: "what stops first", canBlock: true, run: checkDowntime, wholeSet: true, when: beforeCopying},
 	{
 		id: "volumes", about: "volumes", canBlock: true, run: checkVolumes, guards: onward,
 		reads: []string{workload.KindDeployment},
 	},
+	{id: "claim", about: "the claims whose volumes follow", canBlock: true, run: checkClaims, wholeSet: true, when: beforeCopying},
 	// Once a move has begun, status says whether the release may be uninstalled.
 	{
 		id: "release-data", about: "the data that goes with the old release", canBlock: true, run: checkReleaseData, wholeSet: true,

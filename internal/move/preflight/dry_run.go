@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 )
@@ -30,8 +31,8 @@ func dryRunPods(m *move) []dryRun {
 	var trying errgroup.Group
 	trying.SetLimit(concurrentRequests)
 	for i, w := range m.Workloads {
-		if there, _ := m.view.Aside().Listed(w.In(m.To)); there != nil || workload.KeepsData(w.Object) {
-			continue // Its own pods are the trial, and already count against any quota.
+		if there, _ := m.view.Aside().Listed(w.In(m.To)); there != nil && (!m.Journal.StopsFirst(w.Ref) || workload.ScaleOf(there) > 0) || m.staysWithItsClaims(w) {
+			continue // Its own pods are the trial, before anything stops, and count against any quota.
 		}
 		trying.Go(func() error {
 			results[i] = tryPod(m, w)
@@ -44,18 +45,27 @@ func dryRunPods(m *move) []dryRun {
 
 func tryPod(m *move, w podSet) dryRun {
 	pod := trialPod(m, w)
-	ctx, c := m.view.Client()
-	err := c.Create(ctx, pod, client.DryRunAll)
-	switch {
-	case err == nil:
-		return dryRun{of: w, pod: pod}
-	case pod.Namespace == m.From && (!isAdmissionRefusal(err) || strings.Contains(err.Error(), "exceeded quota")):
-		return dryRun{} // The old pods fill that quota, and the step deploy is the next trial.
-	case isAdmissionRefusal(err):
-		return dryRun{of: w, refusal: err}
+	admitted, refusal := m.try(pod)
+	if !admitted {
+		pod = nil
 	}
-	m.view.Miss(view.NewGap("create a Pod in "+m.To+" as a dry run", err))
-	return dryRun{}
+	return dryRun{w, pod, refusal}
+}
+
+// try creates an object as a dry run. It returns neither result if there is no verdict.
+func (m *move) try(object client.Object) (admitted bool, refusal error) {
+	ctx, c := m.view.Client()
+	switch err := c.Create(ctx, object, client.DryRunAll); {
+	case err == nil:
+		return true, nil
+	case object.GetNamespace() == m.From && (!isAdmissionRefusal(err) || strings.Contains(err.Error(), "exceeded quota")):
+		// The old objects fill that quota, and the step deploy is the next trial.
+	case isAdmissionRefusal(err):
+		return false, err
+	default:
+		m.view.Miss(view.NewGap("create a "+workload.RefOf(object).Kind+" in "+m.To+" as a dry run", err))
+	}
+	return false, nil
 }
 
 func trialPod(m *move, w podSet) *corev1.Pod {
@@ -63,6 +73,13 @@ func trialPod(m *move, w podSet) *corev1.Pod {
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{GenerateName: w.Name + "-", Namespace: m.To, Labels: template.Labels, Annotations: template.Annotations},
 		Spec:       template.Spec,
+	}
+	// As its controller does, put a StatefulSet's claims in place of any volumes of their names.
+	for _, claim := range tree.Items(w.Object.Object, "spec", "volumeClaimTemplates") {
+		name := tree.Text(claim, "metadata", "name")
+		pod.Spec.Volumes = append(slices.DeleteFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool { return volume.Name == name }), corev1.Volume{
+			Name: name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name + "-" + w.Name + "-0"}},
+		})
 	}
 	if len(m.founding) > 0 {
 		pod.Namespace = m.From

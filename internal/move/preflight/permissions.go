@@ -14,6 +14,9 @@ import (
 	"example.com/handover/internal/move/view"
 )
 
+// volumeRole is the chart's ClusterRole that may hand a volume to another claim.
+const volumeRole = "handover-volume-mover"
+
 type accesses []stage.Right
 
 // Needs are what the stages of a move would do, and those of its rollback.
@@ -34,7 +37,7 @@ func checkPermissions(m *move) {
 				Severity: Blocker, Subject: part.name,
 				Found:  fmt.Sprintf("The %s needs what you may not do: %s.", part.name, denied),
 				Breaks: part.breaks,
-				Fix:    "Ask for the ClusterRole handover-mover, or hand the plan to someone who has it.",
+				Fix:    "Ask for the ClusterRole " + denied.roles() + ", or hand the plan to someone who has it.",
 			})
 		}
 	}
@@ -67,6 +70,19 @@ func deniedOf(m *move, needs accesses) accesses {
 		}
 	}
 	return denied
+}
+
+// roles names those of the chart that give the accesses.
+func (a accesses) roles() string {
+	var roles []string
+	for _, need := range a {
+		if need.Resource == "persistentvolumes" {
+			roles = append(roles, volumeRole+", bound cluster-wide")
+		} else {
+			roles = append(roles, "handover-mover")
+		}
+	}
+	return strings.Join(distinct(roles), " and ")
 }
 
 // String lists every access, as in "create, delete services in shop; create namespaces".

@@ -7,22 +7,30 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	podresource "k8s.io/component-helpers/resource"
 
+	"example.com/handover/internal/move/storage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/text"
 )
 
-// checkQuota adds up every replica, since a dry run asks for room for only one.
+// checkQuota adds up every replica and claim, since a dry run asks for room for only one.
 func checkQuota(m *move) {
 	needed := corev1.ResourceList{}
-	for _, result := range shared(m, m.dryRuns) {
-		if result.pod == nil {
-			continue
-		}
-		for name, quantity := range quotaUsage(result.pod) {
-			quantity.Mul(int64(max(workload.ScaleOf(result.of.Object), workload.KindOf(result.of.Object).Pods.Progress(result.of.Object).Wanted)))
+	add := func(usage corev1.ResourceList, times int32) {
+		for name, quantity := range usage {
+			quantity.Mul(int64(times))
 			quantity.Add(needed[name])
 			needed[name] = quantity
+		}
+	}
+	for _, result := range shared(m, m.dryRuns) {
+		if result.pod != nil {
+			add(quotaUsage(result.pod), max(workload.ScaleOf(result.of.Object), workload.KindOf(result.of.Object).Pods.Progress(result.of.Object).Wanted))
+		}
+	}
+	for _, data := range m.following() {
+		if data.there == nil {
+			add(claimUsage(storage.CopyClaim(data.claim, data.volume, m.To)), 1)
 		}
 	}
 	if len(needed) == 0 {
@@ -42,7 +50,7 @@ func checkQuota(m *move) {
 		f := Finding{
 			Severity: Blocker, Subject: subject(quota),
 			Found:  fmt.Sprintf("%s is short of %s.", named(quota), text.Some(distinct(short))),
-			Breaks: "Some of the new pods cannot be created, so the copy never becomes ready.",
+			Breaks: "Some of the new pods or claims cannot be created, so the copy never becomes ready.",
 			Fix:    "Raise the quota.",
 		}
 		if len(quota.Spec.Scopes) > 0 || quota.Spec.ScopeSelector != nil {
@@ -60,6 +68,16 @@ func quotaUsage(pod *corev1.Pod) corev1.ResourceList {
 	}
 	for name, quantity := range podresource.PodLimits(pod, podresource.PodResourcesOptions{}) {
 		usage["limits."+name] = quantity.DeepCopy()
+	}
+	return usage
+}
+
+// claimUsage is quotaUsage for a claim.
+func claimUsage(claim *corev1.PersistentVolumeClaim) corev1.ResourceList {
+	usage := corev1.ResourceList{"count/persistentvolumeclaims": resource.MustParse("1")}
+	for _, prefix := range []corev1.ResourceName{"", corev1.ResourceName(classOf(claim)) + ".storageclass.storage.k8s.io/"} {
+		usage[prefix+corev1.ResourcePersistentVolumeClaims] = resource.MustParse("1")
+		usage[prefix+corev1.ResourceRequestsStorage] = claim.Spec.Resources.Requests.Storage().DeepCopy()
 	}
 	return usage
 }

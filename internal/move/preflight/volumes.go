@@ -10,34 +10,36 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"example.com/handover/internal/move/storage"
-	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/workload"
 )
 
+// checkVolumes finds the data that does not follow.
 func checkVolumes(m *move) {
 	ofStores := storesOnOwnVolumes(m)
+	for _, w := range m.Workloads {
+		splitClaims(m, w)
+	}
 	for _, use := range m.Claims {
+		if m.Journal.VolumeOf(use.Name) != nil {
+			continue
+		}
+		old, there := storage.Claim(m.view, m.From, use.Name), storage.Claim(m.view, m.To, use.Name)
+		why, fix := m.whyStays(old, there)
 		f := Finding{
-			Severity: Blocker, Subject: use.Kind + "/" + m.From + "/" + use.Name,
-			Found:  fmt.Sprintf("%s %s/%s mounts PersistentVolumeClaim %s.", use.By.Kind, m.From, use.By.Name, use.Name),
-			Breaks: "A claim belongs to its namespace: the data does not follow, and the copy cannot start.",
-			Fix: fmt.Sprintf("Create a claim of that name in %s, on a copy of the data or on the same shared storage, and plan again. "+
-				"Leave the old claim, and give the new volume the reclaim policy Retain.", m.To),
+			Severity: Blocker, Subject: use.In(m.From).Path(),
+			Found:  fmt.Sprintf("%s %s/%s mounts PersistentVolumeClaim %s. %s", use.By.Kind, m.From, use.By.Name, use.Name, why),
+			Breaks: "No volume follows, so the copy cannot start.", Fix: fix,
+		}
+		if there == nil {
+			m.report(f)
+			continue
 		}
 		ofStore := slices.Contains(ofStores, use.Name)
-		if ofStore {
-			f.Fix = fmt.Sprintf("Restore the data onto a new claim of that name in %s, and plan again. Never share the storage: two instances would corrupt it. Leave the old claim.", m.To)
-		}
-		old, _ := survey.Named[*corev1.PersistentVolumeClaim](m.view, m.From, use.Name)
-		there, _ := survey.Named[*corev1.PersistentVolumeClaim](m.view, m.To, use.Name)
-		if there != nil {
-			f.Found += fmt.Sprintf(" One of that name exists in %s.", m.To)
-			f.Breaks = "Both copies run at once, each with its own claim. Handover copies no data, so what is written to one is missing from the other unless they share their storage."
-			f.Fix = "Make sure that both claims hold the same data, then accept this finding."
-		}
+		f.Breaks = "No volume follows, and Handover copies no data. What is written to one claim is missing from the other, unless they share their storage."
+		f.Fix += " Or make sure that both claims hold the same data, and accept this finding."
 		if same := protectVolumes(m, &f, old, there); same && ofStore {
 			f.Final, f.Breaks = true, "Their volumes are the same storage. Both copies of the store would run on it at once, and corrupt it."
-			f.Fix = fmt.Sprintf("Once both volumes are retained, put a claim on a copy of the data in place of the one in %s.", m.To)
+			f.Fix = fix
 		} else if same && len(f.Commands) > 0 {
 			f.Final, f.Breaks = true, "Their volumes are the same storage, and are not both retained. Deleting one claim would wipe the data of both."
 		}
@@ -45,6 +47,41 @@ func checkVolumes(m *move) {
 			f.Fix += " First run:"
 		}
 		m.report(f)
+	}
+}
+
+// whyStays says why a claim's volume does not follow, and how to let it.
+func (m *move) whyStays(old, there *corev1.PersistentVolumeClaim) (why, fix string) {
+	switch {
+	case there != nil:
+		return "One of that name exists in " + m.To + ".",
+			"To let the old volume follow, delete the claim in " + m.To + " once any volume that it has is set to Retain, and plan again."
+	case old == nil || old.Status.Phase != corev1.ClaimBound:
+		return "It is not Bound.", "Wait until it is, or take it out of the workload, and plan again."
+	case m.Scope != Everything:
+		return "It came after the move was approved.", "Take it out of the workload, or roll back and move again."
+	}
+	return "Its volume cannot be read, or names another claim.", "Ask for the ClusterRole " + volumeRole + ", and look at the claimRef of PersistentVolume " + old.Spec.VolumeName + "."
+}
+
+// splitClaims finds a StatefulSet that is copied, and some of whose data would stay behind. Once the move has begun, it
+// takes along each member's claim that is new, unless the target has one too.
+func splitClaims(m *move, w podSet) {
+	if !workload.KeepsData(w.Object) || !m.Journal.StopsFirst(w.Ref) {
+		return
+	}
+	for _, name := range storage.ClaimsOf(m.view, w.Object) {
+		old, there := storage.Claim(m.view, m.From, name), storage.Claim(m.view, m.To, name)
+		_, ofMember := storage.OrdinalOf(w.Object, name)
+		if m.Journal.VolumeOf(name) != nil || ofMember && m.Scope != Everything && (there == nil || old.Spec.VolumeName == "" || there.Spec.VolumeName == old.Spec.VolumeName) {
+			continue
+		}
+		why, fix := m.whyStays(old, there)
+		m.report(Finding{
+			Severity: Blocker, Final: true, Subject: subject(w.Object),
+			Found:  fmt.Sprintf("The volumes of %s must all follow, and that of claim %s does not. %s", named(w.Object), name, why),
+			Breaks: "A member would start without its data.", Fix: fix,
+		})
 	}
 }
 
@@ -81,7 +118,7 @@ func protectVolumes(m *move, f *Finding, claims ...*corev1.PersistentVolumeClaim
 			sources = append(sources, volume.Spec.PersistentVolumeSource)
 		}
 		if !seen || volume != nil && volume.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimRetain {
-			f.Commands = append(f.Commands, kubectl("patch", "persistentvolume", claim.Spec.VolumeName, "--patch", `{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}`))
+			f.Commands = append(f.Commands, retain(claim.Spec.VolumeName))
 		}
 	}
 	return len(sources) == 2 && isSameStorage(sources[0], sources[1])

@@ -24,9 +24,10 @@ func checkWorkload(m *move) {
 			Fix:    fmt.Sprintf("Deploy it in %s yourself and accept this finding, or take it out of the Service's selector.", m.To),
 		}
 		if other.Kind == "StatefulSet" {
-			f.Found = fmt.Sprintf("StatefulSet %s/%s has a claim for each pod, so it cannot be copied.", m.From, other.Name)
-			f.Breaks = "Its per-pod names and its data do not follow, and its pods get no more of the Service's traffic."
-			f.Fix = fmt.Sprintf("Deploy it in %s and fill it, by its own replication or from a backup, then accept this finding. The old claims stay.", m.To)
+			f.Found = fmt.Sprintf("StatefulSet %s/%s has a claim for each pod, and their volumes do not follow: none is Bound, or %s has claims of those names.", m.From, other.Name, m.To)
+			f.Breaks = "It is not copied, and its pods get no more of the Service's traffic."
+			f.Fix = fmt.Sprintf("Deploy it in %s and fill it, by its own replication or from a backup, then accept this finding. The old claims stay. "+
+				"Or let them follow: once they are Bound, set the volumes of any namesakes to Retain, and delete those claims and their StatefulSet in %[1]s.", m.To)
 		}
 		m.report(f)
 	}
@@ -61,10 +62,10 @@ func nothingToMove(m *move) Finding {
 	return f
 }
 
-// uncopied returns a StatefulSet with claims of its own, a bare Pod, and whatever else controls a selected Pod.
+// uncopied returns a StatefulSet whose claims do not follow, a bare Pod, and whatever else controls a selected Pod.
 func (m *move) uncopied() (others []workload.Ref) {
 	for _, w := range m.Workloads {
-		if workload.KeepsData(w.Object) {
+		if m.staysWithItsClaims(w) {
 			others = append(others, w.Ref)
 		}
 	}
@@ -76,4 +77,8 @@ func (m *move) uncopied() (others []workload.Ref) {
 		}
 	}
 	return slices.Compact(slices.SortedFunc(slices.Values(others), workload.Ref.Compare))
+}
+
+func (m *move) staysWithItsClaims(w podSet) bool {
+	return workload.KeepsData(w.Object) && !m.Journal.StopsFirst(w.Ref)
 }
