@@ -26,7 +26,7 @@ func checkVolumes(m *move) {
 		old, there := storage.Claim(m.view, m.From, use.Name), storage.Claim(m.view, m.To, use.Name)
 		why, fix := m.whyStays(old, there)
 		f := Finding{
-			Severity: Blocker, Subject: use.In(m.From).Path(),
+			Severity: Blocker, Subject: use.Kind + "/" + m.From + "/" + use.Name,
 			Found:  fmt.Sprintf("%s %s/%s mounts PersistentVolumeClaim %s. %s", use.By.Kind, m.From, use.By.Name, use.Name, why),
 			Breaks: "No volume follows, so the copy cannot start.", Fix: fix,
 		}
