@@ -40,6 +40,8 @@ type MovingService struct {
 	// AsksForBridge holds from a bridge's start, and Bridged once the Service has come to depend on it.
 	AsksForBridge bool `json:"asksForBridge"`
 	Bridged       bool `json:"bridged"`
+	// BothWays is set while it keeps its selector beside the bridge on purpose.
+	BothWays bool `json:"bothWays"`
 	// Mirrored says that some bridge ends at this Service or leads through it.
 	Mirrored bool `json:"mirrored"`
 }

@@ -73,6 +73,7 @@ func movingService(object *corev1.Service) *policy.MovingService {
 	}
 	_, noted := bridge.Noted(object, bridge.ConditionTo)
 	service.Bridged = service.AsksForBridge && (noted || !service.HasSelector)
+	service.BothWays = service.AsksForBridge && object.Annotations[bridge.AnnotationBothWays] != ""
 	_, service.Mirrored = bridge.Noted(object, bridge.ConditionFrom)
 	for _, port := range object.Spec.Ports {
 		spelt := fmt.Sprintf("%d/%s", port.Port, port.Protocol)

@@ -41,6 +41,7 @@ func (f *moveFlags) withTraffic() *moveFlags {
 	flags := f.cmd.Flags()
 	flags.Var(wait{&f.settings.Settle}, "settle", "Time left to the ingress controller after each change")
 	flags.Var(wait{&f.settings.Drain}, "drain", "Time left to kube-proxy after forwarding")
+	flags.Var(wait{&f.settings.DNSTTL}, "dns-ttl", "How long callers may keep the address of a pod behind a headless Service")
 	flags.StringVar(&f.settings.Reason, "reason", "", "Added to the reason of any exception that is granted, such as a ticket")
 	flags.BoolVar(&f.settings.SkipDNSHold, "skip-dns-hold", false, "Do not wait for DNS to give the new Ingress's own address")
 	return f.withDNS()

@@ -31,6 +31,9 @@ func writePlan(w io.Writer, plan *migrate.Plan, verbose bool) error {
 	writeVerdict(&out, plan)
 	writeBlockers(&out, plan, verbose)
 	writeWorkloads(&out, plan.Workloads)
+	for _, line := range describeVolumes(plan.Volumes) {
+		fmt.Fprintf(&out, "VOLUME %s\n", text.Line(line))
+	}
 	writeCarried(&out, plan.Carried, verbose)
 	others := slices.DeleteFunc(slices.Clone(plan.Findings), func(f preflight.Finding) bool { return f.Blocks && !f.Accepted })
 	if verbose {

@@ -12,7 +12,7 @@ func newRollbackCommand(a *app) *cobra.Command {
 		Short: "Undo a move, from any step or after its end",
 		Long: `Undo the steps of a move, the last first, under the same policy. --from is the old namespace.
 
-It first makes the old side as large as the new one, and takes the routes back as they are now. If it
+It first brings back any volumes, makes the old side as large as the new one, and takes the routes back as they are now. If it
 could not finish, or would serve another release than the new side does, it refuses and changes nothing.
 
 Once the old Service has forwarded, callers may hold the new name or address. The new Service then

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,6 +12,7 @@ import (
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/migrate"
 	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/volumes"
 	"example.com/handover/internal/shared/text"
 )
 
@@ -90,6 +92,7 @@ func (a *app) printStatus(s migrate.Status, out *output) error {
 	lines("Stopped", strings.Split(s.Halt, "\n")...)
 	lines("Accepted", strings.Join(s.Accepted, ", "))
 	lines("Retired", strings.Join(s.Retired, ", "))
+	lines("Volume", describeVolumes(s.Volumes)...)
 	lines("Drift", s.Drift...)
 	lines("Refused", s.Refused...)
 	lines("Helm", s.Release)
@@ -157,4 +160,11 @@ func (a *app) listMoves(ctx context.Context, mover *migrate.Mover, importing boo
 		return errFindings
 	}
 	return err
+}
+
+func describeVolumes(all []volumes.Status) (lines []string) {
+	for _, v := range all {
+		lines = append(lines, fmt.Sprintf("%s: %s, claim %s/%s, original policy %s", v.Name, cmp.Or(string(v.Phase), "unknown"), cmp.Or(v.HeldBy, "?"), v.Claim, cmp.Or(string(v.ReclaimPolicy), "unknown")))
+	}
+	return lines
 }

@@ -27,6 +27,7 @@ warnings(step) := {{
 	step.after.hasSelector
 	step.after.asksForBridge
 	step.after.ready
+	not step.after.bothWays
 }
 
 # METADATA

@@ -139,6 +139,7 @@ _stale_selector(step) := {{
 	step.movingTo != ""
 	_stops_forwarding(step.before, step.after)
 	not step.after.ready
+	not step.after.bothWays
 }
 
 _stops_forwarding(before, after) if {

@@ -21,8 +21,8 @@ type need struct {
 // StartNew gives the new side as many pods as the old one has.
 func StartNew(s *stage.State) stage.Work {
 	j := s.Journal
-	taking := withoutWorkers(s, existing(s, j.To, copied(j, workload.Workload)))
-	serving := withoutWorkers(s, workload.Behind(Readable(s), j.From, s.Selecting(stage.Onward), replaced(j, workload.Workload)...))
+	taking := sideBySide(s, existing(s, j.To, copied(j, workload.Workload)))
+	serving := sideBySide(s, workload.Behind(Readable(s), j.From, s.Selecting(stage.Onward), replaced(j, workload.Workload)...))
 	w := startCopies(s, needsOf(s, stage.Onward, serving, taking))
 	w.Done = untilReady
 	return w

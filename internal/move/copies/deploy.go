@@ -1,6 +1,7 @@
 package copies
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,7 +29,7 @@ func PlaceWorkloads(s *stage.State) (w stage.Work) {
 		}
 	}
 	isAdopted := sets.New(adopted...).Has
-	w.Records = slices.Insert(w.Records, 0, func(j *journal.Journal) { recordReplaced(j, old, isAdopted) })
+	w.Records = slices.Insert(w.Records, 0, func(j *journal.Journal) { recordReplaced(j, old) })
 	needed := workload.Find(Readable(s), j.From, toCopy, slices.DeleteFunc(slices.Concat(copied(j, workload.Workload), j.Named), isAdopted)...)
 	for _, source := range old.Objects() {
 		switch ref := workload.RefOf(source); {
@@ -41,44 +42,49 @@ func PlaceWorkloads(s *stage.State) (w stage.Work) {
 	return w
 }
 
-// requireStart refuses to make a copy whose pods could never start, or would start on another store's folder.
+// requireStart refuses to make a copy whose pods could never start, or would start without their data or on another store's folder.
 func requireStart(s *stage.State, w *stage.Work, old *workload.Set, wanted *view.Object) {
-	if !workload.RefOf(wanted).Plays(workload.Workload) {
+	j, ref := s.Journal, workload.RefOf(wanted)
+	if !ref.Plays(workload.Workload) {
 		return
 	}
 	for _, use := range workload.KindOf(wanted).Needs(wanted) {
-		isMissing := slices.ContainsFunc(old.Missing, func(missing workload.Use) bool { return missing.Ref == use.Ref })
-		if !use.Optional && (use.Kind == workload.KindClaim || isMissing) && targetLacks(s, use) {
-			w.Obstruct("%s could not start: namespace %s has no %s %s.", view.Name(wanted), s.Journal.To, use.Kind, use.Name)
+		if !use.Optional && slices.ContainsFunc(old.Missing, func(missing workload.Use) bool { return missing.Ref == use.Ref }) && targetLacks(s, use.Ref) {
+			w.Obstruct("%s could not start: namespace %s has no %s %s.", view.Name(wanted), j.To, use.Kind, use.Name)
+		}
+	}
+	v := s.View.Aside()
+	for _, name := range storage.ClaimsOf(v, cmp.Or(old.Get(ref), wanted)) {
+		_, isMembers := storage.OrdinalOf(wanted, name)
+		if j.StopsFirst(ref) && (isMembers || j.VolumeOf(name) != nil) {
+			continue
+		}
+		if claim := storage.Claim(v, j.To, name); (claim == nil || claim.DeletionTimestamp != nil || claim.Status.Phase == corev1.ClaimLost || j.VolumeOf(name) != nil) && v.Err() == nil {
+			w.Obstruct("%s could not start: namespace %s has no %s %s.", view.Name(wanted), j.To, workload.KindClaim, name)
 		}
 	}
 	for _, volume := range storage.StoreVolumes(wanted) {
-		if volume.PersistentVolumeClaim == nil {
+		if volume.PersistentVolumeClaim == nil && !j.StopsFirst(ref) {
 			w.Obstruct("%s would run on the old one's volume %s, and could corrupt its data. Deploy it there first, on a copy of the data.", view.Name(wanted), volume.Name)
 		}
 	}
 }
 
 // targetLacks is false if that cannot be read, which the checks report.
-func targetLacks(s *stage.State, use workload.Use) bool {
+func targetLacks(s *stage.State, ref workload.Ref) bool {
 	v := s.View.Aside()
-	if use.Kind != workload.KindClaim {
-		// Kubernetes makes the default account, in a namespace that is yet to be created too.
-		return use.Ref != workload.Ref{Kind: workload.KindServiceAccount, Name: workload.DefaultServiceAccount} && v.Get(use.In(s.Journal.To)) == nil && v.Err() == nil
-	}
-	return !slices.ContainsFunc(view.List[*corev1.PersistentVolumeClaim](v, s.Journal.To, nil), func(claim *corev1.PersistentVolumeClaim) bool {
-		return claim.Name == use.Name && claim.DeletionTimestamp == nil && claim.Status.Phase != corev1.ClaimLost
-	}) && v.Err() == nil
+	// Kubernetes makes the default account, in a namespace that is yet to be created too.
+	return ref != workload.Ref{Kind: workload.KindServiceAccount, Name: workload.DefaultServiceAccount} && v.Get(ref.In(s.Journal.To)) == nil && v.Err() == nil
 }
 
-// requirePods refuses a Service that has no counterpart's pods, if its own cannot be copied, as a StatefulSet's with
-// claims, or have been stopped since the plan.
+// requirePods refuses a Service that has no counterpart's pods, if its own cannot be copied, or have
+// been stopped since the plan.
 func requirePods(s *stage.State, w *stage.Work, old *corev1.Service) {
 	j, selecting := s.Journal, []*corev1.Service{old}
 	if j.Done(stage.Deploy) || workload.Forwards(old) {
 		return
 	}
-	copyable := slices.DeleteFunc(workload.Behind(Readable(s), j.From, selecting), workload.KeepsData)
+	copyable := workload.Behind(Readable(s), j.From, selecting)
 	if slices.ContainsFunc(copyable, isRunning) || len(copyable) > 0 && !j.Begun(stage.Deploy) {
 		return
 	}
@@ -94,12 +100,10 @@ func requirePods(s *stage.State, w *stage.Work, old *corev1.Service) {
 	}
 }
 
-// recordReplaced leaves out a workload that cannot be copied, unless someone has deployed its counterpart.
-func recordReplaced(j *journal.Journal, old *workload.Set, isAdopted func(workload.Ref) bool) {
+func recordReplaced(j *journal.Journal, old *workload.Set) {
 	for _, object := range old.In(workload.Workload, workload.Companion) {
-		ref := workload.RefOf(object)
-		if _, listed := journal.Entry(j.Replaced, ref); listed || old.IsCopied(object) || isAdopted(ref) {
-			j.ReplacedFor(ref).UID = object.GetUID()
+		if old.IsCopied(object) {
+			j.ReplacedFor(workload.RefOf(object)).UID = object.GetUID()
 		}
 	}
 }

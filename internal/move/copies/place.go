@@ -57,8 +57,11 @@ func create(s *stage.State, w *stage.Work, p Pair) {
 	case ref.Plays(workload.Address):
 		p.Wanted, undo = workload.WithoutBalancer(p.Wanted), "delete it; after forward, send its name and address to the old pods until cleanup"
 	case ref.Plays(workload.Workload):
-		if undo = "delete it; after forward, scale it to zero until cleanup"; s.Journal.IsNamed(ref) {
+		if undo = "delete it; after forward, scale it to zero until cleanup"; s.Journal.IsNamed(ref) || s.Journal.StopsFirst(ref) {
 			workload.SetScale(p.Wanted, 0)
+		}
+		if s.Journal.StopsFirst(ref) {
+			workload.RetainClaims(p.Wanted)
 		}
 	}
 	if s.Claim(p.Wanted); s.Journal.Exported {

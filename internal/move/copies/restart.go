@@ -11,25 +11,34 @@ import (
 	"example.com/handover/internal/move/workload"
 )
 
-// RestartOld begins every rollback: it makes sure that the old side can do all that the new one does now.
-func (routes Routes) RestartOld(s *stage.State) (w stage.Work) {
+// RequireReturnable begins every rollback: it makes sure that the old side can do all that the new one does now.
+func (routes Routes) RequireReturnable(s *stage.State) (w stage.Work) {
 	j := s.Journal
-	hasTraffic := NewHasWork(s) || len(routes(s, j.To, j.Services()...)) > 0
-	taking := existing(s, j.From, replaced(j, workload.Workload))
-	var serving []*view.Object
-	if hasTraffic && !j.Exported {
-		serving = workload.Behind(s.View, j.To, s.Selecting(stage.Backward), copied(j, workload.Workload)...)
+	if routes.newHasTraffic(s) && !j.Exported {
 		compareSides(s, &w)
 	}
-	if hasTraffic || j.Phase == journal.Moved || stage.All(s.EachServesItself(j.To)...)(s) == "" {
+	if routes.newHasTraffic(s) || j.Phase == journal.Moved || stage.All(s.EachServesItself(j.To)...)(s) == "" {
 		requireOldSide(s, &w)
 	}
-	serving = slices.DeleteFunc(serving, func(object *view.Object) bool { return isSingleton(s, object) })
+	return w
+}
+
+func (routes Routes) newHasTraffic(s *stage.State) bool {
+	return NewHasWork(s) || len(routes(s, s.Journal.To, s.Journal.Services()...)) > 0
+}
+
+// RestartOld gives the old side as many pods as the new one has.
+func (routes Routes) RestartOld(s *stage.State) stage.Work {
+	j, w := s.Journal, routes.RequireReturnable(s)
+	taking := slices.DeleteFunc(existing(s, j.From, replaced(j, workload.Workload)), func(object *view.Object) bool { return isSwapped(s, object) })
+	var serving []*view.Object
+	if routes.newHasTraffic(s) && !j.Exported {
+		serving = workload.Behind(s.View, j.To, s.Selecting(stage.Backward), copied(j, workload.Workload)...)
+	}
+	serving = slices.DeleteFunc(serving, func(object *view.Object) bool { return isSingleton(s, object) || isSwapped(s, object) })
 	needs := needsOf(s, stage.Backward, serving, taking)
 	for _, n := range needs {
-		if n.pods > 0 && slices.Contains(s.Accept, stage.AcceptCapacity) {
-			w.Accepted = append(w.Accepted, stage.AcceptCapacity)
-		} else if n.pods > 0 {
+		if n.pods > 0 && !w.Accept(s, stage.AcceptCapacity) {
 			w.Done.Await(hasPods(view.KeyOf(n.workload), n.pods))
 		}
 	}
@@ -97,5 +106,7 @@ func compareSides(s *stage.State, w *stage.Work) {
 
 // NewIsDown holds if no new Service has a workload that runs, as when the new namespace has been emptied.
 func NewIsDown(s *stage.State) bool {
-	return len(s.Journal.Members) > 0 && !slices.ContainsFunc(workload.Behind(s.View, s.Journal.To, s.Selecting(stage.Backward)), isRunning)
+	return len(s.Journal.Members) > 0 && !slices.ContainsFunc(workload.Behind(s.View, s.Journal.To, s.Selecting(stage.Backward)), func(object *view.Object) bool {
+		return isRunning(object) || isSwapped(s, object) && isParked(s, object)
+	})
 }

@@ -61,10 +61,11 @@ func oldSideIn(s *stage.State, v *view.View) *workload.Set {
 
 // NewHasWork reports whether the old side has begun to give up its work.
 func NewHasWork(s *stage.State) bool {
-	if j := s.Journal; len(j.Members) == 0 {
-		return j.Current() == stage.ScaleDown
-	}
-	return s.OldForwards()
+	j := s.Journal
+	return len(j.Members) == 0 && j.Current() == stage.ScaleDown || s.OldForwards() ||
+		slices.ContainsFunc(j.Swapped, func(swapped journal.Swapped) bool {
+			return savedScale(j, swapped.Ref) > 0 && isRunning(s.View.Get(swapped.In(j.To)))
+		})
 }
 
 // Readable is the view from which sources are read. One that cannot be read stops the move, which would leave

@@ -48,7 +48,7 @@ func (routes Routes) Withdraw(s *stage.State) stage.Work {
 		}
 	}
 	if called {
-		noteOpenConnections(s, &w, withoutWorkers(s, running))
+		noteOpenConnections(s, &w, sideBySide(s, running))
 	} else {
 		others := slices.DeleteFunc(existing(s, j.To, copied(j, workload.Configuration, workload.Companion)), stays)
 		// Every plan previews this, and so does a rollback before it turns the traffic. Neither waits for a search of the cluster.

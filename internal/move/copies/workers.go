@@ -25,7 +25,7 @@ func isWorker(s *stage.State, object *view.Object) bool {
 
 // isSingleton takes the word of either side, since a pipeline's copy need not be like its source.
 func isSingleton(s *stage.State, object *view.Object) bool {
-	if !isWorker(s, object) {
+	if !isWorker(s, object) || isSwapped(s, object) {
 		return false
 	}
 	refs := []workload.Ref{workload.RefOf(object)}
@@ -37,8 +37,13 @@ func isCopy(s *stage.State, object *view.Object) bool {
 	return listed
 }
 
-func withoutWorkers(s *stage.State, objects []*view.Object) []*view.Object {
-	return slices.DeleteFunc(objects, func(object *view.Object) bool { return isWorker(s, object) })
+func isSwapped(s *stage.State, object *view.Object) bool {
+	return s.Journal.StopsFirst(workload.RefOf(object))
+}
+
+// sideBySide keeps the workloads that serve on both sides at once.
+func sideBySide(s *stage.State, objects []*view.Object) []*view.Object {
+	return slices.DeleteFunc(objects, func(object *view.Object) bool { return isWorker(s, object) || isSwapped(s, object) })
 }
 
 // adoptWorkers takes a namesake that someone has deployed for the worker's copy, if its pods are labelled alike.
@@ -67,7 +72,9 @@ func StartWorkers(s *stage.State) stage.Work {
 	var w stage.Work
 	for _, object := range existing(s, j.To, j.Workers()) {
 		pods := workload.ScaleOf(s.View.Get(workload.RefOf(object).In(j.From)))
-		if !isSingleton(s, object) {
+		if isSwapped(s, object) {
+			continue
+		} else if !isSingleton(s, object) {
 			needs = append(needs, need{object, max(pods, savedFloor(s, object))})
 		} else if pods > 0 && workload.ScaleOf(object) > 0 && !j.Begun(stage.ScaleDown) {
 			w.Obstruct("%s runs beside the one in namespace %s, and must not run twice. %s", view.Name(object), j.From,

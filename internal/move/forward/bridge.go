@@ -45,13 +45,17 @@ func mirror(s *stage.State, d stage.Direction) (w stage.Work) {
 // dropSelector leaves it to the controller to remove the slices of the Service's own pods.
 func dropSelector(s *stage.State, d stage.Direction) (w stage.Work) {
 	for _, found := range sending(s, d) {
-		w.Edit(stage.Change(found.Namespace, found.Name, func(service *corev1.Service) { service.Spec.Selector = nil }).
+		w.Edit(stage.Change(found.Namespace, found.Name, func(service *corev1.Service) {
+			service.Spec.Selector = nil
+			workload.Unannotate(service, bridge.AnnotationBothWays)
+		}).
 			Saying("drop the selector of %s; it keeps its addresses", view.Name(found.Service)).Undoing("put the selector back"))
 		if d == stage.Onward && !workload.Forwards(found.Service) {
 			w.Edit(stage.Edit{}.Saying("from then on, kubectl port-forward and the API server's service proxy fail on %s: use the new one", view.Name(found.Service)))
 		}
 		w.Done.Await(bridgeLeads(d, found.Name))
-		w.Done.Drain = d == stage.Backward // Its pods are stopped next.
+		w.Done.Drain = d == stage.Backward && !s.Journal.Member(found.Name).Swapped || w.Done.Drain // Its pods are stopped next.
+		w.Done.Expire = w.Done.Drain && stage.IsHeadless(found.Service) || w.Done.Expire
 	}
 	return w
 }
@@ -104,14 +108,18 @@ func restoreSelector(s *stage.State, d stage.Direction) (w stage.Work) {
 
 func endMirror(s *stage.State, d stage.Direction) (w stage.Work) {
 	for _, found := range returning(s, d) {
-		w.Edit(stage.Change(found.Namespace, found.Name, func(service *corev1.Service) { workload.Unannotate(service, bridge.Annotation) }).
-			Saying("end the mirror into %s", view.Name(found.Service)))
-		// The controller would do this too, but a rollback must not depend on it.
-		w.Edit(deleteMirrors(found.Service))
-		w.Edit(returnToHelm(found.Service)...)
-		w.Done.Await(noSlices(found.Service, bridge.IsMirror, ""))
+		endMirrorInto(&w, found.Service)
 	}
 	return w
+}
+
+func endMirrorInto(w *stage.Work, service *corev1.Service) {
+	w.Edit(stage.ChangeAt(view.KeyOf(service), func(stored *view.Object) { workload.Unannotate(stored, bridge.Annotation, bridge.AnnotationBothWays) }).
+		Saying("end the mirror into %s", view.Name(service)))
+	// The controller would do this too, but a rollback must not depend on it.
+	w.Edit(deleteMirrors(service))
+	w.Edit(returnToHelm(service)...)
+	w.Done.Await(noSlices(service, bridge.IsMirror, ""))
 }
 
 // deleteMirrors leaves them to the controller if the user may not delete them.

@@ -64,7 +64,7 @@ type Member struct {
 	// NewAddressInUse is set once callers may hold the new Service's name or address.
 	NewAddressInUse bool `json:"newAddressInUse,omitempty"`
 	// Swapped is set if it selects a workload that stops first. It then forwards as soon as that has moved.
-	Swapped bool `json:"swapped,omitempty"`
+	Swapped bool `json:"swaps,omitempty"`
 }
 
 // Replaced is a workload, autoscaler or disruption budget that the move leaves idle.

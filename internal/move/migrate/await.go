@@ -69,6 +69,9 @@ func reached(j *journal.Journal, name string, undo bool) bool {
 	if stages, at := stagesAround(name, nil); at >= 0 {
 		name = stages[at].Step
 	}
+	if !stage.Takes(j, name) {
+		name = stage.Deploy
+	}
 	if step := j.Step(name); undo {
 		return j.Phase == journal.RolledBack || step != nil && !step.UndoneAt.IsZero()
 	}

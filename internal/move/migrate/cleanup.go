@@ -15,6 +15,7 @@ import (
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/volumes"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/mark"
 )
@@ -136,6 +137,7 @@ func (options CleanupOptions) work(s *stage.State) (w stage.Work) {
 	after := s.Fork()
 	after.Simulate(w)
 	w.Add(carry.Cleanup(after, d))
+	w.Add(volumes.Release(after, d))
 	if slices.ContainsFunc(s.Fork().Simulate(w), stage.Effect.Changes) || d == stage.Onward && j.AliasRemovedAt.IsZero() {
 		w.Add(forward.RequireIdle(s, d))
 	}

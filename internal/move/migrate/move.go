@@ -68,7 +68,7 @@ func (m *Mover) prepare(ctx context.Context, plan *Plan) error {
 func takeUp(r *stage.Runner, plan *Plan) error {
 	switch j, planned := r.Journal, plan.journal.Clone(); {
 	case !plan.fresh && plan.replaces != nil && j.Phase == plan.replaces.Phase && j.UpdatedAt.Equal(plan.replaces.UpdatedAt):
-		j.To, j.Progress, j.State = planned.To, planned.Progress, planned.State
+		j.To, j.Progress, j.State, j.Volumes = planned.To, planned.Progress, planned.State, planned.Volumes
 	case !j.StartedAt.Equal(planned.StartedAt) || cmp.Or(j.Via, j.To) != cmp.Or(planned.Via, planned.To) || j.Forward != planned.Forward || j.Phase != journal.Moving && j.Phase != journal.Moved:
 		return stoppedf("another run changed this move after it was planned; see %s", j.Command("status"))
 	}
@@ -106,7 +106,7 @@ func (m *Mover) claim(ctx context.Context, r *stage.Runner) error {
 func advance(ctx context.Context, r *stage.Runner, last string) error {
 	j := r.Journal
 	for _, step := range stage.Steps() {
-		if !j.Done(step) {
+		if !j.Done(step) && stage.Takes(j, step) {
 			if !j.Begun(step) {
 				j.Steps = append(j.Steps, journal.Step{Name: step, StartedAt: r.Stamp()})
 			}

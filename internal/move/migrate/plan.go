@@ -16,6 +16,7 @@ import (
 	"example.com/handover/internal/move/preflight"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/volumes"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/text"
 )
@@ -29,6 +30,8 @@ type Plan struct {
 	// Set is what moves, if that is not one Service alone.
 	Set       *Members   `json:"set,omitempty"`
 	Workloads []Workload `json:"workloads,omitempty"`
+	// Volumes follow their claims.
+	Volumes []volumes.Status `json:"volumes,omitempty"`
 	// Why explains the way of forwarding.
 	Why string `json:"why"`
 	// Resumes is the step at which an earlier run stopped.
@@ -151,7 +154,7 @@ func (m *Mover) plan(ctx context.Context, exported bool) (*Plan, error) {
 	if j.Phase == journal.Moving && !exported && r.GateCount() == 0 {
 		plan.notef("This move has no gate but readiness, so a new side that is ready and answers wrongly is not rolled back. See --probe.")
 	}
-	plan.journal, plan.Forward, plan.Set = j, j.Forward, membersOf(j)
+	plan.journal, plan.Forward, plan.Set, plan.Volumes = j, j.Forward, membersOf(j), volumes.Statuses(r.In(v))
 	plan.Blocked = len(plan.Obstacles)+len(preflight.Blocking(plan.Findings)) > 0
 	return plan, context.Cause(ctx)
 }

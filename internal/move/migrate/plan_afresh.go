@@ -15,6 +15,7 @@ import (
 	"example.com/handover/internal/move/selection"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/volumes"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/kube"
 	"example.com/handover/policy"
@@ -25,6 +26,7 @@ func (m *Mover) planAfresh(ctx context.Context, s *stage.State, plan *Plan, expo
 	if err := m.begin(ctx, s, plan, exported); err != nil {
 		return err
 	}
+	copies.ChooseSwapped(s)
 	if err := router.Recognise(ctx, m.Client, s); err != nil {
 		return err
 	}
@@ -35,9 +37,10 @@ func (m *Mover) planAfresh(ctx context.Context, s *stage.State, plan *Plan, expo
 	// The checks also report what a rollback, a cleanup and the uninstall of a release would need, and do to data.
 	back, cleanup := previewRollbacks(p), newPreview(p.state.Aside())
 	cleanup.add("cleanup", copies.DeleteIdle(cleanup.state, stage.Onward))
+	cleanup.add("cleanup", volumes.Release(cleanup.state, stage.Onward))
 	input.Data, p.data = slices.Concat(p.data, back.data, cleanup.data), nil
 	input.Needs = preflight.Needs{Move: distinct(append(m.ownRights(j), p.rights...)), Rollback: distinct(back.rights)}
-	input.Release, input.Releases, input.Peers = j.Selection.Release, helmrelease.DataOf(s), m.Connect.Peers(m.PeerContexts)
+	input.Release, input.Releases, input.Peers = j.Selection.Release, helmrelease.DataOf(volumes.Handed(s)), m.Connect.Peers(m.PeerContexts)
 
 	plan.Workloads = summarise(s.Aside(), p.state)
 	isReported := func(key view.Key) bool {

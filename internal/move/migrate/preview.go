@@ -38,6 +38,9 @@ func previewMove(s *stage.State) *preview {
 	p := newPreview(s)
 	j := p.state.Journal
 	for _, step := range stage.Steps() {
+		if !stage.Takes(j, step) {
+			continue
+		}
 		stages := stagesIn(step, s.Weights, false)
 		if j.Done(step) || j.Phase == journal.Moved {
 			at := slices.IndexFunc(stages, func(st stage.Stage) bool { return lapseOf(p.state, st) != "" })
@@ -60,7 +63,7 @@ func previewMove(s *stage.State) *preview {
 // previewRollback undoes every step: an imported journal cannot prove that one was never taken.
 func previewRollback(s *stage.State) *preview {
 	p := newPreview(s)
-	for _, step := range slices.Backward(stage.Steps()) {
+	for _, step := range stage.UndoOrder(s.Journal) {
 		p.addUndo(step)
 	}
 	return p

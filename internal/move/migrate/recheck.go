@@ -51,7 +51,13 @@ func runChecks(s *stage.State, input preflight.Input) []preflight.Finding {
 // isHalfForwarded holds for a move that must go on at once: the old address may have nobody behind it.
 func isHalfForwarded(s *stage.State) bool {
 	j := s.Journal
-	return j.Phase == journal.Moving && !j.Done(stage.Forward) && (s.OldForwards() || !j.Unverified && slices.ContainsFunc(j.Members, func(member journal.Member) bool { return member.Old != nil }))
+	if j.Phase != journal.Moving || j.Done(stage.Forward) {
+		return false
+	}
+	return j.Begun(stage.Swap) && !j.Done(stage.Swap) || slices.ContainsFunc(j.Members, func(member journal.Member) bool {
+		old := s.Service(j.From, member.Name)
+		return !member.Swapped && (old != nil && workload.Forwards(old) || !j.Unverified && member.Old != nil)
+	})
 }
 
 // recheck finds the blockers that have come up since preflight: a move may rest for days, and

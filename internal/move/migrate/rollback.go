@@ -93,7 +93,7 @@ func cannotRollBack(s *stage.State) bool {
 	return slices.ContainsFunc(planRollback(s).blockers(), isFinal)
 }
 
-// Rollback undoes the steps, the last first.
+// Rollback takes the data back, and then undoes the other steps, the last first.
 func (m *Mover) Rollback(ctx context.Context, j *journal.Journal) (*journal.Journal, error) {
 	return m.locked(ctx, j, func(ctx context.Context, r *stage.Runner) error {
 		r.Reason = cmp.Or(r.Reason, r.Journal.LastMove().Reason)
@@ -112,7 +112,7 @@ func rollBack(ctx context.Context, r *stage.Runner) error {
 	}
 	j.Approve(r.Approval)
 	j.Phase, j.Halt, j.CleanedAt = journal.RollingBack, "", time.Time{}
-	for _, step := range slices.Backward(stage.Steps()) {
+	for _, step := range stage.UndoOrder(j) {
 		if err := undo(ctx, r, step); err != nil {
 			return err
 		}
@@ -134,7 +134,7 @@ func undo(ctx context.Context, r *stage.Runner, step string) error {
 	if len(stages) > 0 {
 		r.Progress.Begin(export.UndoPrefix + step)
 		err := r.Save(ctx)
-		if err == nil && (step == stage.Forward || step == stage.SwitchIngress) { // These turn traffic, and the old pods may have taken long to start.
+		if err == nil && (step == stage.Swap || step == stage.Forward || step == stage.SwitchIngress) { // These turn traffic, and the old pods may have taken long to start.
 			err = r.Perform(ctx, requireGuardedReturn, nil)
 		}
 		for _, st := range stages {

@@ -63,7 +63,7 @@ func halted(j *journal.Journal, err error) error {
 	if j.Phase == journal.RollingBack {
 		ways = fmt.Sprintf("The rollback is paused at %s. To go on: %s", j.Current(), j.Command("rollback"))
 	}
-	if j.Phase == journal.RollingBack && j.Current() == stage.ScaleDown && stage.IsLate(err) {
+	if j.Phase == journal.RollingBack && (j.Current() == stage.ScaleDown || j.Done(stage.Swap) || j.Current() == stage.Swap) && stage.IsLate(err) {
 		ways += "\nTo go on with fewer pods than the new side has, add --accept " + stage.AcceptCapacity
 	}
 	return StoppedError{fmt.Errorf("%w\n%s%s", err, ways, webhookAdvice(err))}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"example.com/handover/internal/move/carry"
 	"example.com/handover/internal/move/copies"
 	"example.com/handover/internal/move/forward"
@@ -14,6 +16,7 @@ import (
 	"example.com/handover/internal/move/router"
 	"example.com/handover/internal/move/router/gateway"
 	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/volumes"
 	"example.com/handover/internal/move/workload"
 )
 
@@ -22,26 +25,40 @@ import (
 func Sequence(weights ...int) []stage.Stage {
 	const onward, back = stage.Onward, stage.Backward
 	then, routes, hold := stage.Then, copies.Routes(router.Holders), gateway.HoldException(router.HoldForRoutes)
+	swapped := func(plan stage.Planner) stage.Planner { return stage.OfMembers(true, plan) }
+	others := func(plan stage.Planner) stage.Planner { return stage.OfMembers(false, plan) }
 	return slices.Concat(
 		in(stage.Deploy,
 			stage.Stage{Name: "carry", Do: carry.Over, Undo: carry.TakeBack, Repeats: true},
 			stage.Stage{
-				Do: then(copies.PlaceWorkloads, copies.Follow(workload.Configuration, workload.Workload, workload.Companion), copies.StartNew,
-					forward.MarkOnward, forward.RequirePinNames, router.MarkIngresses, gateway.RecordRoutes),
-				Undo:    then(routes.Withdraw, router.UnmarkIngresses),
+				Do: then(copies.RequireSwappable, copies.PlaceWorkloads, copies.Follow(workload.Configuration, workload.Workload, workload.Companion), copies.StartNew,
+					forward.MarkOnward, forward.LeadBack, forward.RequirePinNames, router.MarkIngresses, gateway.RecordRoutes),
+				Undo:    then(forward.EndLeadBack, routes.Withdraw, volumes.Withdraw, router.UnmarkIngresses),
 				Repeats: true, Lapsed: copies.NewIsReady,
 			},
 			// A rollback makes the new Services forward to the old pods, and deploying undoes that.
-			stage.Stage{Name: "deploy-without-forward", Do: forward.TakeBack(back), Undo: forward.Send(back)},
-			stage.Stage{Name: "deploy-without-mirror", Do: forward.EndMirror(back), Undo: forward.Mirror(back)},
+			stage.Stage{Name: "deploy-without-forward", Do: others(forward.TakeBack(back)), Undo: forward.Send(back)},
+			stage.Stage{Name: "deploy-without-mirror", Do: others(forward.EndMirror(back)), Undo: forward.Mirror(back)},
 			stage.Stage{
 				Name: "deploy-services",
 				Do: then(copies.ReplaceAliases, copies.Follow(workload.Address), routes.FollowEnds(workload.Address), routes.FollowEnds(workload.Workload),
-					routes.FollowEnds(workload.Companion, workload.Configuration), forward.EndRollback, forward.MarkOnward, copies.AwaitServices),
+					routes.FollowEnds(workload.Companion, workload.Configuration), others(forward.EndRollback), forward.MarkOnward, forward.LeadBack, copies.AwaitServices),
 				Undo: then(forward.UnmarkOnward, lookForCallers), Repeats: true,
 			},
 			stage.Stage{Name: "deploy-balancers", Do: forward.AwaitBalancers},
 			stage.Stage{Name: "deploy-workers", Do: copies.StartWorkers, Repeats: true},
+			stage.Stage{Name: "deploy-volumes", Do: volumes.Hold(onward), Repeats: true},
+		),
+		// A rollback is the same five with the sides swapped.
+		in(stage.Swap,
+			stage.Stage{
+				Name: "swap-volumes", Do: volumes.Hold(onward), Undo: swapped(forward.Send(back)),
+				Lapsed: volumes.HaveArrived(onward), Drift: "A volume is not where the move left it",
+			},
+			stage.Stage{Name: "swap-both-ways", Do: forward.Join(onward), Undo: forward.Part(back)},
+			stage.Stage{Do: copies.Swap(onward), Undo: copies.Swap(back), Repeats: true},
+			stage.Stage{Name: "swap-one-way", Do: forward.Part(onward), Undo: forward.Join(back)},
+			stage.Stage{Name: "swap-forward", Do: swapped(forward.Send(onward)), Undo: then(carry.Compare, routes.RequireReturnable, volumes.Hold(back))},
 		),
 		in(stage.Overlap,
 			stage.Stage{Name: "route-grant", Do: then(gateway.FollowDeletions, gateway.GrantReferences), Undo: then(gateway.WithdrawGrants, router.EndExceptions), Repeats: true},
@@ -75,7 +92,7 @@ func Sequence(weights ...int) []stage.Stage {
 			},
 		),
 		in(stage.Observe, stage.Stage{Do: observe}),
-		// What cannot run beside its copy stops in the first of these, and starts in the second.
+		// A singleton stops in the first of these, and starts in the second.
 		in(stage.ScaleDown,
 			stage.Stage{
 				Do: then(copies.StopOld, forward.MarkPins), Undo: then(carry.Compare, routes.RestartOld),
@@ -111,6 +128,9 @@ func weighing(weights []int) (stages []stage.Stage) {
 // observe starts once no new connection can reach the old pods, whose answers would prove nothing.
 func observe(s *stage.State) stage.Work {
 	return stage.Work{Done: stage.Checks{
+		Expire: slices.ContainsFunc(s.Selecting(stage.Onward), func(service *corev1.Service) bool {
+			return stage.IsHeadless(service) && !s.Journal.Member(service.Name).Swapped
+		}),
 		Drain: true, Gates: &stage.Gates{ProbesOf: stage.Observe, MetricsOf: stage.Observe, Soak: time.Duration(s.Soak)},
 	}}
 }

@@ -49,6 +49,7 @@ func DefaultSettings() Settings {
 		Weights: stage.DefaultWeights(),
 		Settle:  model.Duration(3 * time.Second),
 		Drain:   model.Duration(5 * time.Second),
+		DNSTTL:  model.Duration(30 * time.Second),
 		Timeout: model.Duration(10 * time.Minute),
 	}}
 }

@@ -14,6 +14,7 @@ import (
 	"example.com/handover/internal/move/router"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/volumes"
 )
 
 // Status is where a move stands, and how the cluster has drifted from that.
@@ -31,7 +32,8 @@ type Status struct {
 	Cause    string         `json:"cause,omitempty"`
 	Accepted []string       `json:"accepted,omitempty"`
 	// Unverified is set for a record that tenants could write. It then names nobody, and has accepted only what it was told again.
-	Unverified bool `json:"unverified,omitempty"`
+	Unverified bool             `json:"unverified,omitempty"`
+	Volumes    []volumes.Status `json:"volumes,omitempty"`
 	// Retired are the Services that a later release has dropped from the new side.
 	Retired    []string  `json:"retired,omitempty"`
 	StartedBy  string    `json:"startedBy,omitempty"`
@@ -63,7 +65,7 @@ func (m *Mover) Status(ctx context.Context, stored *journal.Journal) Status {
 		Service: j.Selection.Service(), From: j.From, To: j.To, Forward: j.Forward, Phase: j.Phase, Step: j.Current(),
 		Steps: append([]journal.Step{}, j.Steps...), Exported: j.Exported, Halt: j.Halt, Cause: j.Cause, Accepted: j.Accepted(), Unverified: j.Unverified,
 		StartedBy: j.StartedBy(), UpdatedAt: j.UpdatedAt, FinishedAt: j.FinishedAt, CleanedAt: j.CleanedAt, AliasRemovedAt: j.AliasRemovedAt,
-		Drift: drift(s), Next: []string{}, Set: membersOf(j), Release: helmrelease.Advice(s.Aside()), Title: j.Title(), Args: j.Selection.Args(),
+		Volumes: volumes.Statuses(s), Drift: drift(s), Next: []string{}, Set: membersOf(j), Release: helmrelease.Advice(s.Aside()), Title: j.Title(), Args: j.Selection.Args(),
 	}
 	status.Retired = slices.DeleteFunc(slices.Clone(j.Services()), func(name string) bool { return !s.IsRetired(name) })
 	if corrected {
@@ -91,6 +93,9 @@ func drift(s *stage.State) []string {
 		}
 		for _, rival := range copies.Rivals(s) {
 			found = append(found, view.Name(rival)+" runs beside the one in namespace "+j.From+", and must not run twice")
+		}
+		if pending := volumes.HaveArrived(stage.Backward)(s); pending != "" {
+			found = append(found, "A volume is not where the rollback left it: expected "+pending+". For the way on, see: handover audit")
 		}
 		if err := s.View.Err(); err != nil {
 			found = append(found, "The rollback cannot be checked: "+err.Error())

@@ -38,6 +38,7 @@ func summarise(s, planned *stage.State) (lines []Workload) {
 			Ref: workload.RefOf(object), Pods: workload.KindOf(object).Pods.Progress(object).Wanted,
 			Services: append([]string{}, services[object]...), Routes: append([]string{}, distinct(routes[object])...),
 		}
+		swapped, stopsFirst := journal.Entry(j.Swapped, line.Ref)
 		switch copied, placed := journal.Entry(planned.Journal.Copies, line.Ref); {
 		case copied.Adopted:
 			line.How = "already there"
@@ -45,7 +46,9 @@ func summarise(s, planned *stage.State) (lines []Workload) {
 			line.How = "replaced by what is there"
 		case !placed:
 			line.How = "not copied"
-		case j.IsNamed(line.Ref) && workload.RunsAlone(object):
+		case swapped.ByMember && line.Pods > 1:
+			line.How = "a pod at a time: stopped here, then started there"
+		case stopsFirst || j.IsNamed(line.Ref) && workload.RunsAlone(object):
 			line.How = "stopped here, then started there"
 		default:
 			line.How = "copied, then stopped here"

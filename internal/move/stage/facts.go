@@ -47,11 +47,15 @@ func ServesItself(namespace, name string) Fact {
 	}
 }
 
-// EachServesItself is ServesItself for every member in a namespace.
+// EachServesItself is ServesItself for every member in a namespace. Until the swap, the old pods that stop first
+// answer for the new.
 func (s *State) EachServesItself(namespace string) (facts []Fact) {
-	for _, name := range s.Journal.Services() {
-		if namespace == s.Journal.From || !s.IsRetired(name) {
-			facts = append(facts, ServesItself(namespace, name))
+	j := s.Journal
+	for _, member := range j.Members {
+		if namespace == j.To && member.Swapped && !j.Done(Swap) {
+			facts = append(facts, Answers(namespace, member.Name, func(*discoveryv1.EndpointSlice) bool { return true }))
+		} else if namespace == j.From || !s.IsRetired(member.Name) {
+			facts = append(facts, ServesItself(namespace, member.Name))
 		}
 	}
 	return facts

@@ -25,6 +25,8 @@ type Options struct {
 	// Settle is left to an ingress controller after a change, and Drain to kube-proxy before pods are stopped.
 	Settle model.Duration `json:"settle"`
 	Drain  model.Duration `json:"drain"`
+	// DNSTTL is how long a caller may keep the address of a pod behind a headless Service.
+	DNSTTL model.Duration `json:"dnsTTL"`
 	// Timeout bounds each wait for a fact.
 	Timeout model.Duration `json:"timeout"`
 

@@ -7,12 +7,15 @@ package stage
 import (
 	"cmp"
 	"slices"
+
+	"example.com/handover/internal/move/journal"
 )
 
 // The steps, in order. The journal records steps, and each has one or more stages.
 const (
 	Preflight     = "preflight"
 	Deploy        = "deploy"
+	Swap          = "swap"
 	Overlap       = "overlap"
 	SwitchIngress = "switch-ingress"
 	Forward       = "forward"
@@ -22,7 +25,16 @@ const (
 
 // Steps lists the steps in order.
 func Steps() []string {
-	return []string{Preflight, Deploy, Overlap, SwitchIngress, Forward, Observe, ScaleDown}
+	return []string{Preflight, Deploy, Swap, Overlap, SwitchIngress, Forward, Observe, ScaleDown}
+}
+
+// Takes reports whether a move has a step. Only one with workloads that stop first has swap.
+func Takes(j *journal.Journal, step string) bool { return step != Swap || len(j.Swapped) > 0 }
+
+// UndoOrder lists a move's steps from the last, with swap before them all: the other old pods may need the data to
+// get ready, and the new side may be unable to serve it.
+func UndoOrder(j *journal.Journal) []string {
+	return slices.DeleteFunc([]string{Swap, ScaleDown, Observe, Forward, SwitchIngress, Overlap, Deploy, Preflight}, func(step string) bool { return !Takes(j, step) })
 }
 
 // A Planner returns the work that is left to do. It returns none if there is none.

@@ -122,3 +122,16 @@ func (s *State) Aside() *State {
 	fork.View, fork.Options = fork.View.Aside(), new(*s.Options)
 	return fork
 }
+
+// IsHeadless holds for a Service whose callers get the pods' own addresses.
+func IsHeadless(service *corev1.Service) bool { return service.Spec.ClusterIP == corev1.ClusterIPNone }
+
+// OfMembers has a planner see only the Services that are swapped, or only the others.
+func OfMembers(swapped bool, plan Planner) Planner {
+	return func(s *State) Work {
+		some := *s
+		some.Journal = s.Journal.Clone()
+		some.Journal.SetMembers(slices.DeleteFunc(some.Journal.Members, func(member journal.Member) bool { return member.Swapped != swapped }))
+		return plan(&some)
+	}
+}

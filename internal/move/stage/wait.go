@@ -24,7 +24,7 @@ type lateError struct{ error }
 func IsLate(err error) bool { return errors.As(err, &lateError{}) }
 
 func (c Checks) empty() bool {
-	return len(c.Facts)+len(c.Holds) == 0 && !c.Settle && !c.Drain && c.Gates == nil
+	return len(c.Facts)+len(c.Holds) == 0 && !c.Settle && !c.Drain && !c.Expire && c.Gates == nil
 }
 
 // Check waits for and watches all that the checks name.
@@ -38,6 +38,9 @@ func (r *Runner) Check(ctx context.Context, checks Checks) error {
 	}
 	if err == nil && checks.Drain {
 		err = r.Pause(ctx, r.Drain, "every node to stop sending new connections to the pods")
+	}
+	if err == nil && checks.Expire {
+		err = r.Pause(ctx, r.DNSTTL, "the pods' former addresses to expire in DNS")
 	}
 	if err == nil && checks.Gates != nil {
 		err = r.watch(ctx, checks.Gates)
@@ -150,4 +153,9 @@ func Sleep(ctx context.Context, span time.Duration) error {
 	case <-time.After(span):
 	}
 	return context.Cause(ctx)
+}
+
+// Checking is Check between two edits.
+func Checking(checks Checks) Edit {
+	return Edit{Live: func(ctx context.Context, r *Runner) error { return r.Check(ctx, checks) }}
 }

@@ -36,7 +36,9 @@ type Checks struct {
 	LateFails bool
 	// Settle and Drain leave time to the ingress controller and to kube-proxy. Neither says when it has caught up.
 	Settle, Drain bool
-	Gates         *Gates
+	// Expire leaves time for DNS records to do so.
+	Expire bool
+	Gates  *Gates
 	// Holds wait for something outside the cluster, such as DNS.
 	Holds []Procedure
 }
@@ -75,11 +77,17 @@ func (w *Work) Obstruct(format string, args ...any) {
 	w.Obstacles = append(w.Obstacles, Finding{Severity: Obstacle, Blocks: true, Final: true, Found: fmt.Sprintf(format, args...)})
 }
 
-// ObstructUnless adds an obstacle, unless the user has passed --accept with its key. It reports whether they have.
-func (w *Work) ObstructUnless(s *State, key, format string, args ...any) (accepted bool) {
+// Accept reports whether the user has passed --accept with a key, and has that recorded.
+func (w *Work) Accept(s *State, key string) (accepted bool) {
 	if accepted = slices.Contains(s.Accept, key); accepted {
 		w.Accepted = append(w.Accepted, key)
-	} else {
+	}
+	return accepted
+}
+
+// ObstructUnless adds an obstacle, unless the user has passed --accept with its key. It reports whether they have.
+func (w *Work) ObstructUnless(s *State, key, format string, args ...any) (accepted bool) {
+	if accepted = w.Accept(s, key); !accepted {
 		w.Obstacles = append(w.Obstacles, Finding{ID: key, Severity: Obstacle, Blocks: true, Found: fmt.Sprintf(format, args...)})
 	}
 	return accepted
@@ -110,6 +118,7 @@ func (w *Work) Add(other Work) {
 func (c *Checks) add(other Checks) {
 	c.Facts, c.Fails, c.Holds = append(c.Facts, other.Facts...), append(c.Fails, other.Fails...), append(c.Holds, other.Holds...)
 	c.LateFails, c.Settle, c.Drain = c.LateFails || other.LateFails, c.Settle || other.Settle, c.Drain || other.Drain
+	c.Expire = c.Expire || other.Expire
 	if a, b := c.Gates, other.Gates; a != nil && b != nil {
 		c.Gates = &Gates{
 			Plain: a.Plain || b.Plain, ProbesOf: cmp.Or(a.ProbesOf, b.ProbesOf), MetricsOf: cmp.Or(a.MetricsOf, b.MetricsOf),

@@ -181,3 +181,13 @@ func asOwnerWrote(object *view.Object) *view.Object {
 	workload.Unannotate(object, "deployment.kubernetes.io/revision")
 	return object
 }
+
+// IsAdmissionRefusal tells a verdict on the object from a lack of permission or a server's fault.
+// Authorization and admission share the code 403, and only the words differ.
+func IsAdmissionRefusal(err error) bool {
+	var status apierrors.APIStatus
+	if !errors.As(err, &status) || strings.Contains(err.Error(), `cannot create resource "`) {
+		return false
+	}
+	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || strings.Contains(err.Error(), "denied the request")
+}

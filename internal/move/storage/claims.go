@@ -70,3 +70,12 @@ func CopyClaim(source *corev1.PersistentVolumeClaim, volume *corev1.PersistentVo
 
 // ofBinder matches what the binder, the scheduler and provisioners note on a claim.
 var ofBinder = regexp.MustCompile(`^(pv|volume)\.kubernetes\.io/|^volume\.beta\.kubernetes\.io/storage-provisioner$`)
+
+// hasPassedOn holds for a claim whose volume is known to belong to another namespace's claim. Deleting it deletes nothing else.
+func hasPassedOn(v *view.View, claim *corev1.PersistentVolumeClaim) bool {
+	if claim.Spec.VolumeName == "" {
+		return false
+	}
+	volume := view.Get[*corev1.PersistentVolume](v, "", claim.Spec.VolumeName)
+	return volume != nil && volume.Spec.ClaimRef != nil && volume.Spec.ClaimRef.Namespace != claim.Namespace
+}

@@ -75,11 +75,11 @@ func ofEndingPods(v *view.View, key view.Key) (losses []Loss) {
 
 // OfDeleting is OfWrite for a deletion.
 func OfDeleting(v *view.View, object *view.Object, namespaces ...string) (losses []Loss) {
-	const noFix = "Handover deletes no claim."
+	const noFix = "Handover deletes no claim that may have data."
 	key := view.KeyOf(object)
 	switch key.Kind {
 	case claimKind:
-		if claim, _ := v.Listed(key); claim != nil {
+		if claim := Claim(v, key.Namespace, key.Name); claim != nil && !hasPassedOn(v.Aside(), claim) {
 			losses = append(losses, Loss{Subject: key, Found: key.String() + " would be deleted.", Fix: noFix})
 		}
 		return losses

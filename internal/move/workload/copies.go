@@ -44,6 +44,7 @@ func Written(source *view.Object, namespace string) *view.Object {
 	written.Object["metadata"] = tree.Node{"name": source.GetName(), "namespace": namespace}
 	written = written.DeepCopy()
 	putBack(written, source)
+	putBackOwners(written, source)
 	clean := CleanMeta(source, namespace)
 	tree.SetLabels(written.Object, clean.Labels, "metadata", "labels")
 	tree.SetLabels(written.Object, clean.Annotations, "metadata", "annotations")

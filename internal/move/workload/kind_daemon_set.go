@@ -2,10 +2,8 @@ package workload
 
 import (
 	"maps"
-	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 
 	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
@@ -20,7 +18,7 @@ var daemonSets = Kind{
 	Role: Workload,
 	Pods: &Pods{
 		Template: []string{"spec", "template"}, Scale: daemonSetRuns, SetScale: switchDaemonSet, OnOrOff: true,
-		Progress: daemonSetProgress, Alone: holdsNodePorts,
+		Progress: daemonSetProgress,
 	},
 	Local:     func(set *view.Object) { switchDaemonSet(set, 1) },
 	KeepLocal: func(updated, stored *view.Object) { switchDaemonSet(updated, daemonSetRuns(stored)) },
@@ -52,12 +50,4 @@ func daemonSetProgress(object *view.Object) Progress {
 		Wanted: status.DesiredNumberScheduled, Available: status.NumberAvailable, Observed: status.ObservedGeneration >= set.Generation,
 		RolledOut: byHand || status.UpdatedNumberScheduled >= status.DesiredNumberScheduled, Outdated: outdated, Paused: outdated && byHand,
 	}
-}
-
-// holdsNodePorts holds for a DaemonSet whose copy could not start beside it on any Node.
-func holdsNodePorts(object *view.Object) bool {
-	pod := view.As[*appsv1.DaemonSet](object).Spec.Template.Spec
-	return slices.ContainsFunc(pod.Containers, func(container corev1.Container) bool {
-		return slices.ContainsFunc(container.Ports, func(port corev1.ContainerPort) bool { return port.HostPort != 0 || pod.HostNetwork })
-	})
 }

@@ -3,21 +3,24 @@ package workload
 import (
 	appsv1 "k8s.io/api/apps/v1"
 
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 )
 
+var statefulSetKind = appsv1.SchemeGroupVersion.WithKind(KindStatefulSet)
+
 var statefulSets = Kind{
-	GroupVersionKind: appsv1.SchemeGroupVersion.WithKind("StatefulSet"), ShortName: "sts",
-	Role:        Workload,
-	Pods:        &Pods{Template: []string{"spec", "template"}, Scale: replicas, SetScale: setReplicas, Progress: statefulSetProgress},
-	StaysBehind: KeepsData,
-	LocalSpec:   []string{"replicas"},
-	Fixed:       []string{"spec.selector", "spec.serviceName", "spec.podManagementPolicy"},
+	GroupVersionKind: statefulSetKind, ShortName: "sts",
+	Role:      Workload,
+	Pods:      &Pods{Template: []string{"spec", "template"}, Scale: replicas, SetScale: setReplicas, Progress: statefulSetProgress},
+	LocalSpec: []string{"replicas"},
+	KeepLocal: keepMovesValues,
+	Fixed:     []string{"spec.selector", "spec.serviceName", "spec.podManagementPolicy", "spec.volumeClaimTemplates"},
 }
 
-// KeepsData holds for a StatefulSet that makes claims for its pods. A copy would start with empty volumes.
+// KeepsData holds for a StatefulSet that makes claims for its pods.
 func KeepsData(workload *view.Object) bool {
-	return workload.GetKind() == "StatefulSet" && len(view.As[*appsv1.StatefulSet](workload).Spec.VolumeClaimTemplates) > 0
+	return workload.GetKind() == KindStatefulSet && len(tree.Items(workload.Object, "spec", "volumeClaimTemplates")) > 0
 }
 
 func statefulSetProgress(object *view.Object) Progress {

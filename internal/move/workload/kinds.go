@@ -139,6 +139,7 @@ func (r Ref) Compare(other Ref) int {
 const (
 	KindService        = "Service"
 	KindDeployment     = "Deployment"
+	KindStatefulSet    = "StatefulSet"
 	KindIngress        = "Ingress"
 	KindConfigMap      = "ConfigMap"
 	KindSecret         = "Secret"

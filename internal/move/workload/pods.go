@@ -2,6 +2,7 @@ package workload
 
 import (
 	"cmp"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -69,7 +70,29 @@ func setReplicas(workload *view.Object, n int32) {
 // RunsAlone reports whether a workload cannot run beside its copy.
 func RunsAlone(workload *view.Object) bool {
 	alone := KindOf(workload).Pods.Alone
-	return alone != nil && alone(workload)
+	return alone != nil && alone(workload) || HoldsNodePorts(workload)
+}
+
+// HoldsNodePorts holds for a workload whose copy could not start beside it on a Node.
+func HoldsNodePorts(workload *view.Object) bool {
+	pod := TemplateOf(workload).Spec
+	return slices.ContainsFunc(pod.Containers, func(container corev1.Container) bool {
+		return slices.ContainsFunc(container.Ports, func(port corev1.ContainerPort) bool { return port.HostPort != 0 || pod.HostNetwork })
+	})
+}
+
+// TrialPod returns a Pod such as a workload would create, for a dry run.
+func TrialPod(workload *view.Object) *corev1.Pod {
+	template := TemplateOf(workload)
+	pod := &corev1.Pod{Spec: template.Spec, ObjectMeta: metav1.ObjectMeta{
+		GenerateName: workload.GetName() + "-", Namespace: workload.GetNamespace(), Labels: template.Labels, Annotations: template.Annotations,
+	}}
+	for _, claim := range tree.Items(workload.Object, "spec", "volumeClaimTemplates") {
+		volume := corev1.Volume{Name: tree.Text(claim, "metadata", "name")}
+		volume.PersistentVolumeClaim = &corev1.PersistentVolumeClaimVolumeSource{ClaimName: fmt.Sprintf("%s-%s-%d", volume.Name, workload.GetName(), FirstOrdinal(workload))}
+		pod.Spec.Volumes = append(slices.DeleteFunc(pod.Spec.Volumes, func(other corev1.Volume) bool { return other.Name == volume.Name }), volume)
+	}
+	return pod
 }
 
 // Serves reports whether a workload's pods are a Service's endpoints.

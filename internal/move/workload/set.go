@@ -14,7 +14,7 @@ import (
 // Set is what moves together, all from one namespace.
 type Set struct {
 	Namespace string
-	// Claims are the PersistentVolumeClaims that the pods mount. They cannot be copied.
+	// Claims are the PersistentVolumeClaims that the pods mount.
 	Claims []Use
 	// Missing are named but do not exist.
 	Missing []Use

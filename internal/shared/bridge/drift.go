@@ -119,7 +119,7 @@ func Glance(ctx context.Context, c client.Reader, key client.ObjectKey) (Report,
 			report.addf(Broken, "Give that Service the port back.", "has no endpoint for port %d/%s, which Service %s lacks", port.Port, port.Protocol, target)
 		}
 	}
-	if len(source.Spec.Selector) > 0 {
+	if len(source.Spec.Selector) > 0 && source.Annotations[AnnotationBothWays] == "" {
 		report.addf(BothSides, "Stop whatever applies the old manifests. "+repair, "selects pods of its own, so its name leads both to them and to Service %s", target)
 	}
 	dead, missing, err := chain.compare(ctx, c)

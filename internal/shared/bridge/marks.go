@@ -18,7 +18,9 @@ const (
 	// The controller caches nothing else.
 	LabelWatch = policy.Group + "/move-watch"
 
-	// AnnotationAlsoFrom lets a second Service be bridged to this one, while a chain of two bridges is made one.
+	// AnnotationBothWays says that a bridged Service keeps its selector on purpose, while pods stop on one side and start on the other.
+	AnnotationBothWays = policy.Group + "/move-both-ways"
+	// AnnotationAlsoFrom lets a second Service be bridged to this one: meanwhile, or while a chain of two bridges is made one.
 	AnnotationAlsoFrom = policy.Group + "/move-also-from"
 
 	// ManagedBy labels the slices that the controller writes.

@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -10,20 +11,25 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/policy"
 )
 
-// annotationHops counts the copies since the original: a Service that moves again is a mirror of a mirror.
-const annotationHops = policy.Group + "/move-hops"
+// A Service that moves again is a mirror of a mirror. These count the copies since the original, and name its Service.
+const (
+	annotationHops   = policy.Group + "/move-hops"
+	annotationOrigin = policy.Group + "/move-mirror-of"
+)
 
-// Mirrors returns the source's copy of each of the target's slices.
+// Mirrors returns the source's copy of each of the target's slices, apart from the target's mirrors of the source.
 func (c Chain) Mirrors(originals []discoveryv1.EndpointSlice) []discoveryv1.EndpointSlice {
 	var all []discoveryv1.EndpointSlice
 	source := c.Source()
 	for _, original := range originals {
 		hops, _ := strconv.Atoi(original.Annotations[annotationHops])
-		if hops >= MostHops || !slices.Contains(source.Spec.IPFamilies, corev1.IPFamily(original.AddressType)) {
+		origin := cmp.Or(original.Annotations[annotationOrigin], client.ObjectKeyFromObject(c.Last()).String())
+		if hops >= MostHops || origin == client.ObjectKeyFromObject(source).String() || !slices.Contains(source.Spec.IPFamilies, corev1.IPFamily(original.AddressType)) {
 			continue
 		}
 		all = append(all, discoveryv1.EndpointSlice{
@@ -31,7 +37,7 @@ func (c Chain) Mirrors(originals []discoveryv1.EndpointSlice) []discoveryv1.Endp
 				Namespace:       source.Namespace,
 				Name:            fmt.Sprintf("%s-bridge-%.5x", source.Name, sha256.Sum256([]byte(original.UID))),
 				Labels:          map[string]string{discoveryv1.LabelServiceName: source.Name, discoveryv1.LabelManagedBy: ManagedBy, LabelWatch: "true"},
-				Annotations:     map[string]string{annotationHops: strconv.Itoa(max(hops, 0) + 1)},
+				Annotations:     map[string]string{annotationHops: strconv.Itoa(max(hops, 0) + 1), annotationOrigin: origin},
 				OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "Service", Name: source.Name, UID: source.UID, Controller: new(true)}},
 			},
 			AddressType: original.AddressType,

@@ -1,0 +1,113 @@
+package copies
+
+import (
+	"slices"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/handover/internal/move/journal"
+	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/storage"
+	"example.com/handover/internal/move/tree"
+	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/volumes"
+	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/text"
+)
+
+// ChooseSwapped gives a new move the workloads that stop first, and the volumes that follow them. The checks report
+// what the user may not read.
+func ChooseSwapped(s *stage.State) {
+	j, v, selecting := s.Journal, s.View.Aside(), s.Selecting(stage.Onward)
+	placed := sync.OnceValue(func() *stage.State {
+		placed := s.Aside()
+		placed.Simulate(PlaceWorkloads(placed))
+		return placed
+	})
+	var chosen []*view.Object
+	for _, object := range workload.Behind(v, j.From, selecting, j.Named...) {
+		following := volumes.Following(v, object, j.To)
+		if len(following) == 0 && !servesAlone(s, object, selecting) || !isCopy(placed(), object) { // A pipeline's workload may replace it.
+			continue
+		}
+		chosen = append(chosen, object)
+		for _, entry := range following {
+			if shared := j.VolumeOf(entry.Claim); shared != nil {
+				shared.Users = append(shared.Users, entry.Users...)
+			} else {
+				j.Volumes = append(j.Volumes, entry)
+			}
+		}
+	}
+	for _, object := range chosen {
+		j.Swapped = append(j.Swapped, journal.Swapped{Ref: workload.RefOf(object), Pods: workload.ScaleOf(object), ByMember: movesByMember(v, j, object)})
+		for _, service := range selecting {
+			member := j.Member(service.Name)
+			member.Swapped = member.Swapped || workload.Serves(object, service)
+		}
+	}
+	slices.SortFunc(j.Swapped, func(a, b journal.Swapped) int { return a.Compare(b.Ref) })
+}
+
+// servesAlone holds for a workload with callers that cannot run beside its copy, unless the user says that it can.
+func servesAlone(s *stage.State, object *view.Object, selecting []*corev1.Service) bool {
+	accepts := func(id string, subject client.Object) bool {
+		return stage.Finding{ID: id, Subject: view.KeyOf(subject).Path()}.IsNamedIn(s.Accept)
+	}
+	if isWorker(s, object) || accepts("singleton", object) {
+		return false
+	}
+	// Each pod of a StatefulSet has a name in DNS, which must lead to one pod.
+	return workload.RunsAlone(object) || !workload.KeepsData(object) && slices.ContainsFunc(selecting, func(service *corev1.Service) bool {
+		return stage.IsHeadless(service) && tree.Text(object.Object, "spec", "serviceName") == service.Name && (!accepts("headless", service) || accepts("downtime", object))
+	})
+}
+
+// movesByMember holds for a StatefulSet whose members share no claim, and which no autoscaler would fill up again.
+func movesByMember(v *view.View, j *journal.Journal, object *view.Object) bool {
+	return object.GetKind() == workload.KindStatefulSet && len(workload.AutoscalersOf(v, object)) == 0 && !slices.ContainsFunc(j.Volumes, func(entry journal.Volume) bool {
+		_, isMembers := storage.OrdinalOf(object, entry.Claim)
+		return slices.Contains(entry.Users, workload.RefOf(object)) && (!isMembers || len(entry.Users) > 1)
+	})
+}
+
+// groupsOf returns the workloads that stop together, since they share claims. StatefulSets come first: the others
+// tend to call them.
+func groupsOf(j *journal.Journal) (groups [][]journal.Swapped) {
+	for _, swapped := range slices.Backward(j.Swapped) {
+		groups = append(groups, []journal.Swapped{swapped})
+	}
+	for _, entry := range j.Volumes {
+		first := slices.IndexFunc(groups, func(group []journal.Swapped) bool { return mounts(group, entry) })
+		for i := len(groups) - 1; i > first; i-- {
+			if mounts(groups[i], entry) {
+				groups[first] = append(groups[first], groups[i]...)
+				groups = slices.Delete(groups, i, i+1)
+			}
+		}
+	}
+	return groups
+}
+
+func mounts(group []journal.Swapped, entry journal.Volume) bool {
+	return slices.ContainsFunc(group, func(swapped journal.Swapped) bool { return slices.Contains(entry.Users, swapped.Ref) })
+}
+
+// RequireSwappable finds the ways of moving in which nothing can stop first.
+func RequireSwappable(s *stage.State) (w stage.Work) {
+	j := s.Journal
+	var names []string
+	for _, swapped := range j.Swapped {
+		names = append(names, swapped.String())
+	}
+	switch {
+	case len(names) > 0 && j.Exported:
+		w.Obstruct("A move by commits cannot move %s. A commit cannot wait until a pod has gone, or give a volume to a claim whose UID is yet to be made. "+
+			"Pause the sync, and move without --export.", text.Some(names))
+	case j.Forward == "alias" && j.Phase == journal.Moving && slices.ContainsFunc(j.Members, func(member journal.Member) bool { return member.Swapped }):
+		w.Obstruct("An alias cannot move %s: both names must lead to whichever pods run, and that takes a bridge. Install the chart, and use --forward bridge.", text.Some(names))
+	}
+	return w
+}

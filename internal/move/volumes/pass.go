@@ -1,0 +1,115 @@
+package volumes
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/handover/internal/move/journal"
+	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/workload"
+	"example.com/handover/policy"
+)
+
+// annotationWoken changes on a claim, so that the binder looks at it now and not within 15 s.
+const annotationWoken = policy.Group + "/move-woken"
+
+// Pass returns the edits that give those of some volumes that have yet to arrive to the other side's claims. The API
+// server would let them through under a running pod, so AreUnmounted must hold first.
+func Pass(s *stage.State, d stage.Direction, entries []journal.Volume) (edits []stage.Edit) {
+	for _, v := range look(s, d, entries) {
+		if !v.isHeld || v.hasArrived() || !v.namesEither(s.Journal) || v.taking == nil || v.taking.Spec.VolumeName != v.Name {
+			continue // Hold reports what is wrong.
+		}
+		edits = append(edits, stage.Change("", v.Name, func(stored *corev1.PersistentVolume) {
+			stored.Spec.PersistentVolumeReclaimPolicy = corev1.PersistentVolumeReclaimRetain
+			stored.Spec.ClaimRef = &corev1.ObjectReference{APIVersion: "v1", Kind: workload.KindClaim, Namespace: v.taking.Namespace, Name: v.Claim, UID: v.taking.UID}
+		}).Saying("give %s to %s", v.key(), view.Name(v.taking)).Undoing("give it back"))
+	}
+	return edits
+}
+
+// Handed returns the state as it will be once the volumes have arrived, with all else as it is.
+func Handed(s *stage.State) *stage.State {
+	s = s.Aside()
+	s.Simulate(Hold(stage.Onward)(s))
+	s.Simulate(stage.Work{Edits: Pass(s, stage.Onward, s.Journal.Volumes)})
+	return s
+}
+
+// AreUnmounted holds when no pod on the side that gives up some volumes has their claims. One that is being deleted
+// counts until its object has gone. Once the volumes have passed, one that has no Node can never start.
+func AreUnmounted(d stage.Direction, entries []journal.Volume, havePassed bool) stage.Fact {
+	return func(s *stage.State) string {
+		from, _ := s.Ends(d)
+		for _, entry := range entries {
+			for _, pod := range view.List[*corev1.Pod](s.View, from, nil) {
+				isOver := workload.HasEnded(pod) && pod.DeletionTimestamp == nil || havePassed && pod.Spec.NodeName == "" && pod.Status.Phase == corev1.PodPending
+				if !isOver && slices.ContainsFunc(pod.Spec.Volumes, func(mounted corev1.Volume) bool {
+					return mounted.PersistentVolumeClaim != nil && mounted.PersistentVolumeClaim.ClaimName == entry.Claim
+				}) {
+					return fmt.Sprintf("%s, which mounts the claim %s, to end", view.Name(pod), entry.Claim)
+				}
+			}
+		}
+		return ""
+	}
+}
+
+// Bind follows Pass. It returns once the scheduler would let pods have the claims, and looks for old pods once more.
+func Bind(s *stage.State, d stage.Direction, entries []journal.Volume) stage.Edit {
+	from, to := s.Ends(d)
+	edit := stage.Edit{Live: func(ctx context.Context, r *stage.Runner) error {
+		// The binder may see a claim's change before its volume's.
+		for _, patience := range []time.Duration{150 * time.Millisecond, time.Second} {
+			s := r.Look(ctx)
+			for _, v := range look(s, d, entries) {
+				if v.hasArrived() && v.taking.Status.Phase != corev1.ClaimBound {
+					if err := cmp.Or(wake(ctx, r, v.taking), wake(ctx, r, v.giving)); err != nil {
+						return err
+					}
+				}
+			}
+			brief, cancel := context.WithTimeout(ctx, patience)
+			err := r.Await(brief, areBound(d, entries))
+			if cancel(); err == nil {
+				break
+			}
+		}
+		return r.Check(ctx, stage.Checks{Facts: []stage.Fact{areBound(d, entries), AreUnmounted(d, entries, true)}, LateFails: d == stage.Onward})
+	}}
+	for _, namespace := range []string{from, to} {
+		edit.Needs = append(edit.Needs, stage.RightsOn(view.KeyFor[*corev1.PersistentVolumeClaim](namespace, ""), "list", "patch")...)
+	}
+	return edit
+}
+
+func wake(ctx context.Context, r *stage.Runner, claim *corev1.PersistentVolumeClaim) error {
+	if claim == nil {
+		return nil
+	}
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, annotationWoken, rand.Text())
+	return r.Retry(ctx, func() error {
+		return client.IgnoreNotFound(r.Client.Patch(ctx, claim.DeepCopy(), client.RawPatch(types.MergePatchType, patch)))
+	})
+}
+
+func areBound(d stage.Direction, entries []journal.Volume) stage.Fact {
+	return func(s *stage.State) string {
+		_, to := s.Ends(d)
+		for _, v := range look(s, d, entries) {
+			if !v.hasArrived() || v.taking.Status.Phase != corev1.ClaimBound {
+				return fmt.Sprintf("%s to be bound to %s", v.claimIn(to), v.key())
+			}
+		}
+		return ""
+	}
+}
