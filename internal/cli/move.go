@@ -18,6 +18,7 @@ func newMoveCommand(a *app) *cobra.Command {
 		Use:   "move " + selectionUsage + " --to NAMESPACE",
 		Short: "Move a live Service, or a whole application, to another namespace",
 		Long: `Show the plan, ask, and take the steps: ` + strings.Join(migrate.StepNames(), ", ") + `.
+Only a move with workloads that stop first, such as those with volumes, has the step swap.
 
 Several names, KIND/NAME, --release, -l or --all make a set: each step is taken for all of it before
 the next, and Services that share pods move together.
