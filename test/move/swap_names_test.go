@@ -117,7 +117,7 @@ func (s *storeScene) pauseBetweenMembers(verb string, wanted []string, flags ...
 	ctx, interrupt := context.WithCancel(s.Context())
 	var running sync.WaitGroup
 	running.Go(func() {
-		args := append([]string{"handover", "--kubeconfig", s.Kubeconfig}, s.args(verb, "auth", append(flags, "--dns-ttl=1h")...)...)
+		args := append([]string{"handover", "--kubeconfig", s.user.Kubeconfig}, s.args(verb, "auth", append(flags, "--dns-ttl=1h")...)...)
 		var said strings.Builder
 		cli.Run(ctx, args, genericiooptions.IOStreams{In: strings.NewReader(""), Out: &said, ErrOut: &said})
 		s.Log(said.String())
@@ -131,6 +131,11 @@ func TestBothNamesLeadToWhicheverMembersRun(t *testing.T) {
 	t.Parallel()
 	s := newStoreScene(t, 3)
 	old, moved := s.allIn(s.from), s.allIn(s.to)
+	s.bind("handover-mover")
+	assert.Contains(t, s.blockers("auth", "permissions")[0].Fix, "handover-volume-mover")
+	for _, role := range []string{"handover-granter", "handover-volume-mover"} {
+		s.mustKubectl("create", "clusterrolebinding", s.from+role, "--clusterrole", role, "--user", "mover-"+s.from)
+	}
 	s.expect(0, "move", append(swapFlags, "--until=deploy")...)
 	s.bothNames(old)
 	s.assertVolumes(s.from, "Retain")
@@ -257,4 +262,51 @@ func TestWhatCannotRunTwiceStopsFirstWithoutAVolume(t *testing.T) {
 			s.assertRolledBack()
 		})
 	}
+}
+
+func TestAWorkloadThatRunsTwiceAfterARollbackIsDrift(t *testing.T) {
+	t.Parallel()
+	s := emptyScene(t, c)
+	s.start(strings.Replace(workloadOf("auth", "example.com/auth:1"), "spec:\n  selector", "spec:\n  strategy: {type: Recreate}\n  selector", 1))
+	s.expect(0, "move", swapFlags...)
+	s.expect(0, "rollback")
+	s.patch(s.deployment(s.to, "auth"), `{"spec":{"replicas":1}}`)
+	assert.Contains(t, s.expect(1, "status").stdout, "must not run twice")
+	s.expect(0, "rollback")
+	assert.Zero(t, *s.deployment(s.to, "auth").Spec.Replicas)
+}
+
+// The caller's pods call the store by its bare name, and so reach it through an alias that the move replaces.
+func TestAStoreFollowsACallerThatHasMovedAhead(t *testing.T) {
+	t.Parallel()
+	s := newStoreScene(t, 1)
+	s.mustKubectl("create", "service", "externalname", "auth", "--namespace", s.to, "--external-name", s.nameIn(s.from))
+	s.expect(0, "move", append(swapFlags, "--until=deploy")...)
+	s.assertReaches(s.nameIn(s.to), s.from)
+	s.expect(0, "move")
+	s.assertReaches(s.nameIn(s.to), s.to)
+	s.expect(0, "rollback")
+	s.assertReaches(s.nameIn(s.to), s.from)
+	s.assertVolumes(s.from, "Retain")
+}
+
+func TestAStoreMovesOnWhileItsFirstNamesStillAnswer(t *testing.T) {
+	t.Parallel()
+	s := newStoreScene(t, 2)
+	first := s.from
+	s.expect(0, "move", swapFlags...)
+	onward, before := *s, *s.scene
+	onward.scene = &before
+	onward.from, onward.to = s.to, s.Namespace(t, "third")
+	assert.Contains(t, onward.expect(1, "plan", swapFlags...).stdout, "handover cleanup")
+	s.expect(0, "cleanup")
+
+	onward.expect(0, "move", swapFlags...)
+	s.eventuallyNames(first, s.allIn(onward.to))
+	s.expect(0, "cleanup") // The first move leaves the volumes to the second.
+	onward.assertVolumes(onward.to, "Retain")
+	onward.expect(0, "rollback", "--dns-ttl=0s")
+	s.eventuallyNames(first, s.allIn(s.to))
+	onward.expect(0, "cleanup")
+	s.assertVolumes(s.to, "Delete")
 }

@@ -14,9 +14,9 @@ import (
 
 var ipv6Candidate = regexp.MustCompile(`[0-9a-f]*(:[0-9a-f]*){2,}`)
 
-// addressesOf returns every address at which a Service answers, apart from its DNS name.
-func addressesOf(service *corev1.Service) []string {
-	addresses := slices.Concat(service.Spec.ClusterIPs, service.Spec.ExternalIPs)
+// addressesOf returns every address at which a Service answers, or did, apart from its DNS name.
+func addressesOf(service *corev1.Service, former []string) []string {
+	addresses := slices.Concat(service.Spec.ClusterIPs, service.Spec.ExternalIPs, former)
 	for _, balancer := range service.Status.LoadBalancer.Ingress {
 		addresses = append(addresses, balancer.IP, balancer.Hostname)
 	}

@@ -22,7 +22,7 @@ type Matchers struct {
 func (q Query) Matchers(v *view.View) Matchers {
 	all := Matchers{byName: map[string]Matcher{}, byWord: map[string][]string{}}
 	for _, service := range q.Services {
-		addresses := slices.Concat(addressesOf(service), q.Addresses[service.Name], PodAddresses(v.Aside(), service))
+		addresses := slices.Concat(addressesOf(service, q.Addresses[service.Name]), PodAddresses(v.Aside(), service))
 		all.byName[service.Name] = Matcher{
 			Name: service.Name, Namespace: service.Namespace, NewNamespace: cmp.Or(q.Target(), "<new-namespace>"),
 			ClusterDomain: q.ClusterDomain, Addresses: slices.Compact(slices.Sorted(slices.Values(addresses))),

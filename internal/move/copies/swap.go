@@ -1,191 +1,89 @@
 package copies
 
 import (
-	"cmp"
+	"context"
+	"fmt"
 	"slices"
 
-	"example.com/handover/internal/move/journal"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"example.com/handover/internal/move/stage"
-	"example.com/handover/internal/move/storage"
 	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/volumes"
 	"example.com/handover/internal/move/workload"
 )
-
-// split is how the pods of a workload that stops first are divided: the old side has the first few, and the new side the rest.
-type split struct {
-	journal.Swapped
-	// old and copied are nil if they have been deleted.
-	old, copied *view.Object
-	// total counts the pods. kept are the old side's, as far as the side that takes them has started them.
-	total, kept int32
-}
-
-func splitOf(s *stage.State, d stage.Direction, swapped journal.Swapped) split {
-	j := s.Journal
-	p := split{Swapped: swapped, old: s.View.Get(swapped.In(j.From)), copied: s.View.Get(swapped.In(j.To)), total: savedScale(j, swapped.Ref)}
-	switch {
-	case isRunning(p.copied) && p.ByMember && workload.Skipped(p.copied) > 0:
-		p.kept = min(workload.Skipped(p.copied), p.total)
-	case isRunning(p.copied) && d == stage.Backward && (p.total > 0 || !isRunning(p.old)):
-		p.total = workload.ScaleOf(p.copied) // It may have been scaled since.
-	case isRunning(p.copied) && d == stage.Onward, d == stage.Onward && (p.copied == nil || !isParked(s, p.copied)):
-	case d == stage.Backward:
-		p.kept = p.total
-	default:
-		if p.total = max(p.total, workload.ScaleOf(p.old)); p.old == nil {
-			p.total = cmp.Or(p.total, p.Pods)
-		}
-		p.kept = p.total
-	}
-	if d == stage.Backward {
-		p.kept = min(p.kept, workload.ScaleOf(p.old))
-	}
-	return p
-}
-
-// ahead lists how many pods the old side has after each turn that is left. The last is listed even if it is past.
-func (p split) ahead(d stage.Direction) (counts []int32) {
-	step, end := int32(-1), int32(0)
-	if d == stage.Backward {
-		step, end = 1, p.total
-	}
-	for kept := p.kept + step; p.ByMember && p.kept != end && kept != end; kept += step {
-		counts = append(counts, kept)
-	}
-	return append(counts, end)
-}
-
-// side is what one side has while the old one keeps so many pods.
-func (p split) side(s *stage.State, isOld bool, kept int32) (key view.Key, pods int32) {
-	if isOld {
-		return p.In(s.Journal.From), kept
-	}
-	return p.In(s.Journal.To), p.total - kept
-}
-
-func (p split) set(s *stage.State, isOld bool, kept int32) stage.Edit {
-	key, pods := p.side(s, isOld, kept)
-	return stage.ChangeAt(key, func(stored *view.Object) {
-		if workload.SetScale(stored, pods); p.ByMember && !isOld {
-			workload.Skip(stored, kept%max(p.total, 1))
-		}
-	})
-}
-
-// turn is what is down at one time: a member of a StatefulSet, or the workloads that share claims.
-type turn struct {
-	// stopping and starting are those with something left to do. kept says, for each, how many pods the old side has afterwards.
-	stopping, starting []split
-	kept               map[workload.Ref]int32
-	volumes            []journal.Volume
-}
-
-func (t *turn) add(d stage.Direction, p split, kept int32) {
-	t.kept[p.Ref] = kept
-	stops, starts := workload.ScaleOf(p.old) > kept, p.copied != nil && p.kept > kept
-	if d == stage.Backward {
-		stops, starts = isRunning(p.copied) && (kept == p.total || workload.Skipped(p.copied) < kept), p.old != nil && workload.ScaleOf(p.old) < kept
-	}
-	if stops {
-		t.stopping = append(t.stopping, p)
-	}
-	if starts {
-		t.starting = append(t.starting, p)
-	}
-}
-
-// turnsOf returns those that are left, and some that have nothing to do.
-func turnsOf(s *stage.State, d stage.Direction) (turns []turn) {
-	j := s.Journal
-	if j.Phase == journal.Moved && !j.CleanedAt.IsZero() {
-		return nil
-	}
-	for _, group := range groupsOf(j) {
-		rest := turn{kept: map[workload.Ref]int32{}, volumes: slices.DeleteFunc(slices.Clone(j.Volumes), func(entry journal.Volume) bool { return !mounts(group, entry) })}
-		var members []turn
-		for _, swapped := range group {
-			p := splitOf(s, d, swapped)
-			for _, kept := range p.ahead(d) {
-				if !p.ByMember {
-					rest.add(d, p, kept)
-					continue
-				}
-				member := turn{kept: map[workload.Ref]int32{}}
-				member.add(d, p, kept)
-				member.volumes, rest.volumes = p.volumesOf(d, kept, rest.volumes)
-				members = append(members, member)
-			}
-		}
-		turns = append(append(turns, rest), members...) // For a StatefulSet, the rest are the claims that no pod has.
-	}
-	return turns
-}
-
-// volumesOf divides volumes into those of the member whose turn it is, and the others.
-func (p split) volumesOf(d stage.Direction, kept int32, all []journal.Volume) (its, others []journal.Volume) {
-	if d == stage.Backward {
-		kept--
-	}
-	for _, entry := range all {
-		if set := cmp.Or(p.old, p.copied); set != nil {
-			if ordinal, _ := storage.OrdinalOf(set, entry.Claim); ordinal == workload.FirstOrdinal(set)-workload.Skipped(set)+kept {
-				its = append(its, entry)
-				continue
-			}
-		}
-		others = append(others, entry)
-	}
-	return its, others
-}
 
 // HasSwapLeft reports whether pods that stop first have yet to start on the side that takes them.
 func HasSwapLeft(s *stage.State, d stage.Direction) bool {
 	return slices.ContainsFunc(turnsOf(s, d), func(t turn) bool { return len(t.starting) > 0 })
 }
 
-// Swap stops each such workload, passes its volumes on, and starts it on the other side.
+// Swap stops each such workload, passes its volumes on, and starts it on the other side. Each turn is planned afresh.
 func Swap(d stage.Direction) stage.Planner {
 	return func(s *stage.State) (w stage.Work) {
-		isDown := false
-		for _, t := range turnsOf(s, d) {
-			isDown = isDown || len(t.stopping) == 0 && len(t.starting) > 0
+		turns := slices.DeleteFunc(turnsOf(s, d), func(t turn) bool { return len(t.stopping)+len(t.starting)+len(volumes.Pass(s, d, t.volumes)) == 0 })
+		for _, t := range turns {
+			if len(t.starting) > 0 {
+				volumes.RequirePassable(s, &w, d, t.volumes)
+			}
+		}
+		// What is down starts at once, with no catching up: its callers would not get ready meanwhile.
+		down := slices.IndexFunc(turns, func(t turn) bool { return len(t.stopping) == 0 && len(t.starting) > 0 })
+		if len(turns) > 1 && !s.IsPreview {
+			turns, w.Left = turns[max(down, 0):][:1], len(turns)-1
+		}
+		for _, t := range turns {
 			w.Switches = w.Switches || len(t.stopping) > 0
 			w.Edit(t.edits(s, d)...)
 		}
-		// What is down starts at once. Until then its callers would not get ready, so the earlier steps could not be taken again.
-		w.Switches = w.Switches && !isDown
 		for _, swapped := range s.Journal.Swapped {
-			splitOf(s, d, swapped).frame(s, &w, d)
+			isInTurn := slices.ContainsFunc(turns, func(t turn) bool { _, has := t.kept[swapped.Ref]; return has })
+			if p := splitOf(s, d, swapped); d == stage.Onward {
+				p.frameOnward(s, &w, isInTurn)
+			} else {
+				p.frameBackward(s, &w, isInTurn)
+			}
 		}
 		return w
 	}
 }
 
-// frame adds what comes before the first turn, and after the last.
-func (p split) frame(s *stage.State, w *stage.Work, d stage.Direction) {
-	giving, taking := p.old, p.copied
-	if d == stage.Backward {
-		giving, taking = taking, giving
-	}
-	if p.total > 0 && p.total != savedScale(s.Journal, p.Ref) {
+// frameOnward adds what comes before and after the turns.
+func (p split) frameOnward(s *stage.State, w *stage.Work, isInTurn bool) {
+	if p.tryPod(w, p.old, p.copied); isInTurn && p.total > 0 {
 		w.Record(saveScale(p.Ref, p.total))
 	}
-	if isRunning(giving) && isStopped(taking) && p.total > 0 {
-		w.Edits = slices.Insert(w.Edits, 0, tryPod(taking))
-	}
 	switch {
-	case d == stage.Backward:
-		if p.copied != nil {
-			park(w, p.copied)
-		}
-		if p.old != nil && p.total > 0 && !w.Accept(s, stage.AcceptCapacity) {
-			w.Done.Await(hasPods(view.KeyOf(p.old), p.total))
-		}
 	case isRunning(p.old) && isRunning(p.copied) && p.total == 0:
 		w.Obstruct("%s has been started beside the one in namespace %s, which must stop first. %s", view.Name(p.copied), s.Journal.From,
 			s.Advise("Suspend it or scale it to zero: the move starts it.", p.copied))
-	case p.copied != nil && p.total > 0 && isParked(s, p.copied):
+	case p.copied != nil && p.total > 0 && isParked(s, p.copied) && (isInTurn || isRunning(p.copied)):
 		unpark(w, p.copied)
 		w.Done = untilReady
 	}
+}
+
+func (p split) frameBackward(s *stage.State, w *stage.Work, isInTurn bool) {
+	if p.tryPod(w, p.copied, p.old); isInTurn && isRunning(p.copied) {
+		if park(w, p.copied); p.total > 0 {
+			w.Record(saveScale(p.Ref, p.total))
+		}
+	}
+	if p.old != nil && p.total > 0 && !w.Accept(s, stage.AcceptCapacity) && w.Left == 0 {
+		w.Done.Await(hasPods(view.KeyOf(p.old), p.total))
+	}
+}
+
+// tryPod learns of a refusal before anything stops. Whoever may not create Pods has accepted that in the plan.
+func (p split) tryPod(w *stage.Work, giving, taking *view.Object) {
+	if !w.Switches || !isRunning(giving) || taking == nil || isRunning(taking) && (!p.ByMember || workload.Skipped(p.copied) == 0) {
+		return
+	}
+	w.Edits = slices.Insert(w.Edits, 0, stage.Edit{Live: func(ctx context.Context, r *stage.Runner) error {
+		err := r.Retry(ctx, func() error { return r.Client.Create(ctx, workload.TrialPod(taking), client.DryRunAll) })
+		if stage.IsAdmissionRefusal(err) {
+			return fmt.Errorf("a Pod of %s would be refused, so the one that runs was not stopped: %w", view.Name(taking), err)
+		}
+		return context.Cause(ctx)
+	}})
 }

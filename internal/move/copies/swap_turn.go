@@ -23,9 +23,6 @@ import (
 // edits keeps the time between the stop and the start short: nothing in it is planned, or journalled.
 func (t turn) edits(s *stage.State, d stage.Direction) (edits []stage.Edit) {
 	passing, givesOld := volumes.Pass(s, d, t.volumes), d == stage.Onward
-	if len(t.stopping)+len(t.starting)+len(passing) == 0 {
-		return nil
-	}
 	// A Job may take long to end, so the others serve until it has.
 	for _, isBatch := range []bool{true, false} {
 		for _, p := range t.stopping {
@@ -113,17 +110,6 @@ func (w *waits) await(fact stage.Fact) {
 	if !w.skipped {
 		w.Await(fact)
 	}
-}
-
-// tryPod learns of a refusal while the other side still runs. Whoever may not create Pods has accepted that in the plan.
-func tryPod(taking *view.Object) stage.Edit {
-	return stage.Edit{Live: func(ctx context.Context, r *stage.Runner) error {
-		err := r.Retry(ctx, func() error { return r.Client.Create(ctx, workload.TrialPod(taking), client.DryRunAll) })
-		if stage.IsAdmissionRefusal(err) {
-			return fmt.Errorf("a Pod of %s would be refused, so the one that runs was not stopped: %w", view.Name(taking), err)
-		}
-		return context.Cause(ctx)
-	}}
 }
 
 // awaitEnd waits until the pods that some workloads have been told to end have gone, and then for a fact, which may be nil.

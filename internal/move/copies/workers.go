@@ -155,11 +155,16 @@ func StopSingletons(s *stage.State) stage.Work {
 	return w
 }
 
-// Rivals returns the singletons in the new namespace that run beside their originals.
+// Rivals returns the workloads in the new namespace that run beside their originals, and must not.
 func Rivals(s *stage.State) []*view.Object {
-	j := s.Journal
-	return slices.DeleteFunc(existing(s, j.To, j.Workers()), func(object *view.Object) bool {
-		return !isSingleton(s, object) || !isCopy(s, object) || !isRunning(object) || !isRunning(s.View.Get(workload.RefOf(object).In(j.From)))
+	j, refs := s.Journal, s.Journal.Workers()
+	for _, swapped := range j.Swapped {
+		if !j.IsNamed(swapped.Ref) {
+			refs = append(refs, swapped.Ref)
+		}
+	}
+	return slices.DeleteFunc(existing(s, j.To, refs), func(object *view.Object) bool {
+		return !isSingleton(s, object) && !isSwapped(s, object) || !isCopy(s, object) || !isRunning(object) || !isRunning(s.View.Get(workload.RefOf(object).In(j.From)))
 	})
 }
 

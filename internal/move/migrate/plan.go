@@ -190,7 +190,7 @@ func (m *Mover) previewRest(s *stage.State, plan *Plan) *preview {
 	j, earlier := s.Journal, s.Journal.LastMove()
 	s.Resume(earlier)
 	p := previewMove(s)
-	if isHalfForwarded(s) && s.OldForwards() {
+	if isHalfForwarded(s) && (s.OldForwards() || j.Current() == stage.Swap) {
 		p.obstacles, p.data = nil, nil // The next switch reports them.
 	}
 	if j.Phase != journal.Moving {

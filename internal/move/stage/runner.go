@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 	"time"
@@ -97,20 +98,36 @@ type Before struct {
 	Vet func(*State, Work) ([]Finding, []Fact)
 }
 
+// mostSetbacks bounds how often a stage goes on though no less of it is left.
+const mostSetbacks = 3
+
 // Perform plans work and does it. before may be nil.
 func (r *Runner) Perform(ctx context.Context, plan Planner, before *Before) error {
+	for least, setbacks := math.MaxInt, 0; setbacks < mostSetbacks; {
+		left, err := r.performPart(ctx, plan, before)
+		if err != nil || left == 0 {
+			return err
+		} else if left >= least {
+			setbacks++
+		}
+		least = min(least, left)
+	}
+	return errors.New("something keeps undoing the work: stop what scales the workloads")
+}
+
+func (r *Runner) performPart(ctx context.Context, plan Planner, before *Before) (left int, _ error) {
 	deadline := time.Now().Add(time.Duration(r.Timeout))
 	for ready, caughtUp := false, false; ; {
 		s, work, err := r.planAlike(ctx, plan, before, &caughtUp)
 		if err != nil {
-			return err
+			return 0, err
 		}
 		if err := Refusal(work.Obstacles); err != nil {
-			return err
+			return 0, err
 		}
 		if !ready && !work.Ready.empty() {
 			if err := r.Check(ctx, work.Ready); err != nil {
-				return err
+				return 0, err
 			}
 			// A hold may have lasted for hours, so the sides are compared again.
 			ready, caughtUp = true, caughtUp && len(work.Ready.Holds) == 0
@@ -121,10 +138,10 @@ func (r *Runner) Perform(ctx context.Context, plan Planner, before *Before) erro
 			err = r.edit(ctx, s.View, work)
 		}
 		if err == nil {
-			return r.Check(ctx, work.Done)
+			return work.Left, r.Check(ctx, work.Done)
 		}
 		if !errors.Is(err, errChanged) || time.Now().After(deadline) {
-			return err
+			return 0, err
 		}
 		caughtUp = false
 	}

@@ -25,6 +25,8 @@ type Work struct {
 	Records []func(*journal.Journal)
 	Edits   []Edit
 	Done    Checks
+	// Left counts the parts of the stage that are left for its next planning. A preview gets them all at once.
+	Left int
 }
 
 // Checks are what is waited for and watched, in the order of the fields.
@@ -109,7 +111,7 @@ func (c *Checks) Await(facts ...Fact) { c.Facts = append(c.Facts, facts...) }
 // Add makes other part of the same work. What both would wait for or watch is done once.
 func (w *Work) Add(other Work) {
 	w.Obstacles, w.Accepted = append(w.Obstacles, other.Obstacles...), append(w.Accepted, other.Accepted...)
-	w.Switches = w.Switches || other.Switches
+	w.Switches, w.Left = w.Switches || other.Switches, w.Left+other.Left
 	w.Notes, w.Records, w.Edits = append(w.Notes, other.Notes...), append(w.Records, other.Records...), append(w.Edits, other.Edits...)
 	w.Ready.add(other.Ready)
 	w.Done.add(other.Done)

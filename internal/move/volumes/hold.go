@@ -103,7 +103,7 @@ func (v volume) retain(s *stage.State) stage.Edit {
 		stored.Spec.PersistentVolumeReclaimPolicy = corev1.PersistentVolumeReclaimRetain
 	})
 	edit.Stored = func(j *journal.Journal, _ *view.Object) { j.VolumeOf(v.Claim).ReclaimPolicy = original }
-	return edit.Saying("retain %s until cleanup", v.key()).Undoing("put back its policy %s; after the swap, at cleanup", original).Disowned()
+	return edit.Saying("retain %s until cleanup", v.key()).Undoing("put back its policy %s; after the swap, at cleanup", original)
 }
 
 func (v volume) prepareClaim(s *stage.State, w *stage.Work, d stage.Direction) []stage.Edit {

@@ -26,8 +26,8 @@ const annotationWoken = policy.Group + "/move-woken"
 // server would let them through under a running pod, so AreUnmounted must hold first.
 func Pass(s *stage.State, d stage.Direction, entries []journal.Volume) (edits []stage.Edit) {
 	for _, v := range look(s, d, entries) {
-		if !v.isHeld || v.hasArrived() || !v.namesEither(s.Journal) || v.taking == nil || v.taking.Spec.VolumeName != v.Name {
-			continue // Hold reports what is wrong.
+		if v.hasArrived() || !v.canPass(s.Journal) {
+			continue
 		}
 		edits = append(edits, stage.Change("", v.Name, func(stored *corev1.PersistentVolume) {
 			stored.Spec.PersistentVolumeReclaimPolicy = corev1.PersistentVolumeReclaimRetain
@@ -35,6 +35,20 @@ func Pass(s *stage.State, d stage.Direction, entries []journal.Volume) (edits []
 		}).Saying("give %s to %s", v.key(), view.Name(v.taking)).Undoing("give it back"))
 	}
 	return edits
+}
+
+func (v volume) canPass(j *journal.Journal) bool {
+	return v.isHeld && v.namesEither(j) && v.taking != nil && v.taking.Spec.VolumeName == v.Name
+}
+
+// RequirePassable keeps pods from being stopped for others that could not have their volumes.
+func RequirePassable(s *stage.State, w *stage.Work, d stage.Direction, entries []journal.Volume) {
+	_, to := s.Ends(d)
+	for _, v := range look(s, d, entries) {
+		if !v.hasArrived() && !v.canPass(s.Journal) && s.View.Err() == nil {
+			w.Obstruct("%s cannot be given to %s, so nothing is stopped for it.", v.key(), v.claimIn(to))
+		}
+	}
 }
 
 // Handed returns the state as it will be once the volumes have arrived, with all else as it is.

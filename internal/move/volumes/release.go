@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
@@ -20,7 +21,11 @@ func Release(s *stage.State, d stage.Direction) (w stage.Work) {
 	j := s.Journal
 	idle, serving := s.Ends(d)
 	var restoring []stage.Edit
+	movingOn := sets.New[workload.Ref]()
 	for _, v := range look(s, d, j.Volumes) {
+		if !v.isHeld && v.stored != nil && v.stored.Annotations[mark.AnnotationHeldBy] != "" {
+			movingOn.Insert(v.Users...)
+		}
 		if v.isHeld && (!v.hasArrived() || v.taking.DeletionTimestamp != nil) {
 			w.Obstruct("%s is not bound to %s, so it stays on Retain, with its data. For the way on, see: handover audit", v.key(), v.claimIn(serving))
 			continue
@@ -40,7 +45,7 @@ func Release(s *stage.State, d stage.Direction) (w stage.Work) {
 	}
 	w.Edit(restoring...)
 	for _, swapped := range j.Swapped {
-		if key := swapped.In(serving); swapped.Kind == workload.KindStatefulSet {
+		if key := swapped.In(serving); swapped.Kind == workload.KindStatefulSet && !movingOn.Has(swapped.Ref) {
 			w.Edit(stage.ChangeAt(key, workload.RestoreRetention).Saying("put back the claim retention of %s", key).Disowned())
 		}
 	}
@@ -79,5 +84,5 @@ func (v volume) restore() stage.Edit {
 			stored.Spec.PersistentVolumeReclaimPolicy = original
 			workload.Unannotate(stored, mark.AnnotationHeldBy, mark.AnnotationReclaimPolicy, policy.AnnotationMovedFrom, policy.AnnotationMovingTo)
 		}
-	}).Saying("put back the reclaim policy %s of %s", original, v.key()).Disowned()
+	}).Saying("put back the reclaim policy %s of %s", original, v.key())
 }
