@@ -52,7 +52,7 @@ func (w *world) succeeds(user *cluster.Access, verb string, args ...string) (sai
 func TestAPurgeKeepsWhatIsUsedFromElsewhere(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	secrets := []string{"gateway", "basic", "clients", "fallback", "variables", "mirrored", "volume", "class", "store", "injected", "$APP"}
+	secrets := []string{"gateway", "basic", "clients", "fallback", "variables", "mirrored", "volume", "share", "class", "store", "injected", "$APP"}
 	w.mount(append(secrets, "spare")...)
 	moved := w.move()
 	require.NoError(t, moved.Err, moved.Stdout+moved.Stderr)
@@ -63,6 +63,8 @@ func TestAPurgeKeepsWhatIsUsedFromElsewhere(t *testing.T) {
 		secret("$OTHER/mirror annotations: {reflector.v1.k8s.emberstack.com/reflects: $FROM/mirrored}", "") +
 		object("v1", "PersistentVolume", "/$APP", "spec: {storageClassName: $APP, capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], "+
 			"csi: {driver: example.com, volumeHandle: a, nodeStageSecretRef: {name: volume, namespace: $FROM}}}") +
+		object("v1", "PersistentVolume", "/$APP-share", "spec: {storageClassName: $APP, capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], "+
+			"azureFile: {shareName: a, secretName: share, secretNamespace: $FROM}}") +
 		object("storage.k8s.io/v1", "StorageClass", "/$APP", "provisioner: example.com, "+
 			"parameters: {csi.storage.k8s.io/provisioner-secret-name: class, csi.storage.k8s.io/provisioner-secret-namespace: $FROM}") +
 		object("external-secrets.io/v1", "ClusterSecretStore", "/$APP", "spec: {provider: {vault: {server: 'https://vault.example.com', auth: {tokenSecretRef: {name: store, namespace: $FROM}}}}}") +

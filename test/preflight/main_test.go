@@ -16,6 +16,9 @@ func TestMain(m *testing.M) {
 		if err := installUpstream(ctx, c, upstream...); err != nil {
 			return err
 		}
+		if err := c.StartProvisioner(ctx, false); err != nil {
+			return err
+		}
 		// The first move would define it otherwise, and what a mover must be allowed would depend on the tests' order.
 		moves, err := cluster.DecodeObjects(string(journal.CRD))
 		if err == nil {

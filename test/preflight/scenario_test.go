@@ -26,16 +26,19 @@ type step struct {
 	paste bool
 
 	bridge bool
+	scope  preflight.Scope
 	// toNew moves to $NEW instead of $TO.
 	toNew bool
 	// want is as summary gives it. "…" stands for any text.
 	want string
+	// final is whether --accept fails to pass the first of them.
+	final bool
 }
 
 func scenarios() []scenario {
 	return slices.Concat(workloadScenarios, targetScenarios, callerScenarios, networkScenarios, identityScenarios, gitOpsScenarios, istioScenarios,
 		waypointScenarios, gatewayScenarios, referenceScenarios, customRouteScenarios, controllerScenarios, neighbourScenarios, consentScenarios,
-		gainScenarios, widerScenarios, guardScenarios)
+		gainScenarios, widerScenarios, guardScenarios, dataScenarios, straddlingScenarios)
 }
 
 func TestChecks(t *testing.T) {
@@ -62,6 +65,7 @@ func (s scenario) play(w *world) {
 			w.paste("kubectl wait --for create serviceaccount/default --namespace $NEW")
 		}
 		input := w.input(c.Access)
+		input.Scope = st.scope
 		if st.bridge {
 			input.Forward = preflight.Bridge
 		}
@@ -75,7 +79,15 @@ func (s scenario) play(w *world) {
 		}
 		last = only(s.check, all)
 		w.requireFindings(st.want, last, "step %d", i+1)
+		if s.judgesFinal() && len(last) > 0 {
+			assert.Equal(w, st.final, last[0].Final, "step %d", i+1)
+		}
 	}
+}
+
+// judgesFinal holds for a scenario that says of each of its findings whether it is final.
+func (s scenario) judgesFinal() bool {
+	return slices.ContainsFunc(s.steps, func(st step) bool { return st.final })
 }
 
 func blockingKeys(findings []preflight.Finding) []string {

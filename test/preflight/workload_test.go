@@ -8,6 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/handover/internal/move/preflight"
 )
 
 const (
@@ -26,6 +28,7 @@ var workloadScenarios = []scenario{
 			apply: object("apps/v1", "StatefulSet", "$FROM/db", "spec: {replicas: 0, volumeClaimTemplates: [{metadata: {name: data}, "+claimSpec+"}], "+template+"}"),
 			want:  "blocker StatefulSet/$FROM/db: StatefulSet $FROM/db has a claim for each pod, and their volumes do not follow: …",
 		},
+		{do: stopsFirst(db)},
 	}},
 	{"workload", "nothing selected", []step{
 		{apply: service("$FROM/auth", "selector: {app: typo}, ports: [{port: 80}]"), want: "blocker: Service $FROM/auth selects no workload."},
@@ -46,6 +49,8 @@ var workloadScenarios = []scenario{
 			},
 			want: "blocker: Service $FROM/auth is headless.",
 		},
+		{scope: preflight.Aliasing, want: "blocker: Service $FROM/auth is headless."},
+		{bridge: true},
 	}},
 	{"volumes", "a claim", []step{
 		{apply: deployment("", "volumes: [{name: scratch, emptyDir: {}}]", "")},
@@ -80,6 +85,7 @@ var workloadScenarios = []scenario{
 			do:   shell(`kubectl patch deployment auth --namespace $FROM --type merge --patch '{"spec":{"strategy":{"type":"Recreate","rollingUpdate":null}}}'`),
 			want: "blocker Deployment/$FROM/auth: Deployment $FROM/auth has the Recreate strategy.",
 		},
+		{do: stopsFirst(auth)},
 	}},
 	{"empty-dir", "scratch, data, and what may be either", []step{
 		{apply: deployment("replicas: 1", "volumes: [{name: v, emptyDir: {}}]", "volumeMounts: [{name: v, mountPath: /tmp/x}]")},

@@ -13,8 +13,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/preflight"
 	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/workload"
 	"example.com/handover/test/cluster"
 )
 
@@ -25,6 +27,9 @@ type world struct {
 	cluster         *cluster.Cluster
 	from, to, other string
 	names           *strings.Replacer
+	// journal has what the planner would have chosen to stop first, and named what moves beside the Service.
+	journal *journal.Journal
+	named   []workload.Ref
 }
 
 // newWorld holds a Service and its Deployment that nothing stands in the way of. It has no Pods, which keeps a test cheap.
@@ -57,6 +62,7 @@ func (w *world) input(user *cluster.Access) preflight.Input {
 	require.NoError(w, w.cluster.Client.Get(w.Context(), client.ObjectKey{Namespace: w.from, Name: "auth"}, service))
 	return preflight.Input{
 		View: view.New(w.Context(), user.Client, w.from, w.to), From: w.from, To: w.to, Selecting: []*corev1.Service{service}, Forward: preflight.Alias, Now: time.Now(),
+		Journal: w.journal, Named: w.named,
 	}
 }
 

@@ -19,6 +19,10 @@ var checks = []check{
 		reads: []string{workload.KindDeployment},
 	},
 	{id: "claim", about: "the claims whose volumes follow", canBlock: true, run: checkClaims, wholeSet: true, when: beforeCopying},
+	{id: "shared-claim", about: "who else mounts the claims", canBlock: true, run: checkSharedClaims, guards: onward, wholeSet: true},
+	{id: "volume-secret", about: "the Secrets that the volumes need", canBlock: true, run: checkVolumeSecrets, wholeSet: true, when: beforeCopying},
+	{id: "node-name", about: "the names under which data is kept", canBlock: true, run: checkNodeNames, wholeSet: true, when: beforeCopying},
+	{id: "uid-range", about: "who owns the volumes' files", canBlock: true, run: checkUIDRange, wholeSet: true, when: beforeCopying},
 	// Once a move has begun, status says whether the release may be uninstalled.
 	{
 		id: "release-data", about: "the data that goes with the old release", canBlock: true, run: checkReleaseData, wholeSet: true,

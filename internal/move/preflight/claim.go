@@ -51,10 +51,9 @@ func checkClaims(m *move) {
 			}
 		}
 		if holder := data.volume.Annotations[mark.AnnotationHeldBy]; holder != "" && holder != m.Journal.ID() {
-			from, name, _ := strings.Cut(holder, "/")
 			refuse(fmt.Sprintf("The move %s still holds %s.", holder, named(data.volume)),
 				"Its rollback would take the volume away, and its cleanup would stop protecting it.",
-				"End that move with handover cleanup. This shows the command:", text.Command("handover", "status", name, "--from", from))
+				"Finish that move or its rollback, and then clean it up.", m.cleanupOf(holder)...)
 		}
 		wanted := storage.CopyClaim(data.claim, data.volume, m.To)
 		if data.there == nil {
@@ -65,6 +64,17 @@ func checkClaims(m *move) {
 				"Delete it, so that the move makes it anew. It does not hold the volume.", kubectl("delete", "persistentvolumeclaim", data.there.Name, "--namespace", m.To))
 		}
 	}
+}
+
+// cleanupOf returns the command that ends another move, if its Move can be read.
+func (m *move) cleanupOf(id string) (commands []string) {
+	from, _, _ := strings.Cut(id, "/")
+	for _, other := range m.Journal.Others(m.view.Aside(), from) {
+		if other.ID() == id {
+			commands = append(commands, other.Command("cleanup"))
+		}
+	}
+	return commands
 }
 
 // terminating names the first of the three that is.

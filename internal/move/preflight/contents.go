@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"example.com/handover/internal/move/journal"
+	"example.com/handover/internal/move/storage"
 	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
@@ -21,6 +22,11 @@ func (m *move) moving() []*view.Object {
 		part := *ingress
 		part.Spec, _ = workload.SplitIngress(ingress, m.names...)
 		objects = append(objects, view.Unstructured(&part))
+	}
+	for _, volume := range m.Journal.Volumes {
+		if claim := storage.Claim(m.view, m.From, volume.Claim); claim != nil {
+			objects = append(objects, view.Unstructured(claim))
+		}
 	}
 	return slices.DeleteFunc(objects, survey.IsInEveryNamespace)
 }

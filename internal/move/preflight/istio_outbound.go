@@ -13,8 +13,8 @@ import (
 func checkIstioOutbound(m *move) {
 	policies := istio.AuthorizationPolicies.All(m.view)
 	for _, p := range policies {
-		if !decides(p) || p.Namespace == m.From && len(p.Spec.PodLabels()) > 0 && m.inScope(p, m.From) {
-			continue // It decides nothing, or guards the old pods themselves.
+		if !decides(p) || p.Namespace == m.From && len(p.Spec.PodLabels()) > 0 && m.inScope(p, m.From) && !m.guardsStraddled(p) {
+			continue // It decides nothing, or guards old pods that no new one calls.
 		}
 		for _, account := range m.accounts() {
 			old := istio.Caller{Namespace: m.From, Account: account, PolicyNamespace: p.Namespace}
@@ -42,10 +42,20 @@ func checkIstioOutbound(m *move) {
 					f.Breaks = "Calls from the new pods to the workloads that it guards are denied."
 				}
 				f.Fix = fmt.Sprintf("Have its owner name the principal <trust-domain>%s, or the namespace %s, beside the old one.", istio.SpiffePath(m.To, account), m.To)
+				if rule.Matches(old) && p.Namespace == m.From {
+					f.Fix += " Or add --carry mesh."
+				}
 				m.report(f)
 			}
 		}
 	}
+}
+
+// guardsStraddled reports whether a policy guards pods that the others of their member call from the other namespace.
+func (m *move) guardsStraddled(p *istio.Object) bool {
+	return slices.ContainsFunc(m.Workloads, func(callee podSet) bool {
+		return view.HasLabels(callee.Template.Labels, p.Spec.PodLabels()) && slices.ContainsFunc(m.Workloads, func(caller podSet) bool { return m.straddle(caller, callee) })
+	})
 }
 
 // isRuleKept reports whether another rule does for the new identity what this one does for the old.

@@ -32,6 +32,8 @@ func checkNetworkPolicies(m *move) {
 			}
 		}
 	}
+	n.move = m
+	n.crossings()
 }
 
 func (n network) judge(policies []*networkingv1.NetworkPolicy) {
@@ -82,6 +84,9 @@ func (n network) peerPolicy(p *networkingv1.NetworkPolicy) {
 	if n.direction == networkingv1.PolicyTypeEgress {
 		f.Found = fmt.Sprintf("%s lets its pods out to these pods in %s, but not in %s.", named(p), n.From, n.To)
 		f.Breaks = "Their calls are dropped once traffic moves: policy applies to the new pods' addresses, whatever name was called."
+	}
+	if p.Namespace == n.From {
+		f.Fix += orCarry
 	}
 	n.report(f)
 }

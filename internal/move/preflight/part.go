@@ -35,6 +35,10 @@ func podsOfWorkload(object *view.Object) podSet {
 	return podSet{workload.RefOf(object), object, view.Decoded(object, workload.TemplateOf)}
 }
 
+func podsOfPod(pod *corev1.Pod) podSet {
+	return podSet{workload.RefOf(pod), view.Unstructured(pod), &corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}}
+}
+
 func (w podSet) account() string { return workload.AccountOf(&w.Template.Spec) }
 
 func newPart(v *view.View, namespace string, services []*corev1.Service, named ...workload.Ref) *part {

@@ -80,7 +80,7 @@ func findStrangers(m *move) (strangers []podSet) {
 	}
 	for _, pod := range m.podsIn(m.To) {
 		if !known.Has(workload.OwnerOf(pod)) && pod.DeletionTimestamp == nil {
-			strangers = append(strangers, podSet{workload.RefOf(pod), view.Unstructured(pod), &corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}})
+			strangers = append(strangers, podsOfPod(pod))
 		}
 	}
 	return strangers
