@@ -1,18 +1,15 @@
 package preflight
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/survey"
-	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 )
@@ -58,9 +55,9 @@ func (m *move) try(object client.Object) (admitted bool, refusal error) {
 	switch err := c.Create(ctx, object, client.DryRunAll); {
 	case err == nil:
 		return true, nil
-	case object.GetNamespace() == m.From && (!isAdmissionRefusal(err) || strings.Contains(err.Error(), "exceeded quota")):
+	case object.GetNamespace() == m.From && (!stage.IsAdmissionRefusal(err) || strings.Contains(err.Error(), "exceeded quota")):
 		// The old objects fill that quota, and the step deploy is the next trial.
-	case isAdmissionRefusal(err):
+	case stage.IsAdmissionRefusal(err):
 		return false, err
 	default:
 		m.view.Miss(view.NewGap("create a "+workload.RefOf(object).Kind+" in "+m.To+" as a dry run", err))
@@ -69,18 +66,7 @@ func (m *move) try(object client.Object) (admitted bool, refusal error) {
 }
 
 func trialPod(m *move, w podSet) *corev1.Pod {
-	template := workload.TemplateOf(m.Copy(w.Object, m.To))
-	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{GenerateName: w.Name + "-", Namespace: m.To, Labels: template.Labels, Annotations: template.Annotations},
-		Spec:       template.Spec,
-	}
-	// As its controller does, put a StatefulSet's claims in place of any volumes of their names.
-	for _, claim := range tree.Items(w.Object.Object, "spec", "volumeClaimTemplates") {
-		name := tree.Text(claim, "metadata", "name")
-		pod.Spec.Volumes = append(slices.DeleteFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool { return volume.Name == name }), corev1.Volume{
-			Name: name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name + "-" + w.Name + "-0"}},
-		})
-	}
+	pod := workload.TrialPod(m.Copy(w.Object, m.To))
 	if len(m.founding) > 0 {
 		pod.Namespace = m.From
 	} else if account := pod.Spec.ServiceAccountName; account != "" {
@@ -90,14 +76,4 @@ func trialPod(m *move, w podSet) *corev1.Pod {
 		}
 	}
 	return pod
-}
-
-// isAdmissionRefusal tells a verdict on the object from a lack of permission or a server's fault.
-// Authorization and admission share the code 403, and only the words differ.
-func isAdmissionRefusal(err error) bool {
-	var status apierrors.APIStatus
-	if !errors.As(err, &status) || strings.Contains(err.Error(), `cannot create resource "`) {
-		return false
-	}
-	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || strings.Contains(err.Error(), "denied the request")
 }

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/text"
@@ -74,7 +75,7 @@ func tryFounding(m *move) {
 		return
 	}
 	ctx, c := m.view.Client()
-	if err := c.Create(ctx, m.founding[0].DeepCopy(), client.DryRunAll); err != nil && isAdmissionRefusal(err) {
+	if err := c.Create(ctx, m.founding[0].DeepCopy(), client.DryRunAll); err != nil && stage.IsAdmissionRefusal(err) {
 		m.report(Finding{
 			Severity: Blocker, Final: true, Subject: "create",
 			Found:  fmt.Sprintf("You may not create %s with the labels and annotations that guard %s: %v", m.To, m.From, err),

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 )
@@ -33,7 +34,7 @@ func withDefaultLevel(m *move, source, target *corev1.Namespace) *corev1.Namespa
 	if refused := violated.FindStringSubmatch(fmt.Sprint(err)); refused != nil {
 		source = source.DeepCopy()
 		metav1.SetMetaDataLabel(&source.ObjectMeta, podSecurityEnforce, refused[1])
-	} else if err != nil && !isAdmissionRefusal(err) {
+	} else if err != nil && !stage.IsAdmissionRefusal(err) {
 		m.view.Miss(view.NewGap("create a Pod in "+source.Name+" as a dry run", err))
 	}
 	return source
