@@ -310,3 +310,15 @@ func TestAStoreMovesOnWhileItsFirstNamesStillAnswer(t *testing.T) {
 	onward.expect(0, "cleanup")
 	s.assertVolumes(s.to, "Delete")
 }
+
+func TestAServiceOfOneMemberMovesWithItsStore(t *testing.T) {
+	t.Parallel()
+	s := newStoreScene(t, 2)
+	s.create(s.from, "{apiVersion: v1, kind: Service, metadata: {name: first}, spec: {selector: {statefulset.kubernetes.io/pod-name: auth-0}, ports: [{name: http, port: 80}]}}")
+	s.expect(0, "move", swapFlags...)
+	s.assertReaches(serviceName("first", s.from), s.to)
+	s.expect(0, "status")
+	s.expect(0, "rollback", "--dns-ttl=0s")
+	s.assertReaches(serviceName("first", s.from), s.from)
+	s.assertReaches(serviceName("first", s.to), s.from)
+}

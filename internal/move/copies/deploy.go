@@ -1,7 +1,6 @@
 package copies
 
 import (
-	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -48,19 +47,14 @@ func requireStart(s *stage.State, w *stage.Work, old *workload.Set, wanted *view
 	if !ref.Plays(workload.Workload) {
 		return
 	}
-	for _, use := range workload.KindOf(wanted).Needs(wanted) {
-		if !use.Optional && slices.ContainsFunc(old.Missing, func(missing workload.Use) bool { return missing.Ref == use.Ref }) && targetLacks(s, use.Ref) {
-			w.Obstruct("%s could not start: namespace %s has no %s %s.", view.Name(wanted), j.To, use.Kind, use.Name)
-		}
+	if workload.KeepsData(wanted) && !j.StopsFirst(ref) {
+		w.Obstruct("%s would start without its data, since its volumes do not follow. Deploy it there first, with its data.", view.Name(wanted))
 	}
-	v := s.View.Aside()
-	for _, name := range storage.ClaimsOf(v, cmp.Or(old.Get(ref), wanted)) {
-		_, isMembers := storage.OrdinalOf(wanted, name)
-		if j.StopsFirst(ref) && (isMembers || j.VolumeOf(name) != nil) {
-			continue
-		}
-		if claim := storage.Claim(v, j.To, name); (claim == nil || claim.DeletionTimestamp != nil || claim.Status.Phase == corev1.ClaimLost || j.VolumeOf(name) != nil) && v.Err() == nil {
-			w.Obstruct("%s could not start: namespace %s has no %s %s.", view.Name(wanted), j.To, workload.KindClaim, name)
+	for _, use := range workload.KindOf(wanted).Needs(wanted) {
+		isMissing := slices.ContainsFunc(old.Missing, func(missing workload.Use) bool { return missing.Ref == use.Ref })
+		staysBehind := use.Kind == workload.KindClaim && (j.VolumeOf(use.Name) == nil || !j.StopsFirst(ref))
+		if !use.Optional && (staysBehind || isMissing) && targetLacks(s, use.Ref) {
+			w.Obstruct("%s could not start: namespace %s has no %s %s.", view.Name(wanted), j.To, use.Kind, use.Name)
 		}
 	}
 	for _, volume := range storage.StoreVolumes(wanted) {
@@ -73,6 +67,10 @@ func requireStart(s *stage.State, w *stage.Work, old *workload.Set, wanted *view
 // targetLacks is false if that cannot be read, which the checks report.
 func targetLacks(s *stage.State, ref workload.Ref) bool {
 	v := s.View.Aside()
+	if ref.Kind == workload.KindClaim {
+		claim := storage.Claim(v, s.Journal.To, ref.Name)
+		return (claim == nil || claim.DeletionTimestamp != nil || claim.Status.Phase == corev1.ClaimLost || s.Journal.VolumeOf(ref.Name) != nil) && v.Err() == nil
+	}
 	// Kubernetes makes the default account, in a namespace that is yet to be created too.
 	return ref != workload.Ref{Kind: workload.KindServiceAccount, Name: workload.DefaultServiceAccount} && v.Get(ref.In(s.Journal.To)) == nil && v.Err() == nil
 }
@@ -85,7 +83,8 @@ func requirePods(s *stage.State, w *stage.Work, old *corev1.Service) {
 		return
 	}
 	copyable := workload.Behind(Readable(s), j.From, selecting)
-	if slices.ContainsFunc(copyable, isRunning) || len(copyable) > 0 && !j.Begun(stage.Deploy) {
+	selectsMember := len(copyable) == 0 && j.Member(old.Name).Swapped
+	if slices.ContainsFunc(copyable, isRunning) || len(copyable) > 0 && !j.Begun(stage.Deploy) || selectsMember {
 		return
 	}
 	if stored := s.Service(j.To, old.Name); stored != nil && !workload.Forwards(stored) {

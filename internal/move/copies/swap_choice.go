@@ -43,9 +43,10 @@ func ChooseSwapped(s *stage.State) {
 	}
 	for _, object := range chosen {
 		j.Swapped = append(j.Swapped, journal.Swapped{Ref: workload.RefOf(object), Pods: workload.ScaleOf(object), ByMember: movesByMember(v, j, object)})
-		for _, service := range selecting {
-			member := j.Member(service.Name)
-			member.Swapped = member.Swapped || workload.Serves(object, service)
+		for _, service := range workload.ServicesOf(v, j.From, object) {
+			if member := j.Member(service.Name); member != nil {
+				member.Swapped = true
+			}
 		}
 	}
 	slices.SortFunc(j.Swapped, func(a, b journal.Swapped) int { return a.Compare(b.Ref) })

@@ -13,7 +13,8 @@ import (
 // checkWorkload finds what stands behind the Service and cannot be copied.
 func checkWorkload(m *move) {
 	others := m.uncopied()
-	if m.name != "" && len(m.Workloads)+len(others)+len(m.unread) == 0 {
+	member := m.Journal.Member(m.name)
+	if m.name != "" && len(m.Workloads)+len(others)+len(m.unread) == 0 && (member == nil || !member.Swapped) { // It may select one pod of a StatefulSet.
 		m.report(nothingToMove(m))
 	}
 	for _, other := range others {
@@ -71,7 +72,7 @@ func (m *move) uncopied() (others []workload.Ref) {
 	}
 	for _, pod := range workload.SelectedPods(m.view, m.Service) {
 		// With its kind out of sight, a workload is not known to be missing.
-		if owner := workload.OwnerOf(pod); pod.DeletionTimestamp == nil && m.Get(owner) == nil &&
+		if owner := workload.OwnerOf(pod); pod.DeletionTimestamp == nil && m.Get(owner) == nil && !m.Journal.StopsFirst(owner) &&
 			!slices.ContainsFunc(m.unread, func(gap view.Gap) bool { return gap.Key.Kind.Kind == owner.Kind }) {
 			others = append(others, owner)
 		}

@@ -97,6 +97,11 @@ func (r *resolver) complete() {
 			for _, object := range workload.Behind(v, r.namespace, []*corev1.Service{r.Service(r.namespace, ref.Name)}) {
 				linked, served[workload.RefOf(object)] = append(linked, workload.RefOf(object)), true
 			}
+			for _, pod := range workload.SelectedPods(v, r.Service(r.namespace, ref.Name)) {
+				if owner := workload.OwnerOf(pod); owner.Kind == workload.KindStatefulSet && v.Get(owner.In(r.namespace)) != nil {
+					linked = append(linked, owner)
+				}
+			}
 		case ref.Plays(workload.Workload):
 			for _, service := range slices.DeleteFunc(workload.ServicesOf(v, r.namespace, v.Get(ref.In(r.namespace))), r.stays) {
 				linked = append(linked, workload.RefOf(service))

@@ -142,14 +142,24 @@ func SelectedPods(v *view.View, service *corev1.Service) []*corev1.Pod {
 	return slices.DeleteFunc(view.List[*corev1.Pod](v, service.Namespace, service.Spec.Selector), HasEnded)
 }
 
-// ServicesOf returns a namespace's Services that select pods like a workload's.
+// ServicesOf returns a namespace's Services that select pods like a workload's. A StatefulSet's may be selected one
+// by one, by their names or roles.
 func ServicesOf(v *view.View, namespace string, workload *view.Object) (found []*corev1.Service) {
 	index := view.Derived(v, Ref{Kind: KindService}.In(namespace), "selectors", func(all []*view.Object) view.Index {
 		selector := func(service *view.Object) map[string]string { return tree.Labels(service.Object, "spec", "selector") }
 		return view.NewIndex(slices.DeleteFunc(slices.Clone(all), func(service *view.Object) bool { return len(selector(service)) == 0 }), selector)
 	})
-	for _, object := range index.Selecting(PodLabels(workload)) {
-		if service := view.Shared[*corev1.Service](object); Serves(workload, service) {
+	if KindOf(workload).Pods.Batch {
+		return nil
+	}
+	selecting := index.Selecting(PodLabels(workload))
+	if workload.GetKind() == KindStatefulSet {
+		for _, pod := range PodsOf(v.Aside(), workload) {
+			selecting = append(selecting, index.Selecting(pod.Labels)...)
+		}
+	}
+	for _, object := range selecting {
+		if service := view.Shared[*corev1.Service](object); !Forwards(service) && !slices.Contains(found, service) {
 			found = append(found, service)
 		}
 	}
