@@ -41,7 +41,7 @@ var dataScenarios = []scenario{
 			want: "blocker StatefulSet/$FROM/db: The volumes of StatefulSet $FROM/db must all follow, and that of claim data-db-1 does not. It is not Bound.",
 		},
 		{apply: claim("$FROM/data-db-2", provisioned), do: isBound("data-db-2"), scope: preflight.Guards},
-		{apply: claim("$TO/data-db-2", ""), scope: preflight.Guards, final: true, want: "blocker … claim data-db-2 does not. One of that name exists in $TO."},
+		{apply: claim("$TO/data-db-2", ""), final: true, want: "blocker … claim data-db-1 does not. …\nblocker … claim data-db-2 does not. One of that name exists in $TO."},
 	}},
 	{"claim", "an owner", []step{
 		{apply: store("replicas: 0, persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}", "") + claim("$FROM/data-db-0", provisioned), do: storeFollows},

@@ -48,14 +48,14 @@ func stayingUser(m *move, other podSet, claim *corev1.PersistentVolumeClaim) Fin
 	return f
 }
 
-// stayingUsers returns the workloads that mount a claim and are no part of the move, and the Pods that none of them stands for.
+// stayingUsers returns the workloads that mount a claim and do not stop for it, and the Pods that none of them stands for.
 func (m *move) stayingUsers(claim string) (users []podSet) {
 	// A moving workload may have been deleted, and the move then waits for its pods.
 	isKnown := func(ref workload.Ref) bool {
 		return m.Journal.StopsFirst(ref) || slices.ContainsFunc(users, func(user podSet) bool { return user.Ref == ref })
 	}
 	for _, object := range workload.InRole(m.view, m.From, workload.Workload) {
-		if w := podsOfWorkload(object); m.Get(w.Ref) == nil && w.mounts(claim) {
+		if w := podsOfWorkload(object); !isKnown(w.Ref) && w.mounts(claim) {
 			users = append(users, w)
 		}
 	}

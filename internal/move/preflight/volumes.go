@@ -26,7 +26,7 @@ func checkVolumes(m *move) {
 		old, there := storage.Claim(m.view, m.From, use.Name), storage.Claim(m.view, m.To, use.Name)
 		why, fix := m.whyStays(old, there)
 		f := Finding{
-			Severity: Blocker, Subject: use.Kind + "/" + m.From + "/" + use.Name,
+			Severity: Blocker, Subject: plainKey(use.Kind, m.From, use.Name).Path(),
 			Found:  fmt.Sprintf("%s %s/%s mounts PersistentVolumeClaim %s. %s", use.By.Kind, m.From, use.By.Name, use.Name, why),
 			Breaks: "No volume follows, so the copy cannot start.", Fix: fix,
 		}
@@ -54,29 +54,30 @@ func checkVolumes(m *move) {
 func (m *move) whyStays(old, there *corev1.PersistentVolumeClaim) (why, fix string) {
 	switch {
 	case there != nil:
-		return "One of that name exists in " + m.To + ".",
-			"To let the old volume follow, delete the claim in " + m.To + " once any volume that it has is set to Retain, and plan again."
-	case old == nil || old.Status.Phase != corev1.ClaimBound:
-		return "It is not Bound.", "Wait until it is, or take it out of the workload, and plan again."
+		fix = "delete the claim in " + m.To + " once any volume that it has is set to Retain, and plan again."
+		if m.Scope != Everything {
+			fix = "roll back, " + fix
+		}
+		return "One of that name exists in " + m.To + ".", "To let the old volume follow, " + fix
 	case m.Scope != Everything:
 		return "It came after the move was approved.", "Take it out of the workload, or roll back and move again."
+	case old == nil || old.Status.Phase != corev1.ClaimBound:
+		return "It is not Bound.", "Plan again once it is, or once the workload does without it."
 	}
-	return "Its volume cannot be read, or names another claim.", "Ask for the ClusterRole " + volumeRole + ", and look at the claimRef of PersistentVolume " + old.Spec.VolumeName + "."
+	return "The move does not copy that workload.", "Remove what stands in its place in " + m.To + ", and plan again."
 }
 
-// splitClaims finds a StatefulSet that is copied, and some of whose data would stay behind. Once the move has begun, it
-// takes along each member's claim that is new, unless the target has one too.
+// splitClaims finds a StatefulSet that is copied, and some of whose data would stay behind. Once the move has begun, its
+// steps judge each member's claim that is new.
 func splitClaims(m *move, w podSet) {
-	if !workload.KeepsData(w.Object) || !m.Journal.StopsFirst(w.Ref) {
+	if !workload.KeepsData(w.Object) || !m.Journal.StopsFirst(w.Ref) || m.Scope != Everything {
 		return
 	}
 	for _, name := range storage.ClaimsOf(m.view, w.Object) {
-		old, there := storage.Claim(m.view, m.From, name), storage.Claim(m.view, m.To, name)
-		_, ofMember := storage.OrdinalOf(w.Object, name)
-		if m.Journal.VolumeOf(name) != nil || ofMember && m.Scope != Everything && (there == nil || old.Spec.VolumeName == "" || there.Spec.VolumeName == old.Spec.VolumeName) {
+		if m.Journal.VolumeOf(name) != nil {
 			continue
 		}
-		why, fix := m.whyStays(old, there)
+		why, fix := m.whyStays(storage.Claim(m.view, m.From, name), storage.Claim(m.view, m.To, name))
 		m.report(Finding{
 			Severity: Blocker, Final: true, Subject: subject(w.Object),
 			Found:  fmt.Sprintf("The volumes of %s must all follow, and that of claim %s does not. %s", named(w.Object), name, why),
