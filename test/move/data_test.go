@@ -32,7 +32,8 @@ func (s *scene) setRetention(namespace, field string) {
 	s.patch(s.database(namespace), `{"spec":{"persistentVolumeClaimRetentionPolicy":{"`+field+`":"Delete"}}}`)
 }
 
-// databaseScene has a StatefulSet on each side, as the manual says, and returns the disks of their first pods.
+// databaseScene has a StatefulSet on each side, each with claims of its own, so that no volume follows. It returns
+// the disks of their first pods.
 func databaseScene(t *testing.T, oldSpec, newSpec string) (*scene, []disk) {
 	s := emptyScene(t, c)
 	disks := []disk{s.disk(s.from, "data-auth-0"), s.disk(s.to, "data-auth-0")}
@@ -70,8 +71,10 @@ func TestARetentionPolicyOfDeleteBlocksUntilItsFixIsRun(t *testing.T) {
 
 func TestARollbackDeletesNoClaimThatTheMoveScaledUpTo(t *testing.T) {
 	t.Parallel()
-	s, disks := databaseScene(t, "replicas: 2,", retention("whenScaled"))
-	added := s.disk(s.to, "data-auth-1")
+	s, disks := databaseScene(t, "", retention("whenScaled"))
+	second, added := s.disk(s.from, "data-auth-1"), s.disk(s.to, "data-auth-1")
+	s.patch(s.database(s.from), `{"spec":{"replicas":2}}`)
+	s.awaitBound(second)
 	found := s.blockers("auth", "claim-deletion", acceptAll)
 	assert.Equal(t, "StatefulSet/"+s.to+"/auth", found[0].Subject)
 	s.runFixes(found)
@@ -83,7 +86,7 @@ func TestARollbackDeletesNoClaimThatTheMoveScaledUpTo(t *testing.T) {
 	s.runPrintedFixes(s.expect(1, "rollback", acceptAll))
 	s.expect(0, "rollback")
 	assert.EqualValues(t, 1, *s.database(s.to).Spec.Replicas)
-	s.assertIntact(append(disks, added)...)
+	s.assertIntact(append(disks, second, added)...)
 }
 
 // meddle runs a change when the CLI first makes a request that matches, just before the API server gets it.
@@ -227,25 +230,44 @@ func TestDataThatEndsWithItsPodsIsDroppedOnlyOnRequest(t *testing.T) {
 	})
 }
 
-func TestAStatefulSetWithClaimsNeedsItsCounterpartFirst(t *testing.T) {
-	eachWay(t, func(t *testing.T, way string) {
-		s := emptyScene(t, c)
-		d := s.disk(s.from, "data-auth-0")
-		s.create(s.from, databaseOf("")+serviceOf("auth", "auth", "clusterIP: None,"))
-		s.awaitBound(d)
-		s.eventuallyRuns(s.from, map[string]int{"auth": 1})
-		for _, selection := range []string{"auth", "--all"} {
-			assert.Contains(t, s.expectOf(selection, 1, "move", acceptAll, "--forward", way).stdout, "Nothing would answer Service "+s.to+"/auth")
-		}
-		assert.Empty(t, s.snapshot(s.to))
+func TestTheKeysThatLeaveDataBehindDoNotMoveIt(t *testing.T) {
+	t.Parallel()
+	s := emptyScene(t, c)
+	disks := []disk{s.disk(s.from, "data-auth-0")}
+	s.create(s.from, databaseOf("")+serviceOf("auth", "auth", "clusterIP: None,"))
+	s.eventuallyReaches(s.nameIn(s.from), s.from)
+	for _, selection := range []string{"auth", "--all"} {
+		assert.Contains(t, s.expectOf(selection, 1, "move", "--accept=workload,headless").stdout, "--accept downtime")
+	}
+	assert.Empty(t, s.snapshot(s.to))
 
-		s.create(s.to, databaseOf(""))
-		assert.Contains(t, s.expect(1, "plan").stdout, "has a claim for each pod, so it cannot be copied")
-		s.expect(0, "move", "--accept=workload,headless", "--forward", way)
-		s.assertReaches(s.nameIn(s.from), s.to)
-		assert.Zero(t, *s.database(s.from).Spec.Replicas)
-		s.assertIntact(d)
-	})
+	// With a claim of that name in the target, no volume follows.
+	disks = append(disks, s.disk(s.to, "data-auth-0"))
+	s.create(s.to, claimOf("data-auth-0", ""))
+	s.awaitBound(disks...)
+	assert.Contains(t, s.expect(1, "move", acceptAll).stdout, "Nothing would answer Service "+s.to+"/auth")
+	s.create(s.to, databaseOf(""))
+	assert.Contains(t, s.expect(1, "plan").stdout, "their volumes do not follow")
+	s.expect(0, "move", "--accept=workload,headless")
+	s.assertReaches(s.nameIn(s.from), s.to)
+	assert.Zero(t, *s.database(s.from).Spec.Replicas)
+	s.assertIntact(disks...)
+}
+
+// The scene of TestARetentionPolicyOfDeleteBlocksUntilItsFixIsRun, but with nothing in the target.
+func TestARetentionPolicyOfDeleteDoesNotBlockDataThatFollows(t *testing.T) {
+	t.Parallel()
+	s := emptyScene(t, c)
+	d := s.disk(s.from, "data-auth-0")
+	s.start(databaseOf(bothDelete) + serviceOf("auth", "auth", ""))
+	s.expect(0, "move", "--accept=downtime")
+	s.expect(0, "rollback")
+	s.expect(0, "move", "--accept=downtime")
+	s.assertReaches(s.address, s.to)
+	s.expect(0, "cleanup", "--purge")
+	assert.Nil(t, s.database(s.from))
+	s.assertRetentionIsBack(s.to, "auth")
+	s.assertIntact(disk{s.to, d.claim, d.folder})
 }
 
 func TestAWorkerWithClaimsMayBeLeftRunning(t *testing.T) {
@@ -261,6 +283,8 @@ func TestAWorkerWithClaimsMayBeLeftRunning(t *testing.T) {
 func TestAnAdoptedStatefulSetsEmptyDirBlocksThePlan(t *testing.T) {
 	t.Parallel()
 	s := emptyScene(t, c)
+	s.disk(s.from, "data-auth-0")
+	s.disk(s.to, "data-auth-0")
 	s.create(s.to, databaseOf(""))
 	s.start(strings.NewReplacer("tolerations:", "volumes: [{name: v, emptyDir: {}}], tolerations:", "mountPath: /data}", "mountPath: /backup}, {name: v, mountPath: /var/lib/mysql}").
 		Replace(databaseOf("")) + serviceOf("auth", "auth", ""))
@@ -283,7 +307,7 @@ func TestAStoreNeverRunsTwiceOnOneFolder(t *testing.T) {
 		s := emptyScene(t, c)
 		old := s.disk(s.from, "files")
 		s.start(withVolume("postgres", folder, "persistentVolumeClaim: {claimName: files}") + claimOf("files", ""))
-		assert.Contains(t, s.blockers("auth", "volumes")[0].Fix, "Never share the storage")
+		s.blockers("auth", "downtime", "--accept=volumes,singleton")
 		shared := s.volume(disk{s.to, "files", old.folder + "/"})
 		s.create(s.to, claimOf("files", ""))
 		s.awaitBound(old, shared)

@@ -17,7 +17,7 @@ import (
 
 var c *cluster.Cluster
 
-var full = flag.Bool("full", false, "also run the cases that repeat others with the other way of forwarding")
+var full = flag.Bool("full", false, "also run the cases that repeat others with the other way of forwarding, or at every other write or step")
 
 func TestMain(m *testing.M) {
 	// The tests mostly wait, so more of them run at once than there are cores.
@@ -27,8 +27,10 @@ func TestMain(m *testing.M) {
 	debug.SetGCPercent(300)
 	cluster.Main(m, cluster.Options{}, func(ctx context.Context, started *cluster.Cluster) error {
 		c = started
-		_, err := c.InstallWebhook(ctx, cluster.WebhookOptions{})
-		return err
+		if _, err := c.InstallWebhook(ctx, cluster.WebhookOptions{}); err != nil {
+			return err
+		}
+		return c.StartProvisioner(ctx, false)
 	})
 }
 

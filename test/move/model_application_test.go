@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/test/cluster"
 )
@@ -112,6 +113,8 @@ func modelIngredients(domain string) []modelIngredient {
 		{name: "agent", app: "agent", manifest: modelWorkload("DaemonSet", "agent", "", "", "")},
 		{name: "leader", app: "leader", manifest: modelWorkload("Deployment", "leader", "strategy: {type: Recreate},", "", ""), neverAdopted: true},
 		{name: "report", app: "report", manifest: modelCronJob("report"), neverAdopted: true},
+		{name: "db", app: "db", manifest: modelDatabase, neverAdopted: true},
+		{name: "files", app: "files", manifest: modelFiles, neverAdopted: true},
 	}
 }
 
@@ -140,13 +143,16 @@ func (w *modelWorld) drawApplication() (old, adopted string) {
 	if len(apps) == 1 && apps["web"] {
 		w.selection = modelPick(w.random, "web", "service/web")
 	}
-	if !apps["edge"] && w.oneIn(3) {
+	if !apps["edge"] && !apps["db"] && !apps["files"] && w.oneIn(3) {
 		w.way = "alias"
 	}
 	return old, adopted
 }
 
 func (w *modelWorld) deploy(old, adopted string) {
+	if strings.Contains(old, provisioned) {
+		w.data = w.takeCustody()
+	}
 	w.create(w.from, old)
 	if strings.Contains(adopted, w.host) {
 		w.allowOverlaps(w.to)
@@ -155,11 +161,19 @@ func (w *modelWorld) deploy(old, adopted string) {
 	objects, err := cluster.DecodeObjects(old)
 	require.NoError(w, err)
 	for _, object := range objects {
+		if object.GetKind() == "PersistentVolumeClaim" {
+			continue // The custody judges it.
+		}
 		m := newModelMember(object, objects)
 		w.look(m)
 		m.base, m.adopted = m.sides[modelOld].content, m.sides[modelNew].object != nil
 		m.dormant = !m.sides[modelOld].active()
 		w.members = append(w.members, m)
+	}
+	if w.data != nil {
+		w.settle()
+		w.data.writeFiles()
+		w.tally.add("applications with volumes")
 	}
 }
 
@@ -173,7 +187,7 @@ func modelScene(t *testing.T) *scene {
 
 func modelDeleteLater(tb testing.TB, namespace string) {
 	tb.Cleanup(func() {
-		assert.NoError(tb, c.Client.Delete(context.WithoutCancel(tb.Context()), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}))
+		assert.NoError(tb, client.IgnoreNotFound(c.Client.Delete(context.WithoutCancel(tb.Context()), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})))
 	})
 }
 

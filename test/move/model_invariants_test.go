@@ -101,7 +101,7 @@ func (w *modelWorld) awaitCallers() {
 	}
 	for _, m := range w.members {
 		retired := w.cleaned && w.phase == "moved" && m.role == modelAddress && m.sides[modelOld].object == nil
-		if retired || slices.Contains(w.broken, m.app) || m.role != modelAddress && m.role != modelRoute {
+		if retired || m.hasData() && w.interrupted || slices.Contains(w.broken, m.app) || m.role != modelAddress && m.role != modelRoute {
 			continue
 		}
 		w.await(m.String()+" leads to live pods", func(ctx context.Context) error {

@@ -18,7 +18,7 @@ func (w *modelWorld) kill(verb string) {
 	}
 	w.settle()
 	var err error
-	last := w.mortal.DieAfter(2+w.random.IntN(8+3*len(w.members)), func(ctx context.Context, m *migrate.Mover) error {
+	last := w.mortal.DieAfter(2+w.random.IntN(8+3*len(w.members)+w.writesForData()), func(ctx context.Context, m *migrate.Mover) error {
 		err = map[string]mortal.Verb{"move": mortal.Move, "rollback": mortal.RollBack}[verb](ctx, m)
 		return nil // It may be refused.
 	})
@@ -42,6 +42,7 @@ func (w *modelWorld) kill(verb string) {
 func (w *modelWorld) settings() migrate.Settings {
 	settings := migrate.Settings{From: w.from, To: w.to, Forward: w.way}
 	settings.Timeout, settings.Carry, settings.Weights = model.Duration(modelPatience), w.carries(), []int{100}
+	settings.Accept = w.accepts()
 	switch w.selection {
 	case "--all":
 		settings.All = true

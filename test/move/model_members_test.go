@@ -173,6 +173,9 @@ var modelNotContent = regexp.MustCompile(strings.Join([]string{
 func modelContentOf(object *unstructured.Unstructured) modelContent {
 	content := modelContent{}
 	content.add("", object.Object)
+	if object.GetName() == "db" {
+		maps.DeleteFunc(content, func(path, _ string) bool { return modelOfMembers.MatchString(path) })
+	}
 	return content
 }
 

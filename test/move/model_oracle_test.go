@@ -36,6 +36,7 @@ func (w *modelWorld) judge(run modelRun) {
 		w.waive(func(m *modelMember) bool { return m.harmed() || m.adopted && m.differs() })
 	}
 	w.checkInvariants()
+	w.checkData(run)
 }
 
 func (w *modelWorld) waive(which func(*modelMember) bool) {
@@ -145,6 +146,10 @@ func (w *modelWorld) stopsMove(m *modelMember, until int) bool {
 		return until == modelEnd
 	}
 	turns := until == modelEnd || until >= modelForward && w.hasServices()
+	if m.hasData() && w.attempted >= modelSwap {
+		return false // It may have stopped already.
+	}
+	turns = turns || m.hasData() && until >= modelSwap
 	return turns && w.unforwarded() && (copied.stopped || m.differs() && m.changed(modelNew))
 }
 
@@ -273,7 +278,8 @@ func (c modelChange) deleted(side int) string {
 // followed holds a run that has turned callers, or ended, to the last change of the original.
 func (c modelChange) followed() string {
 	old, copied := c.was.sides[modelOld], c.is.sides[modelNew]
-	turned := c.run.until == modelEnd || c.run.until >= modelForward && !c.forwarded && c.was.role != modelSingleton
+	turned := c.run.until == modelEnd || c.run.until >= modelForward && !c.forwarded && c.was.role != modelSingleton ||
+		c.run.until >= modelSwap && c.was.hasData()
 	if !turned || old.deleted || copied.object == nil || c.was.changed(modelNew) && c.was.sides[modelNew].object != nil {
 		return ""
 	}

@@ -51,7 +51,7 @@ func (w *modelWorld) editBothSides(m *modelMember) {
 func (w *modelWorld) mayTouch(m *modelMember, side int) bool {
 	it := m.sides[side]
 	return it.object != nil && !m.settled && !m.movedOn && !it.isAlias() && (side == modelOld || !it.forwards()) &&
-		(!m.adopted || w.reached >= modelOverlap) && (m.role != modelAddress || !w.interrupted)
+		(!m.adopted || w.reached >= modelOverlap) && (m.role != modelAddress || !w.interrupted) && !w.isChangingSides(m)
 }
 
 // modelWiring matches what a Service's callers, and a Service that forwards to it, depend on.
@@ -67,7 +67,7 @@ func (w *modelWorld) edit(m *modelMember, count int, sides ...int) {
 	for tries := 4 * count; tries > 0 && len(changes) < count; tries-- {
 		field := w.drawField(m)
 		slow := strings.HasSuffix(field.name, ".minReadySeconds") // It would add a second to every rollout.
-		if slow || modelWiring.MatchString(field.name) && (!rewires || field.name == "Service.spec.type" && m.app != "edge") {
+		if slow || m.hasData() && modelOfMembers.MatchString(field.name) || modelWiring.MatchString(field.name) && (!rewires || field.name == "Service.spec.type" && m.app != "edge") {
 			continue
 		}
 		more := append(slices.Clip(changes), w.changeOf(field, w.oneIn(4)))
@@ -153,7 +153,7 @@ func (w *modelWorld) scaleUp(m *modelMember) {
 
 // restart is a pipeline that still deploys to the old namespace.
 func (w *modelWorld) restart(m *modelMember) {
-	if w.phase == "moved" && m.kind.Kind == "Deployment" && m.role != modelSingleton && !m.harmed() && w.mayTouch(m, modelOld) &&
+	if w.phase == "moved" && m.kind.Kind == "Deployment" && m.role != modelSingleton && !m.hasData() && !m.harmed() && w.mayTouch(m, modelOld) &&
 		w.set(m, modelOld, "replicas", int64(1)) {
 		w.drifted = true
 		w.did("  %s started again in old", m)
@@ -161,8 +161,9 @@ func (w *modelWorld) restart(m *modelMember) {
 }
 
 // mayHarm allows one stop or deletion for each workload and what belongs to it, so that something is left to move.
+// TestDataSurvivesEachMishapAtEachStep harms those with data.
 func (w *modelWorld) mayHarm(m *modelMember, side int) bool {
-	return w.phase != "" && w.mayTouch(m, side) && m.sides[side].active() &&
+	return w.phase != "" && !m.hasData() && w.mayTouch(m, side) && m.sides[side].active() &&
 		!w.any(func(other *modelMember) bool { return other.app == m.app && (other.harmed() || other.waived) })
 }
 

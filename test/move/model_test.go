@@ -39,6 +39,7 @@ func TestModel(t *testing.T) {
 			}
 			w.othersAct()
 			w.followNext()
+			w.endCustody()
 		})
 	}
 }
@@ -50,6 +51,8 @@ type modelWorld struct {
 	random         *rand.Rand
 	way, selection string
 	members        []*modelMember
+	// data is nil for an application without volumes.
+	data *custody
 	// third is the namespace of a later move, once there is one.
 	third string
 	// edits counts them, so that each writes a value of its own.

@@ -8,9 +8,9 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-var modelSteps = []string{"preflight", "deploy", "overlap", "switch-ingress", "forward", "observe", "scale-down"}
+var modelSteps = []string{"preflight", "deploy", "swap", "overlap", "switch-ingress", "forward", "observe", "scale-down"}
 
-const modelDeploy, modelOverlap, modelForward, modelEnd = 1, 2, 4, 6
+const modelDeploy, modelSwap, modelOverlap, modelForward, modelEnd = 1, 2, 3, 5, 7
 
 // modelProgress is how far the move has come, by exit codes and status.
 type modelProgress struct {
@@ -57,6 +57,9 @@ func (w *modelWorld) drawVerb() {
 }
 
 func (w *modelWorld) move(until int) {
+	if until == modelSwap && w.data == nil {
+		until = modelOverlap
+	}
 	if until == modelEnd {
 		w.verb(modelRun{verb: "move", until: until})
 	} else {
@@ -74,7 +77,7 @@ func (w *modelWorld) carries() []string {
 func (w *modelWorld) verb(run modelRun, more ...string) result {
 	w.settle()
 	if run.verb == "move" {
-		more = append(more, "--forward", w.way, "--weights=100", "--carry="+strings.Join(w.carries(), ","))
+		more = append(more, "--forward", w.way, "--weights=100", "--carry="+strings.Join(w.carries(), ","), "--accept="+strings.Join(w.accepts(), ","))
 	}
 	run.result = w.run("", w.args(run.verb, w.selection, append(more, "--timeout=40s")...)...)
 	w.did("%s %s: exit %d", run.verb, strings.Join(more, " "), run.code)

@@ -1,7 +1,6 @@
 package move
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -40,9 +39,10 @@ func (s *scene) uninstallAsAdvised() {
 // ledgerScene has a release with the custom resource Ledger orders.
 func ledgerScene(t *testing.T) (s *scene, chart string) {
 	s = emptyScene(t, bareCluster(t)) // A kind that no role names would show in other tests' plans.
-	s.Apply(t, "", "---\n{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: ledgers.test.example.com}, spec: {group: test.example.com, "+
+	definition, err := cluster.DecodeObjects("---\n{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: ledgers.test.example.com}, spec: {group: test.example.com, " +
 		"scope: Namespaced, names: {kind: Ledger, plural: ledgers}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}")
-	cluster.Eventually(t, "the kind is served", func(ctx context.Context) error { return s.Kubectl(ctx, "", "get", "ledgers").Err })
+	require.NoError(t, err)
+	require.NoError(t, s.ApplyObjects(t.Context(), definition...)) // On the server's side, since two tests may do this at once.
 	return s, s.install(workloadOf("auth", "example.com/auth:1") + "---\n{apiVersion: test.example.com/v1, kind: Ledger, metadata: {" + keepable + " name: orders}}\n")
 }
 
@@ -145,21 +145,31 @@ func TestAClaimInAListOrInTheChartsNamespaceIsSeen(t *testing.T) {
 	s.assertIntact(d)
 }
 
-func TestTheFixForAMountedClaimKeepsSharedStorage(t *testing.T) {
+func TestAReleasesClaimFollowsAndOutlivesTheAdvisedUninstall(t *testing.T) {
+	t.Parallel()
+	s := emptyScene(t, c)
+	d := s.disk(s.from, "files")
+	chart := s.install(withVolume("example.com/auth:1", "/files", "persistentVolumeClaim: {claimName: files}") + claimOf("files", ""))
+	s.expectOf("--release shop", 0, "move", "--accept=downtime")
+	s.helm("upgrade", "--install", "shop", chart, "-n", s.to)
+	s.uninstallAsAdvised()
+	s.expectOf("--release shop", 0, "cleanup", "--purge")
+	s.assertIntact(disk{s.to, d.claim, d.folder})
+	assert.Empty(t, s.claimsIn(s.from))
+}
+
+func TestTheFixForAClaimOnEachSideKeepsSharedStorage(t *testing.T) {
 	t.Parallel()
 	s := emptyScene(t, c)
 	old := s.disk(s.from, "files")
 	chart := s.install(withVolume("example.com/auth:1", "/files", "persistentVolumeClaim: {claimName: files}") + claimOf("files", keepable))
-	s.awaitBound(old)
-	assert.Contains(t, s.expectOf("--release shop", 1, "plan", acceptAll).stdout, "could not start: namespace "+s.to+" has no PersistentVolumeClaim files.")
-	assert.Contains(t, s.blockers("--release shop", "release-data", acceptAll)[0].Fix, "give PersistentVolumeClaim files the annotation helm.sh/resource-policy: keep")
-	s.helm("upgrade", "shop", chart, "-n", s.from, "--set", "keep=true")
 
 	// The new volume is made carelessly: it is the same folder, and set to Delete.
-	s.runFixes(s.blockers("--release shop", "volumes"))
 	shared := s.volume(disk{s.to, "files", old.folder})
 	s.create(s.to, claimOf("files", ""))
-	s.awaitBound(shared)
+	s.awaitBound(old, shared)
+	assert.Contains(t, s.blockers("--release shop", "release-data", acceptAll)[0].Fix, "give PersistentVolumeClaim files the annotation helm.sh/resource-policy: keep")
+	s.helm("upgrade", "shop", chart, "-n", s.from, "--set", "keep=true")
 	found := s.blockers("--release shop", "volumes", acceptAll)
 	assert.Contains(t, found[0].Breaks, "Deleting one claim would wipe the data of both.")
 	s.runFixes(found)

@@ -2,8 +2,10 @@ package move
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -11,62 +13,86 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 	watchtools "k8s.io/client-go/tools/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/handover/test/cluster"
 )
 
-// history is how long the API server keeps a revision, at least.
-const history = 5 * time.Minute
-
 // revisionsDuring returns each revision at which one of the scene's objects that route changed.
-func (s *scene) revisionsDuring(act func()) []string {
+func (s *scene) revisionsDuring(act func()) (revisions []string) {
 	s.Helper()
-	ctx, stop := context.WithTimeout(s.Context(), history)
-	defer stop()
-	start, marker := s.revision(), s.Namespace(s, "marker")
-	sources := []cache.WatcherWithContext{
-		everywhere(s.Clientset.CoreV1().RESTClient(), "pods"),
-		everywhere(s.Clientset.CoreV1().RESTClient(), "services"),
-		everywhere(s.Clientset.DiscoveryV1().RESTClient(), "endpointslices"),
-		everywhere(s.Clientset.NetworkingV1().RESTClient(), "ingresses"),
+	core := s.Clientset.CoreV1().RESTClient()
+	changes := s.watchChanges(everywhere(core, "pods"), everywhere(core, "services"),
+		everywhere(s.Clientset.DiscoveryV1().RESTClient(), "endpointslices"), everywhere(s.Clientset.NetworkingV1().RESTClient(), "ingresses"))
+	act()
+	for _, change := range changes(workloadOf("marker", "example.com/marker:1") + ingressOf("marker", "marker."+s.host, "/=marker")) {
+		revisions = append(revisions, change.GetResourceVersion())
 	}
-	revisions, failures := make([][]string, len(sources)), make([]error, len(sources))
+	return revisions
+}
+
+// written is an object as one write left it.
+type written struct {
+	client.Object
+	deleted bool
+}
+
+func revisionOf(text string) int {
+	revision, _ := strconv.Atoi(text)
+	return revision
+}
+
+// watchChanges returns a function that ends the watches, and returns the writes to the scene's objects in order.
+// That takes a manifest which makes an object of each kind: a watch that has seen its marker has missed nothing before.
+func (s *scene) watchChanges(sources ...cache.WatcherWithContext) func(markers string) []written {
+	ctx, stop := context.WithCancel(s.Context())
+	s.Cleanup(stop)
+	start, marker := s.revision(), s.Namespace(s, "marker")
+	changes, failures := make([][]written, len(sources)), make([]error, len(sources))
 	var watching sync.WaitGroup
 	for i, source := range sources {
-		watching.Go(func() { revisions[i], failures[i] = s.revisionsUntil(ctx, source, start, marker) })
+		watching.Go(func() { changes[i], failures[i] = s.changesUntil(ctx, source, start, marker) })
 	}
-	act()
-	// A watch keeps the order of writes, so one that has seen these has missed nothing of act.
-	s.create(marker, workloadOf("marker", "example.com/marker:1")+ingressOf("marker", marker+".example.com", "/=marker"))
-	watching.Wait()
-	for _, failure := range failures {
-		require.NoError(s, failure)
+	return func(markers string) []written {
+		s.Helper()
+		s.create(marker, markers)
+		defer time.AfterFunc(cluster.Patience, stop).Stop()
+		watching.Wait()
+		require.NoError(s, errors.Join(failures...))
+		return slices.SortedFunc(slices.Values(slices.Concat(changes...)), func(a, b written) int {
+			return revisionOf(a.GetResourceVersion()) - revisionOf(b.GetResourceVersion())
+		})
 	}
-	return slices.Concat(revisions...)
 }
 
 func everywhere(group cache.Getter, resource string) *cache.ListWatch {
 	return cache.NewListWatchFromClient(group, resource, metav1.NamespaceAll, fields.Everything())
 }
 
-// revisionsUntil watches from start up to the first object of the namespace marker.
-func (s *scene) revisionsUntil(ctx context.Context, source cache.WatcherWithContext, start, marker string) (revisions []string, err error) {
-	watch, err := watchtools.NewRetryWatcherWithContext(ctx, start, source)
+// changesUntil watches from start up to the first object of the namespace marker. A volume counts as its claim's.
+func (s *scene) changesUntil(ctx context.Context, source cache.WatcherWithContext, start, marker string) (changes []written, err error) {
+	watcher, err := watchtools.NewRetryWatcherWithContext(ctx, start, source)
 	if err != nil {
 		return nil, err
 	}
-	defer watch.Stop()
-	for event := range watch.ResultChan() {
+	defer watcher.Stop()
+	for event := range watcher.ResultChan() {
 		object, ok := event.Object.(client.Object)
 		if !ok {
 			return nil, fmt.Errorf("a watch failed: %v", event.Object)
 		}
-		switch object.GetNamespace() {
+		namespace := object.GetNamespace()
+		if volume, ok := object.(*corev1.PersistentVolume); ok && volume.Spec.ClaimRef != nil {
+			namespace = volume.Spec.ClaimRef.Namespace
+		}
+		switch namespace {
 		case marker:
-			return revisions, nil
-		case s.from, s.to:
-			revisions = append(revisions, object.GetResourceVersion())
+			return changes, nil
+		case s.from, s.to, "":
+			changes = append(changes, written{object, event.Type == watch.Deleted})
 		}
 	}
 	return nil, fmt.Errorf("a watch ended before the marker: %w", ctx.Err())

@@ -236,7 +236,7 @@ func (s *scene) run(stdin string, args ...string) result {
 
 // args completes a verb for the scene, with no waiting but for facts.
 func (s *scene) args(verb, service string, more ...string) []string {
-	quick := []string{"--settle=0s", "--drain=0s", "--timeout=3m"}
+	quick := []string{"--settle=0s", "--dns-ttl=0s", "--drain=0s", "--timeout=3m"}
 	return slices.Concat([]string{verb, service, "--from", s.from}, map[string][]string{
 		"plan":     append([]string{"--to", s.to, "--soak=0s", "--verbose"}, quick...),
 		"move":     append([]string{"--to", s.to, "--soak=0s", "--yes"}, quick...),

@@ -72,11 +72,17 @@ func (s *scene) ownedDisk(claim, owner string) disk {
 
 // awaitDeletions has a folder of its own deleted by way of an owner. Whatever was on that way before has gone by then.
 func (s *scene) awaitDeletions() {
-	s.create(s.from, "{apiVersion: v1, kind: ConfigMap, metadata: {name: canary}}")
-	canary := s.ownedDisk("canary", "configmap/canary")
-	require.NoError(s, s.Client.Delete(s.Context(), get[corev1.ConfigMap](s, s.from, "canary")))
+	aside := &scene{TB: s.TB, Cluster: s.Cluster, from: s.Namespace(s, "canary")} // The scene's may be gone.
+	aside.create(aside.from, "{apiVersion: v1, kind: ConfigMap, metadata: {name: canary}}")
+	canary := aside.ownedDisk("canary", "configmap/canary")
+	require.NoError(s, s.Client.Delete(s.Context(), get[corev1.ConfigMap](s, aside.from, "canary")))
+	s.awaitWiped(canary.folder)
+}
+
+func (s *scene) awaitWiped(folder string) {
+	s.Helper()
 	cluster.Eventually(s, "the binder deletes a released folder", func(context.Context) error {
-		if _, err := os.Stat(canary.folder); err == nil {
+		if _, err := os.Stat(folder); err == nil {
 			return errors.New("it is still there")
 		}
 		return nil

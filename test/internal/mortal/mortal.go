@@ -42,6 +42,14 @@ func RollBack(ctx context.Context, m *migrate.Mover) error {
 	return err
 }
 
+func CleanUp(ctx context.Context, m *migrate.Mover) error {
+	j, _, err := m.PlanCleanup(ctx, migrate.CleanupOptions{})
+	if err == nil {
+		_, err = m.Cleanup(ctx, j, migrate.CleanupOptions{})
+	}
+	return err
+}
+
 // CLI runs the verbs of one move.
 type CLI struct {
 	// Proxy carries their requests.
@@ -61,15 +69,21 @@ func New(tb testing.TB, c *cluster.Cluster, settings migrate.Settings) *CLI {
 // DieAfter returns the last write, or "" if the verb ended with fewer. The first write takes the lock.
 func (m *CLI) DieAfter(writes int, verb Verb) string {
 	m.tb.Helper()
+	var count atomic.Int64
+	return m.DieAt(func(cluster.Request) bool { return int(count.Add(1)) == writes }, verb)
+}
+
+// DieAt is DieAfter for the first write that isLast chooses, just before it is sent.
+func (m *CLI) DieAt(isLast func(cluster.Request) bool, verb Verb) string {
+	m.tb.Helper()
 	ctx, die := context.WithCancel(m.tb.Context())
 	defer die()
-	var count atomic.Int64
 	var last atomic.Pointer[string]
 	m.Proxy.OnRequest(func(r cluster.Request) cluster.Action {
 		switch {
 		case last.Load() != nil:
 			return cluster.Cut
-		case r.IsWrite() && int(count.Add(1)) == writes:
+		case r.IsWrite() && isLast(r):
 			last.Store(new(fmt.Sprintf("%s %s %s/%s", r.Verb, r.Resource, r.Namespace, r.Name)))
 			return cluster.CutAfter(die)
 		}
