@@ -32,6 +32,8 @@ type review struct {
 
 	Routes    *routeFacts     `json:"routes,omitempty"`
 	RouteStep *routeStepFacts `json:"routeStep,omitempty"`
+
+	VolumeStep *VolumeStep `json:"volumeStep,omitempty"`
 }
 
 // Unopposed reports whether no other namespace has a route near those of the write.

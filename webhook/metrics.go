@@ -55,7 +55,7 @@ func newMetrics(cacheFresh func() error) *metrics {
 		}),
 	}
 	// A series that appears at 1 shows no increase, so an alert would miss the first error.
-	for _, kind := range []string{kindIngress, kindService, kindNamespace, kindClosed, "HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute"} {
+	for _, kind := range []string{kindIngress, kindService, kindNamespace, kindClosed, kindVolume, "HTTPRoute", "GRPCRoute", "TLSRoute", "TCPRoute", "UDPRoute"} {
 		for _, result := range []string{resultAdmitted, resultDenied, resultRetry, resultError} {
 			m.requests.WithLabelValues(kind, result)
 		}

@@ -21,6 +21,7 @@ const (
 	kindService   = "Service"
 	kindNamespace = "Namespace"
 	kindGateway   = "Gateway"
+	kindVolume    = "PersistentVolume"
 )
 
 // decision is a verdict that has been acted on.
@@ -71,9 +72,11 @@ func (r *replica) deciderFor(kind metav1.GroupVersionKind) (string, func(context
 		return kindService, r.decideService
 	case metav1.GroupVersionKind{Version: "v1", Kind: kindNamespace}:
 		return kindNamespace, r.decideNamespace
+	case metav1.GroupVersionKind{Version: "v1", Kind: kindVolume}:
+		return kindVolume, r.decideVolume
 	}
 	return "other", func(context.Context, admission.Request) (decision, error) {
-		return decision{}, badRequest("it is about %q, not an Ingress, a Service or a Namespace of version v1", kind.String())
+		return decision{}, badRequest("it is about %q, which it has no rule for", kind.String())
 	}
 }
 

@@ -16,6 +16,7 @@ import data.lib.gateway_overlap
 import data.lib.ingress_takeover
 import data.lib.move_order
 import data.lib.move_order_route
+import data.lib.move_order_volume
 import data.lib.namespace_closed
 import data.lib.route_takeover
 
@@ -51,6 +52,10 @@ _of_kind("Route", facts, settings) := {"findings": finding.under_modes(found, se
 
 _of_kind("RouteMove", facts, settings) := {"findings": finding.under_modes(found, settings)} if {
 	found := move_order_route.findings(facts.routeStep, settings)
+}
+
+_of_kind("VolumeMove", facts, settings) := {"findings": finding.under_modes(found, settings)} if {
+	found := move_order_volume.findings(facts.volumeStep)
 }
 
 _of_kind("Service", facts, settings) := {"findings": finding.under_modes(found, settings)} if {

@@ -46,7 +46,7 @@ func TestABadReviewGetsAClearErrorAndTheServerGoesOn(t *testing.T) {
 	for _, test := range []struct{ body, want string }{
 		{"", "request body is empty"},
 		{`{"request": `, "unexpected end of JSON input"},
-		{`{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview"}`, "not an Ingress, a Service or a Namespace"},
+		{`{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview"}`, "which it has no rule for"},
 		{review(`{"group":"extensions","version":"v1beta1","kind":"Ingress"}`, "CREATE", freeIngress), `it is about "extensions/v1beta1, Kind=Ingress"`},
 		{review(ingressKind, "CREATE", "null"), "its object is missing"},
 		{review(ingressKind, "UPDATE", freeIngress), "its oldObject is missing"},

@@ -18,6 +18,7 @@ import (
 
 	"example.com/handover/policy"
 	"example.com/handover/test/cluster"
+	"example.com/handover/test/volumetest"
 )
 
 // What a write meets while the webhook is down.
@@ -26,6 +27,7 @@ const (
 	failsOpen  = "is sent, and passes"
 	ingresses  = "failed calling webhook \"ingresses.handover.policy.example.com\""
 	services   = "failed calling webhook \"services.handover.policy.example.com\""
+	volumes    = "failed calling webhook \"volumes.handover.policy.example.com\""
 	exceptions = "failed calling webhook \"exceptions.handover.policy.example.com\""
 )
 
@@ -39,6 +41,8 @@ func TestWithTheWebhookDown(t *testing.T) {
 	} {
 		require.NoError(t, c.Client.Create(t.Context(), object))
 	}
+	held, plain := volumetest.New(t, c), volumetest.New(t, c)
+	require.NoError(t, held.Patch(c.Access, held.Hold()))
 	options := cluster.WebhookOptions{Values: "webhook: {excludedNamespaces: [legacy]}"}
 	webhook, err := c.InstallWebhook(t.Context(), options)
 	require.NoError(t, err)
@@ -46,6 +50,7 @@ func TestWithTheWebhookDown(t *testing.T) {
 	webhook.Replicas[0].Kill()
 
 	t.Run("only writes that can break a rule wait for it", testWhichWritesWait)
+	t.Run("only what decides a held volume's fate waits", func(t *testing.T) { testWhichVolumesWait(t, held, plain) })
 	t.Run("a namespace is emptied", testNamespaceIsEmptied)
 	t.Run("garbage is collected", testGarbageIsCollected)
 	t.Run("it can be installed again", func(t *testing.T) {
@@ -131,6 +136,26 @@ func testWhichWritesWait(t *testing.T) {
 		ignored = failedOpen(t)
 		assert.Equal(t, row.want == failsOpen, ignored != before, row.name)
 	}
+}
+
+func testWhichVolumesWait(t *testing.T, held, plain *volumetest.Volume) {
+	const cleared = `{"spec": {"claimRef": null}}`
+	for _, waits := range []write{
+		patch(plain.Object(), plain.Hold()), patch(held.Object(), held.Turn(held.To)), patch(held.Object(), cleared),
+		patch(held.Object(), volumetest.LetGo("Delete")), remove(held.Object()), removeAll(held.Object(), ""),
+	} {
+		assert.ErrorContains(t, waits(t.Context()), volumes)
+	}
+	for _, goes := range []write{
+		patch(plain.Object(), cleared), remove(plain.Object()), patch(held.Object(), volumetest.LetGo("Retain")),
+		patch(held.Object(), `{"metadata": {"finalizers": null}, "spec": {"claimRef": {"resourceVersion": "1"}}}`),
+		patch(held.Object(), annotation("pv.kubernetes.io/bound-by-controller", `"yes"`)),
+	} {
+		assert.NoError(t, goes(t.Context()))
+	}
+	held.DeleteClaim(held.From)
+	held.AwaitReleased()
+	assert.FileExists(t, held.File)
 }
 
 // failedOpen returns the API server's count of the calls whose failure it ignored.

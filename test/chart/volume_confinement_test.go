@@ -27,11 +27,14 @@ func TestAVolumeMoverIsConfinedWithoutTheWebhook(t *testing.T) {
 		}
 	}()
 	v, theirs := volumetest.New(t, c), volumetest.New(t, c)
-	c.Shell(t, "", strings.NewReplacer("FROM", v.From, "TO", v.To).Replace(`
-kubectl create clusterrolebinding FROM-admin --clusterrole cluster-admin --user admin
-kubectl create rolebinding mover --clusterrole handover-mover --user mover --user half --namespace FROM
-kubectl create rolebinding mover --clusterrole handover-mover --user mover --namespace TO
-kubectl create clusterrolebinding FROM --clusterrole handover-volume-mover --user mover --user half --user admin`))
+	for _, binding := range []string{
+		"clusterrolebinding volume-admin --clusterrole cluster-admin --user admin",
+		"rolebinding mover --clusterrole handover-mover --user mover --user half --namespace " + v.From,
+		"rolebinding mover --clusterrole handover-mover --user mover --namespace " + v.To,
+		"clusterrolebinding volume-movers --clusterrole handover-volume-mover --user mover --user half --user admin",
+	} {
+		require.NoError(t, c.Kubectl(t.Context(), "", strings.Fields("create "+binding)...).Err)
+	}
 	mover, half := c.As(t, "mover"), c.As(t, "half")
 	cluster.Eventually(t, "the policy is in force", func(context.Context) error {
 		if err := v.Patch(mover, label("team", `"a"`), client.DryRunAll); err == nil || !strings.Contains(err.Error(), "handover-volumes") {

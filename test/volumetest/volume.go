@@ -41,8 +41,8 @@ func New(t *testing.T, c *cluster.Cluster) *Volume {
 	require.NoError(t, os.WriteFile(v.File, []byte("paid"), 0o600))
 	v.create(fmt.Sprintf("{apiVersion: v1, kind: PersistentVolume, metadata: {name: %s}, spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, "+
 		"persistentVolumeReclaimPolicy: Delete, hostPath: {path: %q}, claimRef: {namespace: %s, name: %s}}}", v.Name, folder, v.From, Claim))
-	v.CreateClaim(v.From, Claim, v.Name)
-	v.CreateClaim(v.To, Claim, v.Name)
+	v.CreateClaim(v.From, v.Name)
+	v.CreateClaim(v.To, v.Name)
 	v.AwaitBound(v.From)
 	return v
 }
@@ -54,11 +54,17 @@ func (v *Volume) create(manifest string) {
 	require.NoError(v.t, v.c.Client.Create(v.t.Context(), object))
 }
 
-// CreateClaim creates a claim that asks for a volume by name.
-func (v *Volume) CreateClaim(namespace, name, volume string) {
+// CreateClaim creates Claim in a namespace. It asks for a volume by name.
+func (v *Volume) CreateClaim(namespace, volume string) {
 	v.t.Helper()
 	v.create(fmt.Sprintf("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {namespace: %s, name: %s}, "+
-		"spec: {volumeName: %q, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}", namespace, name, volume))
+		"spec: {volumeName: %q, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}", namespace, Claim, volume))
+}
+
+// DeleteClaim deletes Claim in a namespace, and waits until it is gone.
+func (v *Volume) DeleteClaim(namespace string) {
+	v.t.Helper()
+	require.NoError(v.t, v.c.Kubectl(v.t.Context(), "", "delete", "pvc", Claim, "--namespace", namespace).Err)
 }
 
 // CreateMove stores a Move that lists the volume, and returns its name. Its spec needs a phase, and may have more.
@@ -66,7 +72,7 @@ func (v *Volume) CreateMove(attempt int, spec string) string {
 	v.t.Helper()
 	name := fmt.Sprintf("%s.%s.%d", v.From, Move, attempt)
 	v.create(fmt.Sprintf("{apiVersion: policy.example.com/v1alpha1, kind: Move, metadata: {name: %s, labels: {policy.example.com/move-from: %s}}, "+
-		"spec: {name: %s, attempt: %d, from: %[2]s, to: %[5]s, selection: {objects: [{kind: StatefulSet, name: %[3]s}]}, "+
+		"spec: {name: %s, attempt: %d, from: %[2]s, to: %[5]s, selection: {names: [statefulset/%[3]s]}, "+
 		"volumes: [{name: %[6]s, claim: %s, reclaimPolicy: Delete}], %s}}", name, v.From, Move, attempt, v.To, v.Name, Claim, spec))
 	return name
 }

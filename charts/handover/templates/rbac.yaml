@@ -25,6 +25,10 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list]
+  # The claims of a volume that a move holds, and whether an old Move still holds one.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims, persistentvolumes]
+    verbs: [get]
   # move-order reads them, and a bridge mirrors them.
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
@@ -54,7 +58,7 @@ rules:
   - apiGroups: [policy.example.com]
     resources: [exceptionrecords]
     verbs: [get, list, watch, create, update, patch, delete]
-  # A move that is over is kept for as long as a record. One that is not says how its bridges are ended.
+  # A move that is over is kept for as long as a record. One that is not says which volumes it may hold, and how its bridges are ended.
   - apiGroups: [policy.example.com]
     resources: [moves]
     verbs: [list, delete]

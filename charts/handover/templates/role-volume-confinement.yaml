@@ -1,8 +1,5 @@
 {{- if .Values.roles.confined }}
-{{- $marks := list }}
-{{- range list "move-held-by" "move-reclaim-policy" "moved-from" "moving-to" }}
-{{- $marks = append $marks (print "policy.example.com/" .) }}
-{{- end }}
+{{- $marks := include "handover.volumeMarks" . | fromJsonArray }}
 {{- $otherwise := "Anything else takes the verb update on persistentvolumes." }}
 # RBAC cannot allow less than every field of every volume, so this keeps a volume mover to the three writes of a move:
 # hold a volume, turn it between its two claims, and let it go. The API server evaluates it, with or without the webhook.

@@ -79,6 +79,8 @@ webhooks:
 
   {{- include "handover.routeWebhooks" . | nindent 2 }}
 
+  {{- include "handover.volumeWebhook" . | nindent 2 }}
+
   {{- include "handover.closedWebhooks" . | nindent 2 }}
 
   - name: exceptions.handover.policy.example.com

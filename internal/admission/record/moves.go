@@ -18,7 +18,7 @@ import (
 // moveSweep is how often the leader looks for old Moves. They are few, and need no watch.
 const moveSweep = time.Hour
 
-// PruneMoves deletes each Move that has been closed for longer than records are kept.
+// PruneMoves deletes each Move that has been closed for longer than records are kept, unless it still holds a volume.
 func PruneMoves(ctx context.Context, c client.Client, retention time.Duration) error {
 	list := &unstructured.UnstructuredList{}
 	list.SetGroupVersionKind(v1alpha1.GroupVersion().WithKind("MoveList"))
@@ -28,6 +28,9 @@ func PruneMoves(ctx context.Context, c client.Client, retention time.Duration) e
 		updated, _ := time.Parse(time.RFC3339, written) // A mover writes that, so the server's own time counts too.
 		if !closed || time.Since(updated) < retention || time.Since(move.GetCreationTimestamp().Time) < retention {
 			return nil
+		}
+		if holds, err := holdsVolume(ctx, c, move); err != nil || holds {
+			return err
 		}
 		if err := pruneEarlierAttempts(ctx, c, move); err != nil {
 			return err
@@ -49,6 +52,9 @@ func pruneEarlierAttempts(ctx context.Context, c client.Client, move *unstructur
 		isEarlier := other.GetCreationTimestamp().Time.Before(move.GetCreationTimestamp().Time) && text(other, "name") == text(move, "name") && text(other, "to") == text(move, "to")
 		if !isEarlier || text(other, "phase") != "rolled-back" {
 			return nil
+		}
+		if holds, err := holdsVolume(ctx, c, other); err != nil || holds {
+			return err
 		}
 		return client.IgnoreNotFound(c.Delete(ctx, other))
 	}, client.MatchingLabels{policy.Group + "/move-from": text(move, "from")})

@@ -28,8 +28,13 @@ func Read(object metav1.Object, key string) (policy.Ref, bool) {
 	if !qualified {
 		name = object.GetName()
 	}
-	if len(validation.IsDNS1123Label(namespace)) > 0 || len(validation.IsDNS1123Subdomain(name)) > 0 {
-		return policy.Ref{}, false
+	if ref := (policy.Ref{Namespace: namespace, Name: name}); IsValid(ref) {
+		return ref, true
 	}
-	return policy.Ref{Namespace: namespace, Name: name}, true
+	return policy.Ref{}, false
+}
+
+// IsValid reports whether an object could have that namespace and name.
+func IsValid(ref policy.Ref) bool {
+	return len(validation.IsDNS1123Label(ref.Namespace))+len(validation.IsDNS1123Subdomain(ref.Name)) == 0
 }
