@@ -24,6 +24,13 @@ rules:
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
     verbs: [list]
+  # The volumes that moves hold, and their claims.
+  - apiGroups: [""]
+    resources: [persistentvolumes]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get]
   # Workloads that still live in default.
   - apiGroups: [apps]
     resources: [deployments, statefulsets, daemonsets]

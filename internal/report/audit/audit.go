@@ -56,6 +56,8 @@ const (
 const (
 	typeUnfinished  = "move-unfinished"
 	typeUnconfirmed = "record-unconfirmed"
+	typeRetained    = "volume-retained"
+	typeReleased    = "volume-released"
 	typeInDefault   = "default-namespace"
 )
 

@@ -50,6 +50,9 @@ func FromCluster(ctx context.Context, c client.Reader, settings policy.Settings)
 	} else if err := v.tolerate(journal.Kind.Kind, err); err != nil {
 		return nil, err
 	}
+	if err := v.readVolumes(ctx, c); err != nil {
+		return nil, err
+	}
 	drift, err := standing.Bridges(ctx, c, v.bridged)
 	v.noted = append(v.noted, drift...)
 	if err := v.tolerate("EndpointSlice", err); err != nil {

@@ -30,6 +30,10 @@ type Inventory struct {
 	// forwarding are the Services that are marked as moving.
 	forwarding []client.ObjectKey
 	moves      []Move
+	// withVolumes are the moves that list a volume.
+	withVolumes []*journal.Journal
+	// living are the namespaces that are not being deleted.
+	living map[string]bool
 	// noted are the findings that need no rule.
 	noted []Finding
 	// places are by Finding.Object, for objects from files.
@@ -37,7 +41,9 @@ type Inventory struct {
 }
 
 func newInventory(settings policy.Settings) *Inventory {
-	return &Inventory{settings: settings, index: policy.NewIndex(), created: map[overlap.ID]time.Time{}, places: map[string]*manifest.Object{}}
+	return &Inventory{
+		settings: settings, index: policy.NewIndex(), created: map[overlap.ID]time.Time{}, living: map[string]bool{}, places: map[string]*manifest.Object{},
+	}
 }
 
 func workloadKinds() []schema.GroupVersionKind {
@@ -53,6 +59,7 @@ func (v *Inventory) add(object client.Object) {
 	switch object := object.(type) {
 	case *corev1.Namespace:
 		v.index.SetNamespace(policy.NewNamespace(object))
+		v.living[object.Name] = object.DeletionTimestamp == nil
 	case *corev1.Service:
 		v.index.SetService(policy.NewService(object))
 		if _, marked := mark.MovingTo(object); marked && workload.Forwards(object) {

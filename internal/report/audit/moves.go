@@ -20,6 +20,7 @@ type Move struct {
 	Services []string `json:"services"`
 	// Workloads are Kind/name.
 	Workloads  []string      `json:"workloads"`
+	Volumes    []Volume      `json:"volumes,omitempty"`
 	Phase      journal.Phase `json:"phase"`
 	StartedBy  string        `json:"startedBy,omitempty"`
 	StartedAt  time.Time     `json:"startedAt,omitzero"`
@@ -39,13 +40,17 @@ func (m Move) Starter() string {
 	return m.StartedBy
 }
 
-// Moved returns the Services and the workloads, each as Kind/name.
+// Moved returns the Services, the workloads and the volumes, each as Kind/name. A volume has its claim and its policy too.
 func (m Move) Moved() []string {
 	var all []string
 	for _, name := range m.Services {
 		all = append(all, "Service/"+name)
 	}
-	return append(all, m.Workloads...)
+	all = append(all, m.Workloads...)
+	for _, volume := range m.Volumes {
+		all = append(all, fmt.Sprintf("PersistentVolume/%s (claim %s; originally %s)", volume.Name, volume.Claim, volume.ReclaimPolicy))
+	}
+	return all
 }
 
 // addJournal takes what was read from the object of that name.
@@ -64,6 +69,12 @@ func (v *Inventory) addJournal(name string, j *journal.Journal, err error) {
 			move.Workloads = append(move.Workloads, replaced.Kind+"/"+replaced.Name)
 		}
 	}
+	for _, volume := range j.Volumes {
+		move.Volumes = append(move.Volumes, Volume{Name: volume.Name, Claim: volume.Claim, ReclaimPolicy: volume.ReclaimPolicy})
+	}
+	if len(j.Volumes) > 0 {
+		v.withVolumes = append(v.withVolumes, j)
+	}
 	if j.Unfinished() {
 		v.noted = append(v.noted, unfinished(j, name))
 	} else {
@@ -78,7 +89,7 @@ func unfinished(j *journal.Journal, object string) Finding {
 		object = "Service/" + j.From + "/" + services[0]
 	}
 	return Finding{
-		Type: typeUnfinished, Severity: Warning, Object: object, Others: []string{"Namespace/" + j.To},
+		Type: typeUnfinished, Severity: Warning, Object: object, Others: []string{"Namespace/" + j.From, "Namespace/" + j.To},
 		Message: fmt.Sprintf("its move to namespace %s is unfinished (%s, at step %s). See: %s", j.To, j.Phase, cmp.Or(j.Current(), "none"), j.Command("status")),
 	}
 }

@@ -8,12 +8,12 @@ import (
 	"example.com/handover/policy"
 )
 
-// Narrow keeps what involves a namespace, on either side. A kind that could not be read involves every namespace.
+// Narrow keeps what involves a namespace, on either side. What could not be read involves every namespace.
 func (r *Report) Narrow(namespace string) {
 	r.Namespace = namespace
 	isIn := func(object string) bool { return standing.NamespaceOf(object) == namespace }
 	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool {
-		return f.Namespace() != "" && !isIn(f.Object) && !slices.ContainsFunc(f.Others, isIn)
+		return (f.Namespace() != "" || len(f.Others) > 0) && !isIn(f.Object) && !slices.ContainsFunc(f.Others, isIn)
 	})
 	r.Exceptions = slices.DeleteFunc(r.Exceptions, func(e Exception) bool { return e.Namespace != namespace })
 	for i, entry := range r.History {

@@ -48,13 +48,16 @@ type Finding struct {
 	Others []string `json:"-"`
 }
 
-// Namespace returns that of the finding's object, or "" for a finding about a kind.
+// Namespace returns that of the finding's object, or "" for a kind and for an object that has none.
 func (f Finding) Namespace() string { return NamespaceOf(f.Object) }
 
 // NamespaceOf returns the namespace of an object that is spelled as in a Finding. A Namespace is in itself.
 func NamespaceOf(object string) string {
-	_, name, _ := strings.Cut(object, "/")
-	namespace, _, _ := strings.Cut(name, "/")
+	kind, name, _ := strings.Cut(object, "/")
+	namespace, _, namespaced := strings.Cut(name, "/")
+	if !namespaced && kind != "Namespace" {
+		return ""
+	}
 	return namespace
 }
 
