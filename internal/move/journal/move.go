@@ -117,6 +117,7 @@ func (j *Journal) settle() error {
 	slices.SortFunc(j.Named, workload.Ref.Compare)
 	slices.SortFunc(j.Replaced, func(a, b Replaced) int { return a.Compare(b.Ref) })
 	slices.SortFunc(j.Copies, func(a, b Copy) int { return a.Compare(b.Ref) })
+	slices.SortFunc(j.Swapped, func(a, b Swapped) int { return a.Compare(b.Ref) })
 	isInvalid := func(name string) bool { return len(validation.IsDNS1123Label(name)) > 0 }
 	switch {
 	case isInvalid(j.To) || j.To == j.From:
@@ -127,8 +128,13 @@ func (j *Journal) settle() error {
 		return errors.New("one of its Services has no valid name")
 	case slices.ContainsFunc(j.Copies, func(copied Copy) bool { return workload.KindNamed(copied.Kind) == nil }),
 		slices.ContainsFunc(j.Replaced, func(old Replaced) bool { return !old.Plays(workload.Workload, workload.Companion) }),
+		slices.ContainsFunc(j.Swapped, func(swapped Swapped) bool { return !swapped.Plays(workload.Workload) }),
 		slices.ContainsFunc(j.Named, func(ref workload.Ref) bool { return !ref.Plays(workload.Workload, workload.Configuration) }):
 		return errors.New("it lists an object of a kind that does not move")
+	case slices.ContainsFunc(j.Volumes, func(volume Volume) bool {
+		return volume.Name == "" || len(volume.Users) == 0 || slices.ContainsFunc(volume.Users, func(user workload.Ref) bool { return !j.StopsFirst(user) })
+	}):
+		return errors.New("one of its volumes has no name, or belongs to no workload that stops first")
 	}
 	return j.Selection.Validate()
 }

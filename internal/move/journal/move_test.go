@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/workload"
 )
 
 func TestTheKeptMoveIsReadWithoutLoss(t *testing.T) {
@@ -27,6 +28,17 @@ func TestTheKeptMoveIsReadWithoutLoss(t *testing.T) {
 	written, err := j.Object()
 	require.NoError(t, err)
 	assert.JSONEq(t, string(must(stored.MarshalJSON())), string(must(written.MarshalJSON())))
+}
+
+func TestAMoveWithAVolumeOfNoWorkloadIsRefused(t *testing.T) {
+	for _, users := range [][]workload.Ref{nil, {{Kind: "Nonsense", Name: "db"}}} {
+		j := &Journal{Name: "a", Attempt: 1, Selection: Selection{All: true}, From: "old", To: "new", Progress: Progress{Phase: Moving}}
+		j.Volumes = []Volume{{Name: "disk", Claim: "data", Users: users}}
+		stored, err := j.Object()
+		require.NoError(t, err)
+		_, err = Decode(stored)
+		require.ErrorContains(t, err, "belongs to no workload that stops first")
+	}
 }
 
 func must(data []byte, _ error) []byte { return data }

@@ -27,6 +27,8 @@ spec:
         prometheus: https://prometheus.example.com
         queries: [{query: "sum(rate(errors_total[1m]))", max: 0.01}]
     - {number: 1, by: oncall, at: "2030-01-03T09:00:00Z", verb: rollback, accepted: [differences]}
+  volumes:
+    - {name: pvc-7d1e, claim: data-cart-0, claimUID: 5c1f0a52-0000-4000-8000-000000000002, reclaimPolicy: Delete, users: [{kind: StatefulSet, name: cart}]}
   phase: rolling-back
   step: deploy
   halt: context canceled
@@ -39,8 +41,9 @@ spec:
   updatedAt: "2030-01-03T09:00:05Z"
   state:
     services:
-      - {name: cart, old: {selector: {app: cart}, clusterIP: 10.96.0.7}, newAddressInUse: true}
+      - {name: cart, old: {selector: {app: cart}, clusterIP: 10.96.0.7}, newAddressInUse: true, swaps: true}
     named: [{kind: CronJob, name: report}]
+    swapped: [{kind: StatefulSet, name: cart, pods: 1, byMember: true}]
     shared: [{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, name: shop}]
     replaced:
       - {kind: CronJob, name: report, uid: 5c1f0a52-0000-4000-8000-000000000001, replicas: 1}
