@@ -322,3 +322,18 @@ func TestAServiceOfOneMemberMovesWithItsStore(t *testing.T) {
 	s.assertReaches(serviceName("first", s.from), s.from)
 	s.assertReaches(serviceName("first", s.to), s.from)
 }
+
+func TestNothingStopsForAUserWhoMayNotPassTheVolume(t *testing.T) {
+	t.Parallel()
+	s := newStoreScene(t, 1)
+	s.expect(0, "move", swapFlags...)
+	before := get[corev1.Pod](s.scene, s.to, "auth-0").UID
+	s.bind("handover-mover")
+	s.mustKubectl("create", "clusterrolebinding", s.from+"-granter", "--clusterrole", "handover-granter", "--user", "mover-"+s.from)
+	assert.Contains(t, s.expect(1, "rollback").stderr, "nothing was stopped, since a later write would be refused")
+	assert.Equal(t, before, get[corev1.Pod](s.scene, s.to, "auth-0").UID)
+	s.bothNames(s.allIn(s.to))
+	s.user = s.Access
+	s.expect(0, "rollback")
+	s.assertVolumes(s.from, "Retain")
+}

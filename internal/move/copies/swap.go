@@ -54,6 +54,8 @@ func (p split) frameOnward(s *stage.State, w *stage.Work, isInTurn bool) {
 		w.Record(saveScale(p.Ref, p.total))
 	}
 	switch {
+	case isRunning(p.old) && p.copied == nil:
+		w.Obstruct("%s has been deleted, so nothing could take the place of the one that runs.", p.In(s.Journal.To))
 	case isRunning(p.old) && isRunning(p.copied) && p.total == 0:
 		w.Obstruct("%s has been started beside the one in namespace %s, which must stop first. %s", view.Name(p.copied), s.Journal.From,
 			s.Advise("Suspend it or scale it to zero: the move starts it.", p.copied))

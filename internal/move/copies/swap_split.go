@@ -28,9 +28,9 @@ func splitOf(s *stage.State, d stage.Direction, swapped journal.Swapped) split {
 		p.kept = min(workload.Skipped(p.copied), p.total)
 	case isRunning(p.copied) && d == stage.Backward && (p.total > 0 || !isRunning(p.old)):
 		p.total = workload.ScaleOf(p.copied) // It may have been scaled since.
-	case isRunning(p.copied) && d == stage.Onward, d == stage.Onward && (p.copied == nil || !isParked(s, p.copied)):
 	case d == stage.Backward:
 		p.kept = p.total
+	case isRunning(p.copied), p.copied != nil && !isParked(s, p.copied) && !isRunning(p.old): // The copy is its owner's now.
 	default:
 		if p.total = max(p.total, workload.ScaleOf(p.old)); p.old == nil {
 			p.total = cmp.Or(p.total, p.Pods)

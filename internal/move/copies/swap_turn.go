@@ -18,11 +18,13 @@ import (
 	"example.com/handover/internal/move/volumes"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/kube"
+	"example.com/handover/policy"
 )
 
 // edits keeps the time between the stop and the start short: nothing in it is planned, or journalled.
 func (t turn) edits(s *stage.State, d stage.Direction) (edits []stage.Edit) {
 	passing, givesOld := volumes.Pass(s, d, t.volumes), d == stage.Onward
+	edits = append(edits, t.try(s, d, passing))
 	// A Job may take long to end, so the others serve until it has.
 	for _, isBatch := range []bool{true, false} {
 		for _, p := range t.stopping {
@@ -51,6 +53,23 @@ func (t turn) edits(s *stage.State, d stage.Direction) (edits []stage.Edit) {
 		ready.await(hasPods(key, pods))
 	}
 	return append(edits, stage.Checking(ready.Checks))
+}
+
+// try makes the turn's later writes as dry runs, so that nothing stops for a user who may not make them.
+func (t turn) try(s *stage.State, d stage.Direction, passing []stage.Edit) stage.Edit {
+	later := slices.Clone(passing)
+	for _, p := range t.starting {
+		later = append(later, p.set(s, d == stage.Backward, t.kept[p.Ref]))
+	}
+	return stage.Edit{Live: func(ctx context.Context, r *stage.Runner) error {
+		for i := 0; i < len(later) && len(t.stopping) > 0; i++ {
+			// The webhook refuses to let a volume pass while its pod runs.
+			if err := r.Try(ctx, later[i]); err != nil && !strings.Contains(err.Error(), "denied the request: "+string(policy.RuleMoveOrder)) {
+				return fmt.Errorf("nothing was stopped, since a later write would be refused: %w", err)
+			}
+		}
+		return nil
+	}}
 }
 
 func (t turn) stop(s *stage.State, d stage.Direction, p split) (edits []stage.Edit) {

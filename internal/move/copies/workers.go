@@ -74,7 +74,8 @@ func StartWorkers(s *stage.State) stage.Work {
 		pods := workload.ScaleOf(s.View.Get(workload.RefOf(object).In(j.From)))
 		if isSwapped(s, object) {
 			continue
-		} else if !isSingleton(s, object) {
+		}
+		if !isSingleton(s, object) {
 			needs = append(needs, need{object, max(pods, savedFloor(s, object))})
 		} else if pods > 0 && workload.ScaleOf(object) > 0 && !j.Begun(stage.ScaleDown) {
 			w.Obstruct("%s runs beside the one in namespace %s, and must not run twice. %s", view.Name(object), j.From,

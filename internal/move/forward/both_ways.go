@@ -31,6 +31,9 @@ func swappedIn(s *stage.State, d stage.Direction) []side {
 
 // mirrorOther leaves the other Service's moved-from mark, which an earlier move's bridge may rest on.
 func mirrorOther(s *stage.State, w *stage.Work, found side) {
+	if s.Service(found.to, found.Name) == nil && !workload.Forwards(found.Service) {
+		return
+	}
 	here := found.Namespace + "/" + found.Name
 	w.Edit(
 		stage.Change(found.to, found.Name, func(other *corev1.Service) {
@@ -113,4 +116,14 @@ func EndLeadBack(s *stage.State) (w stage.Work) {
 		w.Edit(unmark(j.From, found.Name, bridge.AnnotationAlsoFrom, j.To))
 	}
 	return w
+}
+
+// SwappedLeadToNew is OldLeadsToNew for the Services that forward before the others.
+func SwappedLeadToNew(s *stage.State) string {
+	for _, found := range swappedIn(s, stage.Onward) {
+		if pending := bridgeLeads(stage.Onward, found.Name)(s); pending != "" && !s.Journal.Done(stage.Forward) {
+			return pending
+		}
+	}
+	return ""
 }

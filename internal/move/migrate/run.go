@@ -61,9 +61,9 @@ func (m *Mover) locked(ctx context.Context, first *journal.Journal, work stage.P
 func halted(j *journal.Journal, err error) error {
 	ways := fmt.Sprintf("The move is paused at %s. To go on, run the same command again. To undo it: %s", j.Current(), j.Command("rollback"))
 	if j.Phase == journal.RollingBack {
-		ways = fmt.Sprintf("The rollback is paused at %s. To go on: %s", j.Current(), j.Command("rollback"))
+		ways = fmt.Sprintf("The rollback is paused at %s. To go on: %s", stage.At(j), j.Command("rollback"))
 	}
-	if j.Phase == journal.RollingBack && (j.Current() == stage.ScaleDown || j.Done(stage.Swap) || j.Current() == stage.Swap) && stage.IsLate(err) {
+	if j.Phase == journal.RollingBack && (stage.At(j) == stage.ScaleDown || stage.At(j) == stage.Swap) && stage.IsLate(err) {
 		ways += "\nTo go on with fewer pods than the new side has, add --accept " + stage.AcceptCapacity
 	}
 	return StoppedError{fmt.Errorf("%w\n%s%s", err, ways, webhookAdvice(err))}

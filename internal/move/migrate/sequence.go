@@ -24,6 +24,7 @@ import (
 // so the list is the same for every move, apart from the percentages at which outside traffic is weighted.
 func Sequence(weights ...int) []stage.Stage {
 	const onward, back = stage.Onward, stage.Backward
+	const oldLeadsNowhere = "The old Service no longer leads to ready new pods"
 	then, routes, hold := stage.Then, copies.Routes(router.Holders), gateway.HoldException(router.HoldForRoutes)
 	swapped := func(plan stage.Planner) stage.Planner { return stage.OfMembers(true, plan) }
 	others := func(plan stage.Planner) stage.Planner { return stage.OfMembers(false, plan) }
@@ -58,7 +59,10 @@ func Sequence(weights ...int) []stage.Stage {
 			stage.Stage{Name: "swap-both-ways", Do: forward.Join(onward), Undo: forward.Part(back)},
 			stage.Stage{Do: copies.Swap(onward), Undo: copies.Swap(back), Repeats: true},
 			stage.Stage{Name: "swap-one-way", Do: forward.Part(onward), Undo: forward.Join(back)},
-			stage.Stage{Name: "swap-forward", Do: swapped(forward.Send(onward)), Undo: then(carry.Compare, routes.RequireReturnable, volumes.Hold(back))},
+			stage.Stage{
+				Name: "swap-forward", Do: swapped(forward.Send(onward)), Undo: then(carry.Compare, routes.RequireReturnable, volumes.Hold(back)),
+				Lapsed: forward.SwappedLeadToNew, Drift: oldLeadsNowhere,
+			},
 		),
 		in(stage.Overlap,
 			stage.Stage{Name: "route-grant", Do: then(gateway.FollowDeletions, gateway.GrantReferences), Undo: then(gateway.WithdrawGrants, router.EndExceptions), Repeats: true},
@@ -88,7 +92,7 @@ func Sequence(weights ...int) []stage.Stage {
 			stage.Stage{Name: forward.StageMirror, Do: forward.Mirror(onward), Undo: forward.EndMirror(onward)},
 			stage.Stage{
 				Do: forward.Send(onward), Undo: forward.TakeBack(onward),
-				Lapsed: forward.OldLeadsToNew, RepeatThrough: stage.Observe, Drift: "The old Service no longer leads to ready new pods",
+				Lapsed: forward.OldLeadsToNew, RepeatThrough: stage.Observe, Drift: oldLeadsNowhere,
 			},
 		),
 		in(stage.Observe, stage.Stage{Do: observe}),

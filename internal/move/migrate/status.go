@@ -62,7 +62,7 @@ func (m *Mover) Status(ctx context.Context, stored *journal.Journal) Status {
 	s := r.Look(ctx)
 	corrected, j := correct(s), s.Journal
 	status := Status{
-		Service: j.Selection.Service(), From: j.From, To: j.To, Forward: j.Forward, Phase: j.Phase, Step: j.Current(),
+		Service: j.Selection.Service(), From: j.From, To: j.To, Forward: j.Forward, Phase: j.Phase, Step: stage.At(j),
 		Steps: append([]journal.Step{}, j.Steps...), Exported: j.Exported, Halt: j.Halt, Cause: j.Cause, Accepted: j.Accepted(), Unverified: j.Unverified,
 		StartedBy: j.StartedBy(), UpdatedAt: j.UpdatedAt, FinishedAt: j.FinishedAt, CleanedAt: j.CleanedAt, AliasRemovedAt: j.AliasRemovedAt,
 		Volumes: volumes.Statuses(s), Drift: drift(s), Next: []string{}, Set: membersOf(j), Release: helmrelease.Advice(s.Aside()), Title: j.Title(), Args: j.Selection.Args(),

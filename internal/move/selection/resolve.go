@@ -97,11 +97,7 @@ func (r *resolver) complete() {
 			for _, object := range workload.Behind(v, r.namespace, []*corev1.Service{r.Service(r.namespace, ref.Name)}) {
 				linked, served[workload.RefOf(object)] = append(linked, workload.RefOf(object)), true
 			}
-			for _, pod := range workload.SelectedPods(v, r.Service(r.namespace, ref.Name)) {
-				if owner := workload.OwnerOf(pod); owner.Kind == workload.KindStatefulSet && v.Get(owner.In(r.namespace)) != nil {
-					linked = append(linked, owner)
-				}
-			}
+			linked = append(linked, statefulSetsBehind(v, r.Service(r.namespace, ref.Name))...)
 		case ref.Plays(workload.Workload):
 			for _, service := range slices.DeleteFunc(workload.ServicesOf(v, r.namespace, v.Get(ref.In(r.namespace))), r.stays) {
 				linked = append(linked, workload.RefOf(service))
@@ -122,6 +118,16 @@ func (r *resolver) complete() {
 		}
 	}
 	r.Journal.SetMembers(members)
+}
+
+// statefulSetsBehind goes by the pods, which a Service may select by their names or roles.
+func statefulSetsBehind(v *view.View, service *corev1.Service) (refs []workload.Ref) {
+	for _, pod := range workload.SelectedPods(v, service) {
+		if owner := workload.OwnerOf(pod); owner.Kind == workload.KindStatefulSet && v.Get(owner.In(service.Namespace)) != nil {
+			refs = append(refs, owner)
+		}
+	}
+	return refs
 }
 
 // stays holds for a Service that the user has chosen to leave without its pods, and for one that an earlier rollback

@@ -52,10 +52,11 @@ func ServesItself(namespace, name string) Fact {
 func (s *State) EachServesItself(namespace string) (facts []Fact) {
 	j := s.Journal
 	for _, member := range j.Members {
-		if namespace == j.To && member.Swapped && !j.Done(Swap) {
-			facts = append(facts, Answers(namespace, member.Name, func(*discoveryv1.EndpointSlice) bool { return true }))
-		} else if namespace == j.From || !s.IsRetired(member.Name) {
+		switch isEarly := member.Swapped && !j.Done(Swap); {
+		case namespace == j.From || !isEarly && !s.IsRetired(member.Name):
 			facts = append(facts, ServesItself(namespace, member.Name))
+		case isEarly && s.Service(j.From, member.Name) != nil:
+			facts = append(facts, Answers(namespace, member.Name, func(*discoveryv1.EndpointSlice) bool { return true }))
 		}
 	}
 	return facts

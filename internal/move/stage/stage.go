@@ -112,3 +112,11 @@ func (s *State) Pending(work Work) string {
 	}
 	return ""
 }
+
+// At names the step that a move, or its rollback, has got to.
+func At(j *journal.Journal) string {
+	if step := j.Step(Swap); j.Phase == journal.RollingBack && step != nil && step.UndoneAt.IsZero() {
+		return Swap
+	}
+	return j.Current()
+}
