@@ -28,6 +28,8 @@ type Pair struct {
 	stoppedByAnother bool
 }
 
+func (p Pair) ref() workload.Ref { return workload.Ref{Kind: p.To.Kind.Kind, Name: p.To.Name} }
+
 // Comparison says how a pair stands to its base: what the two were when they last agreed.
 type Comparison struct {
 	// Difference says where the two differ now. It is "" if they are alike, and nothing has then changed.
@@ -84,7 +86,7 @@ func isStopped(object *view.Object) bool {
 
 // stops reports whether the owner of each side has stopped it.
 func (p Pair) stops(j *journal.Journal) (original, copied bool) {
-	ref := workload.Ref{Kind: p.To.Kind.Kind, Name: p.To.Name}
+	ref := p.ref()
 	old, _ := journal.Entry(j.Replaced, ref)
 	entry, _ := journal.Entry(j.Copies, ref)
 	return isStopped(p.original) && old.Replicas == nil && !p.stoppedByAnother, isStopped(p.Stored) && !entry.Parked
@@ -118,7 +120,7 @@ func (p Pair) Compare(j *journal.Journal) (c Comparison) {
 
 // agree makes the two as they are the base. A stopped copy is then the move's to start, unless its original is stopped too.
 func (p Pair) agree(j *journal.Journal, mayBeApart bool) {
-	ref := workload.Ref{Kind: p.To.Kind.Kind, Name: p.To.Name}
+	ref := p.ref()
 	if _, listed := journal.Entry(j.Copies, ref); listed && isStopped(p.Stored) {
 		originalStopped, _ := p.stops(j)
 		j.CopyFor(ref).Parked = !originalStopped

@@ -59,10 +59,10 @@ func pairs(s *stage.State, v *view.View, roles ...workload.Role) (all []Pair) {
 // Follow keeps the copies in some roles like their originals. What stops or deletes one is left to FollowEnds.
 func Follow(roles ...workload.Role) stage.Planner {
 	return func(s *stage.State) (w stage.Work) {
-		serves, used := NewHasWork(s), sync.OnceValue(func() consumers.Usage { return consumers.Needs(s.View, s.Journal, s.Journal.To) })
+		serves, used := servingCopies(s), sync.OnceValue(func() consumers.Usage { return consumers.Needs(s.View, s.Journal, s.Journal.To) })
 		for _, role := range roles {
 			for _, p := range pairs(s, Readable(s), role) {
-				follow(s, &w, p, serves, used)
+				follow(s, &w, p, serves(p.ref()), used)
 			}
 		}
 		return w
@@ -70,7 +70,7 @@ func Follow(roles ...workload.Role) stage.Planner {
 }
 
 func follow(s *stage.State, w *stage.Work, p Pair, serves bool, used func() consumers.Usage) {
-	j, ref := s.Journal, workload.Ref{Kind: p.To.Kind.Kind, Name: p.To.Name}
+	j, ref := s.Journal, p.ref()
 	entry, listed := journal.Entry(j.Copies, ref)
 	_, known := j.Bases[p.ID]
 	switch {
@@ -117,15 +117,15 @@ func (p Pair) ends(j *journal.Journal) bool {
 // been pointed at whatever replaces those, as in a blue-green switch.
 func (routes Routes) FollowEnds(roles ...workload.Role) stage.Planner {
 	return func(s *stage.State) (w stage.Work) {
-		j, serves := s.Journal, NewHasWork(s)
+		j, serves := s.Journal, servingCopies(s)
 		old, used := sync.OnceValue(func() *workload.Set { return OldSide(s) }), sync.OnceValue(func() consumers.Usage { return consumers.Needs(s.View, j, j.To) })
 		for _, p := range pairs(s, Readable(s), roles...) {
 			if !p.ends(j) {
 				continue
 			}
 			switch need := routes.needOf(s, p.Stored, old(), used); {
-			case need != "" && serves && !isSingleton(s, p.Stored) && !p.Compare(j).originalEdited: // The old side was about to be stopped anyway.
-			case !p.Follows(s, &w, serves):
+			case need != "" && serves(p.ref()) && !isSingleton(s, p.Stored) && !p.Compare(j).originalEdited: // The old side was about to be stopped anyway.
+			case !p.Follows(s, &w, serves(p.ref())):
 			case need != "":
 				p.Refuse(s, &w, "%s has been deleted or stopped, and its copy cannot follow: %s. Make the two agree.", p.From, need)
 			case p.Wanted != nil:

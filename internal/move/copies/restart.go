@@ -90,11 +90,11 @@ func hasSuccessor(s *stage.State, ref workload.Ref) bool {
 // compareSides finds what a rollback would silently take back or bring in. It is often urgent, so it passes over
 // what the user may not read.
 func compareSides(s *stage.State, w *stage.Work) {
-	j, serves, down := s.Journal, NewHasWork(s), NewIsDown(s)
+	j, serves, down := s.Journal, servingCopies(s), NewIsDown(s)
 	for _, p := range pairs(s, s.View.IgnoringRefusals(), workload.Configuration, workload.Address, workload.Workload, workload.Companion) {
-		c, ref := p.Compare(j), workload.Ref{Kind: p.To.Kind.Kind, Name: p.To.Name}
+		c, ref := p.Compare(j), p.ref()
 		switch _, listed := journal.Entry(j.Copies, ref); {
-		case !c.CopyChanged && (!c.OriginalChanged || !serves):
+		case !c.CopyChanged && (!c.OriginalChanged || !serves(ref)):
 		case p.Stored == nil && c.base.Writing != "": // The run ended before it created the copy.
 		case down && (p.Stored == nil || isStopped(p.Stored) && !j.IsNamed(ref)): // That is what the rollback is for.
 		case !c.HasBase && !listed && (p.Stored == nil || j.Unverified && !ref.Plays(workload.Workload)):

@@ -68,6 +68,23 @@ func NewHasWork(s *stage.State) bool {
 		})
 }
 
+// servingCopies tells the copies that have work. Until the step forward, only what has been swapped has, with what it uses.
+func servingCopies(s *stage.State) func(workload.Ref) bool {
+	j, hasWork := s.Journal, NewHasWork(s)
+	if !hasWork || len(j.Swapped) == 0 || j.Begun(stage.Forward) {
+		return func(workload.Ref) bool { return hasWork }
+	}
+	var refs []workload.Ref
+	for _, swapped := range j.Swapped {
+		refs = append(refs, swapped.Ref)
+	}
+	part := workload.Find(s.View.Aside(), j.To, nil, refs...)
+	return func(ref workload.Ref) bool {
+		member := j.Member(ref.Name)
+		return part.Get(ref) != nil || ref.Plays(workload.Address) && member != nil && member.Swapped
+	}
+}
+
 // Readable is the view from which sources are read. One that cannot be read stops the move, which would leave
 // it out, unless the user accepted that at the start.
 func Readable(s *stage.State) *view.View {

@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/volumes"
@@ -55,6 +56,7 @@ func (p split) frameOnward(s *stage.State, w *stage.Work, isInTurn bool) {
 	}
 	switch {
 	case isRunning(p.old) && p.copied == nil:
+		w.Switches = true // So it is made again first, if it can be.
 		w.Obstruct("%s has been deleted, so nothing could take the place of the one that runs.", p.In(s.Journal.To))
 	case isRunning(p.old) && isRunning(p.copied) && p.total == 0:
 		w.Obstruct("%s has been started beside the one in namespace %s, which must stop first. %s", view.Name(p.copied), s.Journal.From,
@@ -66,10 +68,9 @@ func (p split) frameOnward(s *stage.State, w *stage.Work, isInTurn bool) {
 }
 
 func (p split) frameBackward(s *stage.State, w *stage.Work, isInTurn bool) {
-	if p.tryPod(w, p.copied, p.old); isInTurn && isRunning(p.copied) {
-		if park(w, p.copied); p.total > 0 {
-			w.Record(saveScale(p.Ref, p.total))
-		}
+	if p.tryPod(w, p.copied, p.old); isInTurn && p.copied != nil && p.total > 0 {
+		w.Record(func(j *journal.Journal) { j.CopyFor(p.Ref).Parked = true }) // Even if its owner has stopped it: it is idle from now on.
+		w.Record(saveScale(p.Ref, p.total))
 	}
 	if p.old != nil && p.total > 0 && !w.Accept(s, stage.AcceptCapacity) && w.Left == 0 {
 		w.Done.Await(hasPods(view.KeyOf(p.old), p.total))

@@ -52,7 +52,8 @@ func mirrorOther(s *stage.State, w *stage.Work, found side) {
 	)
 	if s.Journal.Phase == journal.Moving { // A rollback must not depend on the controller.
 		w.Done.Await(func(s *stage.State) string {
-			if len(s.Slices(found.Service, bridge.IsMirror)) == 0 {
+			other := s.Service(found.to, found.Name)
+			if other != nil && !workload.Forwards(other) && len(s.Slices(found.Service, bridge.IsMirror)) == 0 {
 				return "the bridge controller, in the webhook's Deployment, to mirror into " + view.Name(found.Service)
 			}
 			return ""

@@ -46,12 +46,12 @@ func byWay(d stage.Direction, ofBridge, ofAlias func(*stage.State, stage.Directi
 
 // OldLeadsToNew holds when each old Service leads to ready pods on the new side, and to no others.
 func OldLeadsToNew(s *stage.State) string {
-	leads := aliasLeads
-	if s.Journal.Forward == Bridge {
+	j, leads := s.Journal, aliasLeads
+	if j.Forward == Bridge {
 		leads = bridgeLeads
 	}
-	for _, name := range s.Journal.Services() {
-		if pending := leads(stage.Onward, name)(s); pending != "" && !s.IsRetired(name) {
+	for _, name := range j.Services() {
+		if pending := leads(stage.Onward, name)(s); pending != "" && !s.IsRetired(name) && (j.Phase == journal.Moved || !s.IsDeleted(j.From)) {
 			return pending
 		}
 	}
@@ -143,7 +143,7 @@ func prepare(s *stage.State, w *stage.Work, d stage.Direction, found side) {
 	if found.own == nil && !found.isMarked() {
 		w.Obstruct("%s selects no pods, and it was not this move that changed it.", view.Name(found.Service))
 	}
-	if taking := s.Service(found.to, found.Name); d == stage.Onward && s.Journal.Phase == journal.Moved && isUnserved(s, taking) {
+	if taking := s.Service(found.to, found.Name); d == stage.Onward && isUnserved(s, taking) {
 		w.Obstruct("Nothing runs behind %s. Start its workload again, or roll back.", view.Name(taking))
 	}
 	w.RecordMember(found.Name, func(member *journal.Member) { *d.Own(member), member.NewAddressInUse = found.own, true })
@@ -155,12 +155,13 @@ func prepare(s *stage.State, w *stage.Work, d stage.Direction, found side) {
 
 // isUnserved holds for a Service that has no pod and is to get none, so that waiting for it is of no use.
 func isUnserved(s *stage.State, service *corev1.Service) bool {
-	if service == nil || workload.Forwards(service) {
+	hasEnded := s.Journal.Phase == journal.Moved
+	if service == nil || workload.Forwards(service) || !hasEnded && !s.Journal.Member(service.Name).Swapped {
 		return false
 	}
 	behind := workload.Behind(s.View, service.Namespace, []*corev1.Service{service})
 	return !slices.ContainsFunc(behind, func(object *view.Object) bool { return workload.ScaleOf(object) > 0 }) &&
-		(len(behind) > 0 || len(workload.SelectedPods(s.View, service)) == 0)
+		(len(behind) > 0 || hasEnded && len(workload.SelectedPods(s.View, service)) == 0)
 }
 
 // hasReadyPod looks at Pods, since a Service that forwards has no endpoints of its own.

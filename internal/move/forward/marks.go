@@ -100,6 +100,12 @@ func RestoreOld(s *stage.State) (w stage.Work) {
 	j := s.Journal
 	for _, name := range j.Services() {
 		if counterpart := s.Service(j.To, name); counterpart != nil && s.Service(j.From, name) == nil && !s.IsRetired(name) {
+			if s.IsDeleted(j.From) { // An unfinished move goes on without the old names, since only the new side is left.
+				if j.Phase == journal.Moved {
+					w.Obstruct("Namespace %s has been deleted, and the old names with it.", j.From)
+				}
+				return w
+			}
 			service := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: j.From, Name: name}}
 			service.Spec = corev1.ServiceSpec{Selector: counterpart.Spec.Selector, Ports: withoutNodePorts(counterpart.Spec.Ports)}
 			create := stage.Create(service).Saying("create %s again, with another address", view.Name(service)).Undoing("it stays")

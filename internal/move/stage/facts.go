@@ -51,11 +51,12 @@ func ServesItself(namespace, name string) Fact {
 // answer for the new.
 func (s *State) EachServesItself(namespace string) (facts []Fact) {
 	j := s.Journal
+	isSwapLeft := !j.Done(Swap) || slices.ContainsFunc(j.Copies, func(copied journal.Copy) bool { return copied.Parked && j.StopsFirst(copied.Ref) })
 	for _, member := range j.Members {
-		switch isEarly := member.Swapped && !j.Done(Swap); {
+		switch isEarly := member.Swapped && isSwapLeft; {
 		case namespace == j.From || !isEarly && !s.IsRetired(member.Name):
 			facts = append(facts, ServesItself(namespace, member.Name))
-		case isEarly && s.Service(j.From, member.Name) != nil:
+		case isEarly && s.Service(j.From, member.Name) != nil && !workload.Forwards(s.Service(j.From, member.Name)):
 			facts = append(facts, Answers(namespace, member.Name, func(*discoveryv1.EndpointSlice) bool { return true }))
 		}
 	}

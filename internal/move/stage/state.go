@@ -135,3 +135,9 @@ func OfMembers(swapped bool, plan Planner) Planner {
 		return plan(&some)
 	}
 }
+
+// IsDeleted holds for a namespace that is known to be gone, or going.
+func (s *State) IsDeleted(namespace string) bool {
+	stored, seen := s.View.Aside().Look(view.KeyFor[*corev1.Namespace]("", namespace))
+	return seen && (stored == nil || stored.GetDeletionTimestamp() != nil)
+}

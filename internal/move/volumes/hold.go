@@ -108,9 +108,8 @@ func (v volume) retain(s *stage.State) stage.Edit {
 
 func (v volume) prepareClaim(s *stage.State, w *stage.Work, d stage.Direction) []stage.Edit {
 	_, to := s.Ends(d)
-	namespace, seen := s.View.Aside().Look(view.KeyFor[*corev1.Namespace]("", to))
 	switch key := v.claimIn(to); {
-	case seen && (namespace == nil || namespace.GetDeletionTimestamp() != nil):
+	case s.IsDeleted(to):
 		w.Obstruct("Namespace %s has been deleted, so %s cannot go there. It keeps its data.", to, v.key())
 	case v.taking == nil:
 		claim := storage.CopyClaim(v.model(), v.stored, to)
