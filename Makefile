@@ -56,9 +56,9 @@ race:
 		! grep -rh '' '$(RACE_REPORTS)' && exit $$status
 
 # Moves under traffic: in a cluster of its own, or in the one that HANDOVER_E2E_KUBECONFIG names.
-# Only the real kube-proxy needs a network namespace.
+# Only the real kube-proxy needs a network namespace, and the databases cannot run in it.
 E2E_EXEC := $(if $(filter kube-proxy,$(HANDOVER_PROXY)),-exec 'go run example.com/handover/test/cmd/trafficcluster')
-E2E_FLAGS ?= -skip Slow
+E2E_FLAGS ?= -skip 'Slow$(if $(E2E_EXEC),|Database)'
 e2e:
 	go test -count=1 -vet=off -tags=e2e -parallel=8 -timeout=120m -v $(E2E_EXEC) ./test/e2e $(E2E_FLAGS)
 	$(if $(filter file,$(origin E2E_FLAGS)),$(MAKE) differential)

@@ -20,6 +20,9 @@ type Command struct {
 	Args []string
 	// Env is added to this process's environment.
 	Env []string
+	// Dir and User are this process's, unless they are given.
+	Dir  string
+	User *syscall.Credential
 }
 
 // Process is a running Command. It ends with the cluster and, on Linux, with this process however that ends.
@@ -55,6 +58,7 @@ func (p *Process) start() error {
 	run.cmd.Env = append(os.Environ(), p.command.Env...)
 	run.cmd.Stdout, run.cmd.Stderr = log, log
 	run.cmd.SysProcAttr = dieWithParent()
+	run.cmd.Dir, run.cmd.SysProcAttr.Credential = p.command.Dir, p.command.User
 	started := make(chan error)
 	go func() {
 		// The kernel takes the forking thread for the parent, so that thread must outlive the child.

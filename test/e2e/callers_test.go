@@ -33,8 +33,8 @@ func (s *scene) startCallers(name, namespace string) *callers {
 	return s.startCallersOf(name, serviceHost("auth", namespace), s.host)
 }
 
-// startCallersOf is startCallers for any Service, and for any route's host or none.
-func (s *scene) startCallersOf(name, service, routeHost string) *callers {
+// startCallersOf is startCallers for any Service, and for any route's host or none. It takes the flags of testpod call.
+func (s *scene) startCallersOf(name, service, routeHost string, flags ...string) *callers {
 	s.Helper()
 	if own != nil {
 		require.NoError(s, own.CheckAddresses(s.Context(), service))
@@ -46,7 +46,7 @@ func (s *scene) startCallersOf(name, service, routeHost string) *callers {
 	if routeHost != "" {
 		args = append(args, "-ingress="+ingressURL(routeHost))
 	}
-	objects, err := cluster.DecodeObjects(renderPods("callers.yaml", name, args))
+	objects, err := cluster.DecodeObjects(renderPods("callers.yaml", name, append(args, flags...)))
 	require.NoError(s, err)
 	objects[0].SetNamespace(s.outside)
 	require.NoError(s, c.Client.Create(s.Context(), objects[0]))

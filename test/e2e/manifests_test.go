@@ -21,6 +21,7 @@ func render(file string, values map[string]string) string {
 		panic(err)
 	}
 	values["IMAGE"], values["PORT"], values["POD_PORT"] = *image, strconv.Itoa(podnet.ServicePort), strconv.Itoa(podnet.PodPort)
+	values["$"] = "$"
 	return os.Expand(string(text), func(key string) string { return values[key] })
 }
 

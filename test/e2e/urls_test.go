@@ -19,6 +19,9 @@ func serviceHost(name, namespace string) string { return name + "." + namespace 
 
 func serviceURL(host string) string { return fmt.Sprintf("http://%s:%d/", host, podnet.ServicePort) }
 
+// podURL is for a name that leads straight to pods.
+func podURL(host string) string { return fmt.Sprintf("http://%s:%d/", host, podnet.PodPort) }
+
 func ingressURL(host string) string { return fmt.Sprintf("http://%s:%d/", host, *ingressPort) }
 
 // kubectlProxy is the way into another cluster. The suite's own has no use for the API server's proxy.

@@ -23,7 +23,11 @@ func CacheDir() string {
 
 // cached returns a directory of the cache that fill has completed, in this process or another.
 func cached(key string, fill func(dir string) error) (string, error) {
-	dir := filepath.Join(CacheDir(), key)
+	return cachedIn(CacheDir(), key, fill)
+}
+
+func cachedIn(cache, key string, fill func(dir string) error) (string, error) {
+	dir := filepath.Join(cache, key)
 	lock, err := filelock.Lock(dir + ".lock")
 	if err != nil {
 		return "", err

@@ -13,6 +13,8 @@ type source struct {
 	minimum     string
 	// conda is a conda-forge package as name=version.
 	conda string
+	// refusesRoot says that root must run the program as another user.
+	refusesRoot bool
 	// goPackage is built with the modfile modules/<modfile>.mod, or, if it ends in @version, by go install.
 	goPackage string
 	modfile   string
@@ -56,6 +58,7 @@ func catalog() []source {
 			goPackage: "github.com/coredns/coredns@v1.15.0",
 		},
 		{name: "traefik", versionArgs: []string{"version"}, minimum: "3.1", conda: "traefik=3.7.1"},
+		{name: "postgres", versionArgs: []string{"--version"}, minimum: "15.0", conda: "postgresql=18.6", refusesRoot: true},
 		{name: "controller-gen", goPackage: "sigs.k8s.io/controller-tools/cmd/controller-gen", modfile: "controller-gen"},
 		{name: "opa", goPackage: "github.com/open-policy-agent/opa", modfile: "opa"},
 		{name: "gatekeeper", goPackage: "github.com/open-policy-agent/gatekeeper/v3", modfile: "gatekeeper"},

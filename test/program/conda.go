@@ -15,7 +15,14 @@ func fromConda(ctx context.Context, s source) (string, error) {
 	if s.conda == "" {
 		return "", errors.New("conda-forge has no package for it")
 	}
-	dir, err := cached("conda-"+strings.ReplaceAll(s.conda, "=", "-"), func(dir string) error {
+	cache := CacheDir()
+	if s.refusesRoot && os.Geteuid() == 0 {
+		cache = "/var/cache/handover"                     // No other user can enter root's home.
+		if err := os.MkdirAll(cache, 0o755); err != nil { //nolint:gosec // That user must.
+			return "", err
+		}
+	}
+	dir, err := cachedIn(cache, "conda-"+strings.ReplaceAll(s.conda, "=", "-"), func(dir string) error {
 		micromamba, err := exec.LookPath("micromamba")
 		if err != nil {
 			return err

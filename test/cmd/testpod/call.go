@@ -19,6 +19,7 @@ func call(terminated context.Context, pod podnet.Dialer, args []string) error {
 	ingress := flags.String("ingress", "", "URL of its Ingress, if it has one")
 	controlService := flags.String("control-service", "", "URL of a Service that does not move")
 	controlIngress := flags.String("control-ingress", "", "URL of that Service's Ingress")
+	headless := flags.Bool("headless", false, "leave out the callers that keep an address, which no pod's would outlive")
 	interval := flags.Duration("interval", 200*time.Millisecond, "time between two requests of one caller")
 	if err := flags.Parse(args); err != nil {
 		return err
@@ -32,6 +33,9 @@ func call(terminated context.Context, pod podnet.Dialer, args []string) error {
 		urls[kind] = *service
 	}
 	urls[caller.Ingress] = *ingress
+	if *headless {
+		urls[caller.Cached], urls[caller.Pinned] = "", ""
+	}
 	callers, err := startGroup(terminated, pod, *interval, urls)
 	if err != nil {
 		return err

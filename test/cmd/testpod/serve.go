@@ -10,6 +10,7 @@ import (
 
 	"example.com/handover/test/internal/caller"
 	"example.com/handover/test/internal/podnet"
+	"example.com/handover/test/internal/rows"
 )
 
 // lameDuck is how long the server goes on after SIGTERM, as it must to survive a plain rollout:
@@ -21,6 +22,7 @@ func serve(terminated context.Context, pod podnet.Dialer, args []string) error {
 	status := flags.Int("status", http.StatusOK, "status of every answer but the readiness probe's")
 	readiness := flags.Int("readiness", http.StatusOK, "status of the readiness probe's answer")
 	flags.String("version", "", "has no effect, but to tell two pod templates apart")
+	database := flags.String("database", "", "host of a PostgreSQL server, in which POST /rows/{id} inserts")
 	var dependencies []*caller.Caller
 	flags.Func("calls", "URL to call before each answer, which is 502 if the call fails; repeatable", func(url string) error {
 		dependencies = append(dependencies, caller.New(caller.Fresh, url, pod))
@@ -33,6 +35,17 @@ func serve(terminated context.Context, pod podnet.Dialer, args []string) error {
 	mux.HandleFunc("/ready", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(*readiness) })
 	// It calls nobody, so that two Services can call each other.
 	mux.HandleFunc("/alone", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, pod.Namespace) })
+	if *database != "" {
+		table, err := rows.Open(pod, *database)
+		if err != nil {
+			return err
+		}
+		mux.HandleFunc("POST /rows/{id}", func(w http.ResponseWriter, r *http.Request) {
+			if err := table.Insert(r.Context(), r.PathValue("id")); err != nil {
+				http.Error(w, err.Error(), http.StatusServiceUnavailable)
+			}
+		})
+	}
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		if terminated.Err() != nil {

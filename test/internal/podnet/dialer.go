@@ -76,12 +76,9 @@ func (d Dialer) LookupHost(ctx context.Context, host string) (addresses []string
 	case d.Nameserver == "":
 		return net.DefaultResolver.LookupHost(ctx, host)
 	}
-	resolver := &net.Resolver{PreferGo: true, Dial: func(ctx context.Context, network, _ string) (net.Conn, error) {
-		return d.guarded().DialContext(ctx, network, d.Nameserver)
-	}}
 	for _, name := range d.candidates(host) {
 		var found []netip.Addr
-		found, err = resolver.LookupNetIP(ctx, "ip4", name)
+		found, err = d.Resolver().LookupNetIP(ctx, "ip4", name)
 		for _, address := range found {
 			addresses = append(addresses, address.Unmap().String())
 		}
@@ -90,6 +87,13 @@ func (d Dialer) LookupHost(ctx context.Context, host string) (addresses []string
 		}
 	}
 	return addresses, err
+}
+
+// Resolver asks Nameserver.
+func (d Dialer) Resolver() *net.Resolver {
+	return &net.Resolver{PreferGo: true, Dial: func(ctx context.Context, network, _ string) (net.Conn, error) {
+		return d.guarded().DialContext(ctx, network, d.Nameserver)
+	}}
 }
 
 // candidates are a Pod's search list, less the names that never exist: auth.shop.svc.cluster.local is asked as it is.

@@ -10,9 +10,12 @@ import (
 )
 
 // To passes bytes both ways until either side ends, and then closes both.
-func To(address string, caller net.Conn) {
+func To(address string, caller net.Conn) { Through(podnet.Dialer{}, address, caller) }
+
+// Through is To for a name, which the dialer looks up.
+func Through(dialer podnet.Dialer, address string, caller net.Conn) {
 	defer caller.Close()
-	server, err := podnet.Dialer{}.DialContext(context.Background(), "tcp", address)
+	server, err := dialer.DialContext(context.Background(), "tcp", address)
 	if err != nil {
 		return
 	}

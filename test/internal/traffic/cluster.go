@@ -24,6 +24,7 @@ const (
 	traefikAPIPort = 19083
 	dnsPort        = 19084
 	bastionPort    = 19085
+	shortDNSPort   = 19086
 
 	nodeAddress    = "10.244.0.1"
 	testpodPackage = "./test/cmd/testpod"
@@ -38,6 +39,7 @@ type Cluster struct {
 
 	network network
 	dialer  podnet.Dialer
+	pods    *podRunner
 }
 
 // A network carries connections to the addresses that the API server gives Pods and Services.
@@ -92,7 +94,7 @@ func Start(ctx context.Context) (*Cluster, error) {
 	c.dialer = podnet.Dialer{Source: netip.MustParseAddr(chosen.local(nodeAddress)), Nameserver: c.onNode(dnsPort)}
 	c.Inside = &http.Client{Transport: &http.Transport{DialContext: c.dialer.DialContext, DisableKeepAlives: true}}
 	for _, step := range []func(context.Context) error{
-		c.installGatewayAPI, c.startPodRunner, c.startServiceProxy, c.startCoreDNS, c.startBastion, c.startTraefik, c.installWebhook,
+		c.installGatewayAPI, c.startProvisioner, c.startPodRunner, c.startServiceProxy, c.startCoreDNS, c.startBastion, c.startTraefik, c.installWebhook,
 	} {
 		if err := step(ctx); err != nil {
 			c.Stop()
@@ -116,6 +118,8 @@ func chooseNetwork(ctx context.Context) (network, error) {
 func (c *Cluster) startServiceProxy(ctx context.Context) error {
 	return c.network.startServiceProxy(ctx, c.Cluster)
 }
+
+func (c *Cluster) startProvisioner(ctx context.Context) error { return c.StartProvisioner(ctx, false) }
 
 func (c *Cluster) installWebhook(ctx context.Context) (err error) {
 	c.Webhook, err = c.InstallWebhook(ctx, cluster.WebhookOptions{Replicas: 2})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -18,7 +19,7 @@ import (
 	"example.com/handover/test/program"
 )
 
-// podRunner stands in for the container runtime. A Pod whose image is named testpod gets an address
+// podRunner stands in for the container runtime. A Pod whose image is testpod or a program's gets an address
 // and a process; any other is only reported ready. Nothing is mounted, limited or restarted.
 type podRunner struct {
 	cluster *Cluster
@@ -27,14 +28,17 @@ type podRunner struct {
 	mu      sync.Mutex
 	running map[types.UID]*runningPod
 	// free is a queue, so that a dead Pod's address stays dead for as long as can be.
-	free []string
+	free  []string
+	lives []*Life
 }
 
 type runningPod struct {
 	*cluster.Process
-	address string
-	ready   bool
-	// killAt is when the grace period ends. It is zero until SIGTERM has been sent.
+	address    string
+	env        []string
+	stopSignal syscall.Signal
+	life       *Life
+	// killAt is when the grace period ends. It is zero until stopSignal has been sent.
 	killAt time.Time
 }
 
@@ -47,6 +51,7 @@ func (c *Cluster) startPodRunner(ctx context.Context) error {
 	for host := 2; host < 255; host++ {
 		runner.free = append(runner.free, fmt.Sprintf("10.244.0.%d", host))
 	}
+	c.pods = runner
 	stop, err := kubelet.StartWith(ctx, c.Clientset, c.network.nodeStatusAddress(), runner)
 	if err == nil {
 		c.OnStop(stop)
@@ -55,7 +60,8 @@ func (c *Cluster) startPodRunner(ctx context.Context) error {
 }
 
 func (*podRunner) Runs(pod *corev1.Pod) bool {
-	return strings.Contains(pod.Spec.Containers[0].Image, "testpod")
+	image := pod.Spec.Containers[0].Image
+	return strings.Contains(image, "testpod") || strings.HasPrefix(image, programImage)
 }
 
 func (r *podRunner) Ensure(ctx context.Context, pod *corev1.Pod) (address string, ready bool, err error) {
@@ -69,18 +75,33 @@ func (r *podRunner) Ensure(ctx context.Context, pod *corev1.Pod) (address string
 		return running.address, false, nil
 	}
 	// A Pod that has passed is not probed again: on a starved machine it would drop out of its Service.
-	if probe := pod.Spec.Containers[0].ReadinessProbe; !running.ready && probe != nil {
-		ctx, cancel := context.WithTimeout(ctx, time.Second)
-		defer cancel()
-		_, err := cluster.Get(ctx, r.cluster.Inside, r.cluster.PodURL(running.address, probe.HTTPGet.Port.IntValue())+probe.HTTPGet.Path)
-		running.ready = err == nil
-	} else {
-		running.ready = true
+	if running.life.Ready.IsZero() && r.passesProbe(ctx, pod, running) {
+		r.record(&running.life.Ready)
 	}
-	return running.address, running.ready, nil
+	return running.address, !running.life.Ready.IsZero(), nil
+}
+
+func (r *podRunner) passesProbe(ctx context.Context, pod *corev1.Pod, running *runningPod) bool {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	switch probe := pod.Spec.Containers[0].ReadinessProbe; {
+	case probe == nil:
+		return true
+	case probe.Exec != nil:
+		cmd := exec.CommandContext(ctx, probe.Exec.Command[0], probe.Exec.Command[1:]...)
+		cmd.Env = running.env
+		return cmd.Run() == nil
+	default:
+		_, err := cluster.Get(ctx, r.cluster.Inside, r.cluster.PodURL(running.address, probe.HTTPGet.Port.IntValue())+probe.HTTPGet.Path)
+		return err == nil
+	}
 }
 
 func (r *podRunner) start(ctx context.Context, pod *corev1.Pod) (*runningPod, error) {
+	command, err := r.commandOf(ctx, pod)
+	if err != nil {
+		return nil, err
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if len(r.free) == 0 {
@@ -91,17 +112,23 @@ func (r *podRunner) start(ctx context.Context, pod *corev1.Pod) (*runningPod, er
 	if err := r.cluster.network.addPod(ctx, address); err != nil {
 		return nil, err
 	}
-	process, err := r.cluster.Run(cluster.Command{
-		Name: "pod-" + pod.Namespace + "-" + pod.Name, Path: r.testpod, Args: pod.Spec.Containers[0].Args,
-		Env: []string{
-			"POD_IP=" + r.cluster.network.local(address), "POD_NAMESPACE=" + pod.Namespace, "POD_NAMESERVER=" + r.cluster.onNode(dnsPort),
-			"GOMAXPROCS=1", // Dozens of Pods share the machine, and idle threads would spin.
-		},
-	})
+	command.Name = "pod-" + pod.Namespace + "-" + pod.Name
+	command.Env = append(command.Env,
+		"POD_NAME="+pod.Name, "POD_NAMESPACE="+pod.Namespace,
+		"POD_IP="+r.cluster.network.local(address), "POD_NAMESERVER="+r.cluster.onNode(dnsPort),
+		"GOMAXPROCS=1", // Dozens of Pods share the machine, and idle threads would spin.
+	)
+	life := &Life{Namespace: pod.Namespace, Pod: pod.Name, Folder: command.Dir, Started: time.Now()}
+	process, err := r.cluster.Run(command)
 	if err != nil {
 		return nil, err
 	}
-	r.running[pod.UID] = &runningPod{Process: process, address: address}
+	r.lives = append(r.lives, life)
+	go func() {
+		<-process.Exited()
+		r.record(&life.Ended)
+	}()
+	r.running[pod.UID] = &runningPod{Process: process, address: address, env: command.Env, stopSignal: stopSignal(pod), life: life}
 	return r.running[pod.UID], nil
 }
 
@@ -115,7 +142,8 @@ func (r *podRunner) Terminate(ctx context.Context, uid types.UID, grace time.Dur
 		running.Kill()
 	case running.killAt.IsZero():
 		running.killAt = time.Now().Add(grace)
-		return false, running.Signal(syscall.SIGTERM)
+		r.record(&running.life.Stopped)
+		return false, running.Signal(running.stopSignal)
 	default:
 		return false, nil
 	}
