@@ -33,13 +33,16 @@ func TestADeploymentBehindAHeadlessServiceMovesWithNoFailedRequest(t *testing.T)
 		s.host = ""
 		c.Apply(s, s.from, headless())
 		s.awaitRollout(s.from)
-		host := serviceHost("auth", s.from)
-		first := s.startCallersOf("first", host, "", "-headless", "-service="+podURL(host))
+		var all []*callers
 		for _, step := range []struct{ verb, serving, idle string }{{"move", s.to, s.from}, {"rollback", s.from, s.to}} {
+			host := serviceHost("auth", step.idle) // The new name has callers too, once it serves.
+			all = append(all, s.startCallersOf("before-"+step.verb, host, "", "-headless", "-service="+podURL(host)))
 			s.handover(0, step.verb)
 			s.awaitPods(step.idle, 0)
-			s.note("%s: %v", step.verb, first.assertNoFailure("the "+step.verb))
-			first.assertAnsweredBy(step.serving, "the time after the "+step.verb)
+			for _, p := range all {
+				s.note("%s, %s: %v", step.verb, p.name, p.assertNoFailure("the "+step.verb))
+				p.assertAnsweredBy(step.serving, "the time after the "+step.verb)
+			}
 		}
 	})
 }
@@ -74,7 +77,7 @@ func TestOwnClusterNamesEachMemberOnBothSides(t *testing.T) {
 	s.awaitNames([]string{s.to, s.to}, s.from, s.to)
 
 	s.swap("rollback", traffic.ShortTTL)
-	s.awaitNames([]string{s.from, s.from}, s.from)
+	s.awaitNames([]string{s.from, s.from}, s.from, s.to)
 }
 
 // awaitNames returns once, in each namespace, the SRV records name every member, and each name leads to where that member runs.

@@ -48,7 +48,7 @@ func movePostgreSQL(t testing.TB) {
 		}
 		s.note("%s: inserts paused for %s, %.1f times the median of restarts %v; %d calls needed no database",
 			step.verb, pause, float64(pause)/float64(restarts[1]), restarts, sent)
-		inserts.assertKept(memberHost("db", 0, "db-pods", step.serving), listRows)
+		inserts.assertKept(memberHost("db", 0, "db-pods", s.to), listRows)
 		inserts.assertKept(memberHost("db", 0, "db-pods", s.from), listRows)
 		ranIn = append(ranIn, step.serving)
 		s.livesByMember(1, ranIn...)

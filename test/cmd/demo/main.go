@@ -1,4 +1,4 @@
-// Command demo shows the rules, a move and a rollback on a throwaway control plane. It fails on any surprise.
+// Command demo shows the rules, moves and a rollback on a throwaway control plane. It fails on any surprise.
 package main
 
 import (
@@ -24,13 +24,16 @@ func main() {
 
 func run(ctx context.Context, out io.Writer) error {
 	fmt.Fprintln(out, "Starting etcd, kube-apiserver and kube-controller-manager on loopback, and installing the chart.")
-	fmt.Fprintln(out, "No container runs: Pods are only reported ready.")
+	fmt.Fprintln(out, "No container runs: Pods are only reported ready, and a volume is a folder.")
 	c, err := cluster.Start(ctx, cluster.Options{})
 	if err != nil {
 		return err
 	}
 	defer c.Stop()
 	if _, err := c.InstallWebhook(ctx, cluster.WebhookOptions{Replicas: 2}); err != nil {
+		return err
+	}
+	if err := c.StartProvisioner(ctx, true); err != nil {
 		return err
 	}
 	t, err := newTerminal(ctx, out, c.Access)

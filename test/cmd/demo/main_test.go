@@ -30,6 +30,9 @@ func TestMakeDemo(t *testing.T) {
 		"default     ingress.networking.k8s.io/auth-svc",
 		"2 Services and 2 workers of legacy to namespace shop, by bridge: moved",
 		"is purged",
+		`namespace "attic" deleted`,
+		"orders      Delete   Bound",
+		"orders/data-db-0\norder 1: paid\n",
 	} {
 		var found bool
 		_, rest, found = strings.Cut(rest, next)

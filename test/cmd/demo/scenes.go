@@ -56,7 +56,23 @@ func scenes() []scene {
 			t.run(ctx, "handover cleanup --all --from legacy --purge --yes")
 			t.run(ctx, "handover audit --left-in legacy")
 		}},
+		{"A database moves with its volume, and its files outlive the old namespace", moveDatabase},
 	}
+}
+
+func moveDatabase(ctx context.Context, t *terminal) {
+	const listVolumes = "kubectl get pv -o custom-columns=NAME:.metadata.name,NAMESPACE:.spec.claimRef.namespace," +
+		"POLICY:.spec.persistentVolumeReclaimPolicy,STATUS:.status.phase"
+	t.run(ctx, "kubectl create namespace attic")
+	t.run(ctx, "kubectl apply -n attic -f examples/database.yaml")
+	t.run(ctx, "kubectl rollout status -n attic statefulset/db --timeout 2m")
+	t.runInVolume(ctx, "attic", "data-db-0", "echo 'order 1: paid' > orders")
+	t.run(ctx, listVolumes)
+	t.run(ctx, "handover move db --from attic --to orders --accept downtime --yes --soak 0s --settle 0s --drain 0s --dns-ttl 0s")
+	t.run(ctx, "handover cleanup db --from attic --purge --yes")
+	t.run(ctx, "kubectl delete namespace attic")
+	t.run(ctx, listVolumes)
+	t.runInVolume(ctx, "orders", "data-db-0", "cat orders")
 }
 
 func waitForExpiry(ctx context.Context, t *terminal) error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os/exec"
 	"strings"
 
 	"example.com/handover/policy"
@@ -34,6 +35,19 @@ func (t *terminal) run(ctx context.Context, command string) {
 	}
 	if _, err := t.show(ctx, command); err != nil {
 		t.err = fmt.Errorf("%s: %w", command, err)
+	}
+}
+
+// runInVolume shows a shell command that must succeed in the folder of a claim's volume.
+func (t *terminal) runInVolume(ctx context.Context, namespace, claim, command string) {
+	if t.err != nil {
+		return
+	}
+	fmt.Fprintf(t.out, "\n$ %s    # in the volume of claim %s/%s\n", command, namespace, claim)
+	cmd := exec.CommandContext(ctx, "sh", "-c", command)
+	cmd.Stdout, cmd.Stderr = t.out, t.out
+	if cmd.Dir, t.err = t.user.Folder(ctx, namespace, claim); t.err == nil {
+		t.err = cmd.Run()
 	}
 }
 
