@@ -10,14 +10,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"example.com/handover/test/cluster"
 	"example.com/handover/test/internal/traffic"
 )
 
 // deployDatabase applies a manifest with a StatefulSet, whose processes end in good order with the test.
-func (s *scene) deployDatabase(program, set, manifest string) {
+func (s *scene) deployDatabase(set, manifest string) {
 	s.Helper()
-	cluster.Program(s, program)
 	c.Apply(s, s.from, manifest)
 	s.Cleanup(func() {
 		for _, namespace := range []string{s.from, s.to} {

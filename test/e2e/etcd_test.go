@@ -37,7 +37,7 @@ func moveEtcd(t *testing.T, ttl time.Duration) {
 		require.NoError(t, err)
 		peers = append(peers, fmt.Sprintf("store-%d=http://%s", i, relay))
 	}
-	s.deployDatabase("etcd", "store", render("etcd.yaml", map[string]string{"PEERS": strings.Join(peers, ",")}))
+	s.deployDatabase("store", render("etcd.yaml", map[string]string{"PEERS": strings.Join(peers, ",")}))
 	store := etcdClient{clientWith(ttl)}
 	puts := s.startWriter(func(ctx context.Context, n int) error {
 		return store.put(ctx, memberHost("store", n%etcdMembers, "store", s.from), strconv.Itoa(n))

@@ -24,7 +24,7 @@ func TestOwnClusterDatabasePostgreSQLLosesNoInsert(t *testing.T) {
 func movePostgreSQL(t testing.TB) {
 	s := emptyScene(t)
 	s.selection = "--all"
-	s.deployDatabase("postgres", "db", join(render("postgres.yaml", map[string]string{}), s.workload("-database=db"), s.ingress()))
+	s.deployDatabase("db", join(render("postgres.yaml", map[string]string{}), s.workload("-database=db"), s.ingress()))
 	s.awaitRollout(s.from)
 	withoutDatabase := s.startCallers("first", s.from)
 	inserts := s.startWriter(func(ctx context.Context, n int) error {

@@ -59,7 +59,7 @@ type network interface {
 
 // Prepare installs and builds all that Start runs.
 func Prepare(ctx context.Context) error {
-	for _, name := range []string{"coredns", "traefik"} {
+	for _, name := range []string{"coredns", "traefik", "postgres"} {
 		if _, err := program.Find(ctx, name); err != nil {
 			return err
 		}
