@@ -99,7 +99,7 @@ func TestAVolumeTurnsOnlyOnceItsPodsHaveEnded(t *testing.T) {
 	v := heldVolume(t)
 	mounting := func(name, claim string) *corev1.Pod {
 		return create(t, &corev1.Pod{
-			ObjectMeta: metav1.ObjectMeta{Namespace: v.From, Name: name},
+			ObjectMeta: metav1.ObjectMeta{Namespace: v.From, Name: name, Finalizers: []string{"example.com/slow"}},
 			Spec: corev1.PodSpec{
 				Containers: []corev1.Container{{Name: "db", Image: "db"}}, SchedulingGates: []corev1.PodSchedulingGate{{Name: "example.com/wait"}},
 				Volumes: []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}}}},
@@ -110,6 +110,8 @@ func TestAVolumeTurnsOnlyOnceItsPodsHaveEnded(t *testing.T) {
 	writer := mounting("writer", volumetest.Claim)
 	const mounted = "PV cannot leave claim OLD/data while pod OLD/writer mounts it"
 	assert.Contains(t, refusedPatch(t, v, v.Turn(v.To)), mounted)
+	require.NoError(t, c.Client.Delete(t.Context(), writer))
+	assert.Contains(t, refusedPatch(t, v, v.Turn(v.To)), mounted, "a pod that is being deleted may still write")
 	require.NoError(t, c.Client.Status().Patch(t.Context(), writer, client.RawPatch(types.MergePatchType, []byte(`{"status": {"phase": "Succeeded"}}`))))
 
 	for _, side := range []string{v.To, v.From, v.To} {
@@ -118,6 +120,14 @@ func TestAVolumeTurnsOnlyOnceItsPodsHaveEnded(t *testing.T) {
 	}
 	require.NoError(t, v.Patch(c.Access, volumetest.LetGo("Delete")))
 	assert.FileExists(t, v.File)
+}
+
+// The namespace controller waits some seconds before it deletes the claim, which looks alive until then.
+func TestDeleteDoesNotComeBackInANamespaceThatIsBeingDeleted(t *testing.T) {
+	t.Parallel()
+	v := heldVolume(t)
+	require.NoError(t, c.Client.Delete(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: v.From}}))
+	assert.Contains(t, refusedPatch(t, v, volumetest.LetGo("Delete")), "cannot go back to Delete")
 }
 
 func TestDeleteComesBackOnlyUnderALiveClaim(t *testing.T) {

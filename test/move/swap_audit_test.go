@@ -31,13 +31,13 @@ func (s *storeScene) auditOfVolume() string {
 }
 
 // followAudit runs the command for a verb that the volume's finding gives.
-func (s *storeScene) followAudit(verb string) {
+func (s *storeScene) followAudit(verb string, flags ...string) {
 	s.Helper()
 	finding := s.auditOfVolume()
 	command := regexp.MustCompile(`handover (` + verb + ` [^,]*)`).FindStringSubmatch(finding)
 	require.NotNil(s, command, finding)
 	quick := map[string]string{"move": "--soak=0s --settle=0s --drain=0s --dns-ttl=0s", "rollback": "--settle=0s --drain=0s --dns-ttl=0s"}
-	got := s.run("", strings.Fields(command[1]+" --yes "+quick[verb])...)
+	got := s.run("", append(strings.Fields(command[1]+" --yes "+quick[verb]), flags...)...)
 	require.Zero(s, got.code, "%s: %s", finding, got)
 }
 
@@ -63,5 +63,16 @@ func TestAnAuditLeadsAReleasedVolumeBack(t *testing.T) {
 	}
 	s.followAudit("rollback")
 	s.assertVolumes(s.from, "Delete")
+	assert.Empty(t, s.auditOfVolume())
+}
+
+func TestAnAuditLeadsAReleasedVolumeOn(t *testing.T) {
+	t.Parallel()
+	s := newStoreScene(t, 1)
+	s.expect(0, "move", append(swapFlags, "--until=deploy")...)
+	s.loseTheClaim("statefulset/auth", "pvc/data-auth-0", "--namespace", s.from)
+	s.followAudit("move", "--accept=differences") // It asks for that, since the original has been deleted.
+	s.followAudit("cleanup")
+	s.assertVolumes(s.to, "Delete")
 	assert.Empty(t, s.auditOfVolume())
 }

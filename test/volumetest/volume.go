@@ -33,7 +33,7 @@ type Volume struct {
 // New makes a Volume and its two namespaces.
 func New(t *testing.T, c *cluster.Cluster) *Volume {
 	t.Helper()
-	folder, err := os.MkdirTemp("/tmp", "handover-volume-") // The binder deletes only below /tmp.
+	folder, err := os.MkdirTemp("/tmp", "handover-volume-") //nolint:usetesting // the binder deletes only below /tmp
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(folder) })
 	v := &Volume{From: c.Namespace(t, "from"), To: c.Namespace(t, "to"), File: filepath.Join(folder, "rows"), t: t, c: c}
