@@ -33,6 +33,13 @@ var callerScenarios = []scenario{
 		{apply: ingress("$FROM/auth", "") + configMap("$OTHER/shop", "url: 'http://auth.$TO'")},
 		{apply: configMap("$OTHER/shop", "url: 'http://auth.$FROM'"), want: "warning: The old name or address is in 1 object: ConfigMap $OTHER/shop."},
 	}},
+	{"consumers", "the Service that a rollback left", []step{
+		{apply: service("$TO/auth", "type: ExternalName, externalName: auth.$FROM.svc.cluster.local"), want: "warning: … Service $TO/auth."},
+		{do: func(w *world) {
+			stopsFirst()(w)
+			w.paste("kubectl annotate service auth --namespace $TO policy.example.com/move-created-by=$FROM/auth")
+		}},
+	}},
 	{"pod-address", "a ConfigMap", []step{
 		{apply: deployment("replicas: 1", "", "") + configMap("$OTHER/shop", "url: 'http://auth.$FROM'"), do: func(w *world) {
 			p := w.runningPods(w.from, 1)[0]

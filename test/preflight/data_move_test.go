@@ -66,6 +66,9 @@ func TestCarriedPoliciesLetMembersTalkAcrossTheTwoNamespaces(t *testing.T) {
 	const members = "[{" + storePods + "}]"
 	w.apply(store("replicas: 2", "") + networkPolicy("$FROM/db", storePods+", ingress: [{from: "+members+"}], egress: [{to: "+members+"}]"))
 	w.runningPods(w.from, 2)
+	unaided := w.alone("plan", w.from, "--to", w.to)
+	assert.Contains(t, unaided.Stdout, "Its 2 members restart one at a time")
+	assert.Contains(t, unaided.Stdout, "--carry network-policy")
 	w.must(w.alone("move", w.from, "--to", w.to, "--accept", "downtime", "--carry", "network-policy", "--until", "deploy", "--yes"))
 
 	policies, network := &networkingv1.NetworkPolicyList{}, netpolicy.Network{Namespaces: map[string]map[string]string{}}

@@ -18,6 +18,12 @@ func checkConsumers(m *move) {
 		if consumer.Spelling == consumers.Bare && consumer.Namespace == m.From && m.whole.Get(workload.Ref{Kind: kind, Name: name}) != nil {
 			continue
 		}
+		// The step deploy takes over the Service that an earlier rollback left to forward.
+		if consumer.Namespace == m.To && kind == workload.KindService {
+			if left := m.aside().serviceIn(m.To, name); left != nil && m.owns(left) {
+				continue
+			}
+		}
 		objects, subjects = append(objects, placeOf(consumer).String()), append(subjects, placeOf(consumer).Path())
 	}
 	if objects = distinct(objects); len(objects) == 0 {
