@@ -245,7 +245,7 @@ func TestTheKeysThatLeaveDataBehindDoNotMoveIt(t *testing.T) {
 	disks = append(disks, s.disk(s.to, "data-auth-0"))
 	s.create(s.to, claimOf("data-auth-0", ""))
 	s.awaitBound(disks...)
-	assert.Contains(t, s.expect(1, "move", acceptAll).stdout, "Nothing would answer Service "+s.to+"/auth")
+	assert.Contains(t, s.expect(1, "move", acceptAll).stdout, "StatefulSet "+s.to+"/auth would start without its data")
 	s.create(s.to, databaseOf(""))
 	assert.Contains(t, s.expect(1, "plan").stdout, "their volumes do not follow")
 	s.expect(0, "move", "--accept=workload,headless")
