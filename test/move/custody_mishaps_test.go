@@ -156,7 +156,9 @@ func (s *custodyScene) followStatus(harmed string, goBack bool) {
 		command := next[max(0, slices.IndexFunc(next, func(command string) bool { return strings.Contains(command, " rollback ") == goBack }))]
 		s.Log("following", command)
 		words := strings.Fields(strings.Replace(command, " "+s.selection, "", 1))
-		s.expectOf(s.selection, 0, words[1], append(words[2:], "--timeout=40s")...)
+		got := s.run("", slices.Replace(s.args(words[1], "", append(words[2:], "--timeout=40s")...), 1, 2, strings.Fields(s.selection)...)...)
+		// A gate may find the harm, and that too leaves one side serving.
+		require.True(s, got.code == 0 || harmed == s.to && strings.Contains(got.stderr, "The move was rolled back."), "status printed %s: %s", command, got)
 		s.awaitControllers()
 	}
 	require.Fail(s, "the commands that status prints reach no end")

@@ -146,8 +146,8 @@ func (w *modelWorld) stopsMove(m *modelMember, until int) bool {
 		return until == modelEnd
 	}
 	turns := until == modelEnd || until >= modelForward && w.hasServices()
-	if m.hasData() && w.attempted >= modelSwap {
-		return false // It may have stopped already.
+	if w.data != nil && w.attempted >= modelSwap {
+		return false // From the swap on, the whole new side counts as serving.
 	}
 	turns = turns || m.hasData() && until >= modelSwap
 	return turns && w.unforwarded() && (copied.stopped || m.differs() && m.changed(modelNew))
