@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -156,6 +157,9 @@ func (s *custodyScene) followStatus(harmed string, goBack bool) {
 		command := next[max(0, slices.IndexFunc(next, func(command string) bool { return strings.Contains(command, " rollback ") == goBack }))]
 		s.Log("following", command)
 		words := strings.Fields(strings.Replace(command, " "+s.selection, "", 1))
+		if words[1] == "cleanup" {
+			s.allowLeftovers()
+		}
 		got := s.run("", slices.Replace(s.args(words[1], "", append(words[2:], "--timeout=40s")...), 1, 2, strings.Fields(s.selection)...)...)
 		// A gate may find the harm, and that too leaves one side serving.
 		require.True(s, got.code == 0 || harmed == s.to && strings.Contains(got.stderr, "The move was rolled back."), "status printed %s: %s", command, got)
@@ -179,10 +183,11 @@ func (s *custodyScene) requireAnEnd(status modelStatus, harmed string, followed 
 		s.assertAsAtFirst()
 		s.assertRetentionIsBack(holder, "db")
 	}
-	if holder != harmed {
+	// What the mishap has stopped may stay so, unless a cleanup has ended the way back.
+	if holder != harmed || s.ended < math.MaxInt {
+		require.GreaterOrEqual(s, s.running(holder)["db"], 2)
 		s.eventuallyReaches(serviceName("db", holder), holder)
 		s.eventuallyReaches(serviceName("files", holder), holder)
-		assert.GreaterOrEqual(s, s.running(holder)["db"], 2)
 	}
 	s.Logf("ended %s with %v", status.Phase, s.running(holder))
 }

@@ -36,16 +36,20 @@ type custody struct {
 	changes func(markers string) []written
 	// meddled is the revision from which a person may have stopped pods, or made some that cannot start.
 	meddled int
+	// ended is that of the first cleanup after meddling or edits. It keeps an idle workload that has changed, and its claims.
+	ended int
 }
 
 // takeCustody comes before the application is created.
 func (s *scene) takeCustody() *custody {
 	core := s.Clientset.CoreV1().RESTClient()
-	return &custody{scene: s, volumes: map[string]*corev1.PersistentVolume{}, meddled: math.MaxInt, changes: s.watchChanges(everywhere(core, "pods"),
+	return &custody{scene: s, volumes: map[string]*corev1.PersistentVolume{}, meddled: math.MaxInt, ended: math.MaxInt, changes: s.watchChanges(everywhere(core, "pods"),
 		everywhere(core, "persistentvolumeclaims"), everywhere(core, "persistentvolumes"), everywhere(s.Clientset.BatchV1().RESTClient(), "cronjobs"))}
 }
 
 func (k *custody) allowMeddling() { k.meddled = min(k.meddled, revisionOf(k.scene.revision())) }
+
+func (k *custody) allowLeftovers() { k.ended = min(k.ended, revisionOf(k.scene.revision())) }
 
 func rowsOf(volume *corev1.PersistentVolume) string {
 	return filepath.Join(volume.Spec.HostPath.Path, "rows")
@@ -123,10 +127,17 @@ func (k *custody) assertAsAtFirst() {
 		assert.Equal(s, corev1.PersistentVolumeReclaimDelete, volume.Spec.PersistentVolumeReclaimPolicy, first.Spec.ClaimRef.Name)
 		assert.NotContains(s, fmt.Sprint(volume.Annotations), "policy.example.com", first.Spec.ClaimRef.Name)
 		idle := map[string]string{s.from: s.to, s.to: s.from}[volume.Spec.ClaimRef.Namespace]
-		if claim := get[corev1.PersistentVolumeClaim](s, idle, first.Spec.ClaimRef.Name); claim != nil {
+		if claim := get[corev1.PersistentVolumeClaim](s, idle, first.Spec.ClaimRef.Name); claim != nil && !k.isLeftOver(claim) {
 			assert.NotNil(s, claim.DeletionTimestamp, "claim %s/%s is left", idle, claim.Name)
 		}
 	}
+}
+
+func (k *custody) isLeftOver(claim *corev1.PersistentVolumeClaim) bool {
+	if claim.Name == "files" {
+		return k.ended < math.MaxInt && k.scene.deployment(claim.Namespace, "files") != nil
+	}
+	return k.ended < math.MaxInt && get[appsv1.StatefulSet](k.scene, claim.Namespace, "db") != nil
 }
 
 // bothDelete is the retention of the StatefulSets whose data is in custody.
@@ -150,7 +161,9 @@ func (k *custody) faults() []string {
 		if volume, ok := change.Object.(*corev1.PersistentVolume); ok && k.volumes[volume.Name] == nil {
 			continue
 		}
-		for _, fault := range then.advance(change, revisionOf(change.GetResourceVersion()) <= k.meddled) {
+		revision := revisionOf(change.GetResourceVersion())
+		then.alone, then.hasLeftovers = revision <= k.meddled, revision > k.ended
+		for _, fault := range then.advance(change) {
 			first[fault] = cmp.Or(first[fault], fmt.Sprintf("%s, at revision %s, of %T %s", fault, change.GetResourceVersion(), change.Object, client.ObjectKeyFromObject(change)))
 		}
 	}
@@ -162,6 +175,8 @@ type moment struct {
 	objects map[string]client.Object
 	// wasWhole is set once two members have been ready.
 	wasWhole bool
+	// Some rules hold only while the scene is left alone, or has no leftovers.
+	alone, hasLeftovers bool
 }
 
 func all[T client.Object](m *moment) (found []T) {
@@ -173,8 +188,8 @@ func all[T client.Object](m *moment) (found []T) {
 	return found
 }
 
-// advance applies a write, and returns the rules that are then broken. Some hold only while the scene is left alone.
-func (m *moment) advance(change written, alone bool) (faults []string) {
+// advance applies a write, and returns the rules that are then broken.
+func (m *moment) advance(change written) (faults []string) {
 	key := fmt.Sprintf("%T %s", change.Object, client.ObjectKeyFromObject(change))
 	before, _ := m.objects[key].(*corev1.PersistentVolume)
 	if m.objects[key] = change.Object; change.deleted {
@@ -190,7 +205,7 @@ func (m *moment) advance(change written, alone bool) (faults []string) {
 		}
 	}
 	for _, volume := range all[*corev1.PersistentVolume](m) {
-		faults = append(faults, m.faultsOf(volume, alone)...)
+		faults = append(faults, m.faultsOf(volume)...)
 	}
 	ready := 0
 	for _, pod := range all[*corev1.Pod](m) {
@@ -198,7 +213,7 @@ func (m *moment) advance(change written, alone bool) (faults []string) {
 			ready++
 		}
 	}
-	if m.wasWhole = m.wasWhole || ready > 1; m.wasWhole && ready == 0 && alone {
+	if m.wasWhole = m.wasWhole || ready > 1; m.wasWhole && ready == 0 && m.alone {
 		faults = append(faults, "two members are down")
 	}
 	return faults
@@ -217,7 +232,7 @@ func claimsOfPod(pod *corev1.PodSpec) (names []string) {
 	return names
 }
 
-func (m *moment) faultsOf(volume *corev1.PersistentVolume, alone bool) (faults []string) {
+func (m *moment) faultsOf(volume *corev1.PersistentVolume) (faults []string) {
 	ref := volume.Spec.ClaimRef
 	fault := func(broken bool, what string) {
 		if broken {
@@ -225,17 +240,18 @@ func (m *moment) faultsOf(volume *corev1.PersistentVolume, alone bool) (faults [
 		}
 	}
 	fault(volume.Annotations["policy.example.com/move-held-by"] != "" && !isRetained(volume), "is held without Retain")
-	fault(volume.Status.Phase == corev1.VolumeReleased && (alone || !isRetained(volume)), "is Released")
+	fault(volume.Status.Phase == corev1.VolumeReleased && (m.alone || !isRetained(volume)), "is Released")
 	for _, claim := range all[*corev1.PersistentVolumeClaim](m) {
-		fault(claim.Spec.VolumeName == volume.Name && claim.UID != ref.UID && claim.DeletionTimestamp == nil && !isRetained(volume), "has two claims without Retain")
+		isSecond := claim.Spec.VolumeName == volume.Name && claim.UID != ref.UID && claim.DeletionTimestamp == nil
+		fault(isSecond && !m.hasLeftovers && !isRetained(volume), "has two claims without Retain")
 	}
 	for _, pod := range all[*corev1.Pod](m) {
 		mounts := pod.Namespace != ref.Namespace && slices.Contains(claimsOfPod(&pod.Spec), ref.Name)
-		fault(mounts && (alone || pod.Status.Phase == corev1.PodRunning), "has a pod on the other side")
+		fault(mounts && (m.alone || pod.Status.Phase == corev1.PodRunning), "has a pod on the other side")
 	}
 	for _, job := range all[*batchv1.CronJob](m) {
 		mounts := job.Namespace != ref.Namespace && slices.Contains(claimsOfPod(&job.Spec.JobTemplate.Spec.Template.Spec), ref.Name)
-		fault(mounts && alone && !*job.Spec.Suspend, "has a CronJob scheduled on the other side")
+		fault(mounts && m.alone && !*job.Spec.Suspend, "has a CronJob scheduled on the other side")
 	}
 	return faults
 }

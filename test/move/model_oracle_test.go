@@ -146,8 +146,8 @@ func (w *modelWorld) stopsMove(m *modelMember, until int) bool {
 		return until == modelEnd
 	}
 	turns := until == modelEnd || until >= modelForward && w.hasServices()
-	if w.data != nil && w.attempted >= modelSwap {
-		return false // From the swap on, the whole new side counts as serving.
+	if w.attempted >= modelSwap && (m.hasData() || w.data != nil && (m.role == modelRoute || m.kind.Kind == "NetworkPolicy")) {
+		return false // From the swap on, the copy counts as serving.
 	}
 	turns = turns || m.hasData() && until >= modelSwap
 	return turns && w.unforwarded() && (copied.stopped || m.differs() && m.changed(modelNew))

@@ -79,6 +79,9 @@ func (w *modelWorld) verb(run modelRun, more ...string) result {
 	if run.verb == "move" {
 		more = append(more, "--forward", w.way, "--weights=100", "--carry="+strings.Join(w.carries(), ","), "--accept="+strings.Join(w.accepts(), ","))
 	}
+	if run.verb == "cleanup" && w.data != nil && w.any(func(m *modelMember) bool { return m.hasData() && (m.differs() || m.waived) }) {
+		w.data.allowLeftovers()
+	}
 	run.result = w.run("", w.args(run.verb, w.selection, append(more, "--timeout=40s")...)...)
 	w.did("%s %s: exit %d", run.verb, strings.Join(more, " "), run.code)
 	w.tally.add(run.verb + map[bool]string{true: " succeeded", false: " refused"}[run.code == 0])
