@@ -2,7 +2,9 @@ package preflight_test
 
 import (
 	"encoding/json"
+	"os"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -83,4 +85,16 @@ func TestCarriedPoliciesLetMembersTalkAcrossTheTwoNamespaces(t *testing.T) {
 	assert.True(t, network.Allows(member(w.from), member(w.to), 2380))
 	assert.True(t, network.Allows(member(w.to), member(w.from), 2380))
 	assert.False(t, network.Allows(netpolicy.Pod{Namespace: w.to, Labels: map[string]string{"tier": "db"}}, member(w.from), 2380), "another tenant's pod")
+}
+
+func TestAReleasesOwnClaimMayFollowToANamespaceThatTheMoveCreates(t *testing.T) {
+	t.Parallel()
+	w, chart := newWorld(t), t.TempDir()
+	require.NoError(t, os.CopyFS(chart, fstest.MapFS{
+		"Chart.yaml":         {Data: []byte("{apiVersion: v2, name: files, version: 1.0.0}")},
+		"templates/all.yaml": {Data: []byte(w.names.Replace(claim("$FROM/data", provisioned) + cronJob("backup", "")))},
+	}))
+	w.must(c.Helm(t.Context(), "", "install", "files", chart, "--namespace", w.from))
+	w.bound(w.from, "data")
+	w.must(c.Handover(t.Context(), "", "plan", "--release", "files", "--from", w.from, "--to", w.names.Replace("$NEW"), "--accept", "downtime"))
 }

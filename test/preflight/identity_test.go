@@ -61,6 +61,10 @@ var identityScenarios = []scenario{
 		}, toNew: true, want: lostRead},
 		{paste: true, toNew: true},
 	}},
+	{"rbac-binding", "a Role that does not exist", []step{
+		{apply: ownAccount + reader("$FROM", "configmaps"), want: lostRead},
+		{do: shell("kubectl delete role read --namespace $FROM")},
+	}},
 	{"rbac-binding", "another Role of that name in the target", []step{
 		{apply: ownAccount + reader("$FROM", "configmaps") + reader("$TO", "pods"), want: lostRead},
 		{paste: true},

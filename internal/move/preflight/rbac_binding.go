@@ -18,11 +18,20 @@ func checkBindings(m *move) {
 	bindings := shared(m, m.bindings)
 	for _, account := range m.accounts() {
 		for _, binding := range bindings.of(m.From, account) {
-			if !slices.ContainsFunc(bindings.of(m.To, account), func(other *rbacv1.RoleBinding) bool { return m.replaces(other, binding) }) {
+			if !m.grantsNothing(binding) && !slices.ContainsFunc(bindings.of(m.To, account), func(other *rbacv1.RoleBinding) bool { return m.replaces(other, binding) }) {
 				m.report(lostBinding(m, binding, account))
 			}
 		}
 	}
+}
+
+// grantsNothing holds for a binding in the old namespace whose Role is known not to exist.
+func (m *move) grantsNothing(binding *rbacv1.RoleBinding) bool {
+	if binding.Namespace != m.From || binding.RoleRef.Kind != "Role" {
+		return false
+	}
+	role, seen := m.role(m.From, binding.RoleRef.Name)
+	return seen && role == nil
 }
 
 // rightsNamespace is where the new pods need what a binding grants: rights in their own namespace follow them.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -54,6 +55,7 @@ func RequirePassable(s *stage.State, w *stage.Work, d stage.Direction, entries [
 // Handed returns the state as it will be once the volumes have arrived, with all else as it is.
 func Handed(s *stage.State) *stage.State {
 	s = s.Aside()
+	s.View.Put(view.Unstructured(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Journal.To}})) // The move may have yet to create it.
 	s.Simulate(Hold(stage.Onward)(s))
 	s.Simulate(stage.Work{Edits: Pass(s, stage.Onward, s.Journal.Volumes)})
 	return s
