@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"testing"
@@ -16,8 +17,11 @@ import (
 func TestOwnClusterDatabasePostgreSQLLosesNoInsert(t *testing.T) {
 	requireOwnCluster(t)
 	t.Parallel()
-	for range *runs {
-		repeatIfStarved(t, movePostgreSQL)
+	for run := range *runs {
+		t.Run(fmt.Sprint(run+1), func(t *testing.T) {
+			t.Parallel()
+			repeatIfStarved(t, movePostgreSQL)
+		})
 	}
 }
 
@@ -52,6 +56,11 @@ func movePostgreSQL(t testing.TB) {
 		inserts.assertKept(memberHost("db", 0, "db-pods", s.from), listRows)
 		ranIn = append(ranIn, step.serving)
 		s.livesByMember(1, ranIn...)
+	}
+	lives := own.Lives(s.from, s.to)
+	for i, next := range lives[1:] {
+		s.note("%s to %s: the server took %d ms to end, none ran for %d ms, and the next took %d ms to get ready", lives[i].Namespace, next.Namespace,
+			lives[i].Ended.Sub(lives[i].Stopped).Milliseconds(), next.Started.Sub(lives[i].Ended).Milliseconds(), next.Ready.Sub(next.Started).Milliseconds())
 	}
 }
 
