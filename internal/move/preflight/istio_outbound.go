@@ -13,8 +13,8 @@ import (
 func checkIstioOutbound(m *move) {
 	policies := istio.AuthorizationPolicies.All(m.view)
 	for _, p := range policies {
-		if !decides(p) || p.Namespace == m.From && len(p.Spec.PodLabels()) > 0 && m.inScope(p, m.From) && !m.guardsStraddled(p) {
-			continue // It decides nothing, or guards old pods that no new one calls.
+		if !decides(p) || m.guardsUncalled(p) {
+			continue
 		}
 		for _, account := range m.accounts() {
 			old := istio.Caller{Namespace: m.From, Account: account, PolicyNamespace: p.Namespace}
@@ -41,19 +41,24 @@ func checkIstioOutbound(m *move) {
 					f.Found = fmt.Sprintf("%s (%s) stops %s and not %s/%s.", named(p), actionOf(p), identity, m.From, account)
 					f.Breaks = "Calls from the new pods to the workloads that it guards are denied."
 				}
-				f.Fix = fmt.Sprintf("Have its owner name the principal <trust-domain>%s, or the namespace %s, beside the old one.", istio.SpiffePath(m.To, account), m.To)
-				if rule.Matches(old) && p.Namespace == m.From {
-					f.Fix += " Or add --carry mesh."
-				}
+				f.Fix = m.fixOfIdentity(p, account, rule.Matches(old))
 				m.report(f)
 			}
 		}
 	}
 }
 
-// guardsStraddled reports whether a policy guards pods that the others of their member call from the other namespace.
-func (m *move) guardsStraddled(p *istio.Object) bool {
-	return slices.ContainsFunc(m.Workloads, func(callee podSet) bool {
+func (m *move) fixOfIdentity(p *istio.Object, account string, namesOld bool) string {
+	fix := fmt.Sprintf("Have its owner name the principal <trust-domain>%s, or the namespace %s, beside the old one.", istio.SpiffePath(m.To, account), m.To)
+	if namesOld && p.Namespace == m.From {
+		fix += " Or add --carry mesh."
+	}
+	return fix
+}
+
+// guardsUncalled holds for a policy of the old pods themselves, unless new ones call those while they straddle the namespaces.
+func (m *move) guardsUncalled(p *istio.Object) bool {
+	return p.Namespace == m.From && len(p.Spec.PodLabels()) > 0 && m.inScope(p, m.From) && !slices.ContainsFunc(m.Workloads, func(callee podSet) bool {
 		return view.HasLabels(callee.Template.Labels, p.Spec.PodLabels()) && slices.ContainsFunc(m.Workloads, func(caller podSet) bool { return m.straddle(caller, callee) })
 	})
 }

@@ -23,7 +23,7 @@ func (m *move) straddle(caller, callee podSet) bool {
 	case caller.Ref == callee.Ref:
 		return swapped.ByMember && max(swapped.Pods, workload.ScaleOf(callee.Object)) > 1
 	}
-	return !slices.Contains(m.stoppingWith(callee.Ref), caller.Ref.String())
+	return !slices.Contains(m.stoppingWith(callee.Ref), caller.String())
 }
 
 // crossings finds the policies that let moving pods talk within a namespace, and not while they straddle the two. What

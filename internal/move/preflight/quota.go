@@ -13,26 +13,8 @@ import (
 	"example.com/handover/internal/shared/text"
 )
 
-// checkQuota adds up every replica and claim, since a dry run asks for room for only one.
 func checkQuota(m *move) {
-	needed := corev1.ResourceList{}
-	add := func(usage corev1.ResourceList, times int32) {
-		for name, quantity := range usage {
-			quantity.Mul(int64(times))
-			quantity.Add(needed[name])
-			needed[name] = quantity
-		}
-	}
-	for _, result := range shared(m, m.dryRuns) {
-		if result.pod != nil {
-			add(quotaUsage(result.pod), max(workload.ScaleOf(result.of.Object), workload.KindOf(result.of.Object).Pods.Progress(result.of.Object).Wanted))
-		}
-	}
-	for _, data := range m.following() {
-		if data.there == nil {
-			add(claimUsage(storage.CopyClaim(data.claim, data.volume, m.To)), 1)
-		}
-	}
+	needed := m.quotaNeeded()
 	if len(needed) == 0 {
 		return
 	}
@@ -58,6 +40,29 @@ func checkQuota(m *move) {
 		}
 		m.report(f)
 	}
+}
+
+// quotaNeeded adds up every replica and claim, since a dry run asks for room for only one.
+func (m *move) quotaNeeded() corev1.ResourceList {
+	needed := corev1.ResourceList{}
+	add := func(usage corev1.ResourceList, times int32) {
+		for name, quantity := range usage {
+			quantity.Mul(int64(times))
+			quantity.Add(needed[name])
+			needed[name] = quantity
+		}
+	}
+	for _, result := range shared(m, m.dryRuns) {
+		if result.pod != nil {
+			add(quotaUsage(result.pod), max(workload.ScaleOf(result.of.Object), workload.KindOf(result.of.Object).Pods.Progress(result.of.Object).Wanted))
+		}
+	}
+	for _, data := range m.following() {
+		if data.there == nil {
+			add(claimUsage(storage.CopyClaim(data.claim, data.volume, m.To)), 1)
+		}
+	}
+	return needed
 }
 
 // quotaUsage is what one Pod counts for, under each name that a quota may use.
