@@ -71,7 +71,8 @@ func (s *State) IsRetired(name string) bool {
 	}
 	isGone := func(name string) bool {
 		service := view.Get[*corev1.Service](v, j.To, name)
-		return service == nil || !workload.Forwards(service) && len(workload.Behind(v, j.To, []*corev1.Service{service})) == 0 && len(workload.SelectedPods(v, service)) == 0
+		// A store whose Service still stands has lost its pods, and has not been dropped.
+		return service == nil || !j.Member(name).Swapped && !workload.Forwards(service) && len(workload.Behind(v, j.To, []*corev1.Service{service})) == 0 && len(workload.SelectedPods(v, service)) == 0
 	}
 	return isGone(name) && (slices.ContainsFunc(j.Services(), func(other string) bool { return !isGone(other) }) ||
 		len(workload.Behind(v, j.To, nil, j.Named...)) > 0) && v.Err() == nil
