@@ -1,9 +1,11 @@
 package move
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -115,15 +117,22 @@ func (s *storeScene) assertVolumes(namespace string, policy corev1.PersistentVol
 // pauseBetweenMembers ends a run in the wait for DNS that follows the first member.
 func (s *storeScene) pauseBetweenMembers(verb string, wanted []string, flags ...string) {
 	ctx, interrupt := context.WithCancel(s.Context())
+	defer interrupt()
+	printed, progress := io.Pipe()
 	var running sync.WaitGroup
 	running.Go(func() {
 		args := append([]string{"handover", "--kubeconfig", s.user.Kubeconfig}, s.args(verb, "auth", append(flags, "--dns-ttl=1h")...)...)
-		var said strings.Builder
-		cli.Run(ctx, args, genericiooptions.IOStreams{In: strings.NewReader(""), Out: &said, ErrOut: &said})
-		s.Log(said.String())
+		cli.Run(ctx, args, genericiooptions.IOStreams{In: strings.NewReader(""), Out: io.Discard, ErrOut: progress})
+		assert.NoError(s, progress.Close())
 	})
-	defer running.Wait()
-	defer interrupt()
+	var said []string
+	for lines := bufio.NewScanner(printed); lines.Scan(); {
+		if said = append(said, lines.Text()); strings.Contains(lines.Text(), "to expire in DNS") {
+			interrupt()
+		}
+	}
+	running.Wait()
+	require.Error(s, ctx.Err(), "it did not wait: %s", strings.Join(said, "\n"))
 	s.bothNames(wanted)
 }
 

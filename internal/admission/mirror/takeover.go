@@ -14,7 +14,10 @@ import (
 // one overlap from when the mirror could serve alone, and terminating for another, as pods that leave would.
 func (p *plan) takeOver(v view, mirrors []discoveryv1.EndpointSlice, elapsed time.Duration) {
 	overlap := bridge.Overlap(v.chain.Source())
-	if len(v.natives) > 0 && overlap > 0 && elapsed < overlap {
+	if !slices.ContainsFunc(v.natives, func(slice discoveryv1.EndpointSlice) bool { return len(slice.Endpoints) > 0 }) {
+		overlap = 0 // Its pods have stopped first.
+	}
+	if overlap > 0 && elapsed < overlap {
 		p.writeEndpoints(v, slices.Concat(mirrors, v.natives))
 		p.again = overlap - elapsed
 		return

@@ -19,6 +19,13 @@ func HasSwapLeft(s *stage.State, d stage.Direction) bool {
 	return slices.ContainsFunc(turnsOf(s, d), func(t turn) bool { return len(t.starting) > 0 })
 }
 
+// IsSwapDown reports whether a move has stopped pods that it has yet to start on the new side.
+func IsSwapDown(s *stage.State) bool {
+	return slices.ContainsFunc(turnsOf(s, stage.Onward), turn.isDown)
+}
+
+func (t turn) isDown() bool { return len(t.stopping) == 0 && len(t.starting) > 0 }
+
 // Swap stops each such workload, passes its volumes on, and starts it on the other side. Each turn is planned afresh.
 func Swap(d stage.Direction) stage.Planner {
 	return func(s *stage.State) (w stage.Work) {
@@ -29,7 +36,7 @@ func Swap(d stage.Direction) stage.Planner {
 			}
 		}
 		// What is down starts at once, with no catching up: its callers would not get ready meanwhile.
-		down := slices.IndexFunc(turns, func(t turn) bool { return len(t.stopping) == 0 && len(t.starting) > 0 })
+		down := slices.IndexFunc(turns, turn.isDown)
 		if len(turns) > 1 && !s.IsPreview {
 			turns, w.Left = turns[max(down, 0):][:1], len(turns)-1
 		}

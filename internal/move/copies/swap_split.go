@@ -65,6 +65,9 @@ func (p split) side(s *stage.State, isOld bool, kept int32) (key view.Key, pods 
 
 func (p split) set(s *stage.State, isOld bool, kept int32) stage.Edit {
 	key, pods := p.side(s, isOld, kept)
+	if isOld && kept > p.kept { // It may have been scaled up again, and its pods then wait for their volumes.
+		pods = max(pods, workload.ScaleOf(p.old))
+	}
 	return stage.ChangeAt(key, func(stored *view.Object) {
 		if workload.SetScale(stored, pods); p.ByMember && !isOld {
 			workload.Skip(stored, kept%max(p.total, 1))
@@ -84,7 +87,7 @@ func (t *turn) add(d stage.Direction, p split, kept int32) {
 	t.kept[p.Ref] = kept
 	stops, starts := workload.ScaleOf(p.old) > kept, p.copied != nil && p.kept > kept
 	if d == stage.Backward {
-		stops, starts = isRunning(p.copied) && (kept == p.total || workload.Skipped(p.copied) < kept), p.old != nil && workload.ScaleOf(p.old) < kept
+		stops, starts = isRunning(p.copied) && (kept == p.total || workload.Skipped(p.copied) < kept), p.old != nil && p.kept < kept
 	}
 	if stops {
 		t.stopping = append(t.stopping, p)

@@ -87,21 +87,38 @@ func Join(d stage.Direction) stage.Planner {
 // Part follows the swap. It leaves a plain mirror from the side that has the pods, whose own mirror ends.
 func Part(d stage.Direction) stage.Planner {
 	return func(s *stage.State) stage.Work {
-		w := stage.OfMembers(true, Mirror(d))(s)
+		w := ofSwapped(d, Mirror(d))(s)
 		w.Switches, w.Ready = false, stage.Checks{} // The traffic has turned with the pods.
 		for _, found := range swappedIn(s, !d) {
-			if found.Annotations[bridge.Annotation] != "" {
+			if found.Annotations[bridge.Annotation] != "" && !isHurried(s, d) {
 				w.Ready.Await(stage.ServesItself(found.Namespace, found.Name))
 			}
 			if endMirrorInto(&w, found.Service); d == stage.Onward {
 				w.RecordMember(found.Name, func(member *journal.Member) { member.New = nil })
-				w.Edit(unmarkBoth(s, stage.Backward, found.Name)...)
+				w.Edit(append(unmarkBoth(s, stage.Backward, found.Name), unmark(found.to, found.Name, bridge.AnnotationAlsoFrom, found.Namespace))...)
 			}
-			w.Edit(unmark(found.to, found.Name, bridge.AnnotationAlsoFrom, found.Namespace))
 		}
 		w.Ready.LateFails = d == stage.Onward
 		return w
 	}
+}
+
+// SendSwapped is Send for those Services.
+func SendSwapped(d stage.Direction) stage.Planner { return ofSwapped(d, Send(d)) }
+
+func ofSwapped(d stage.Direction, plan stage.Planner) stage.Planner {
+	return func(s *stage.State) (w stage.Work) {
+		if !isHurried(s, d) {
+			w = stage.OfMembers(true, plan)(s)
+		}
+		return w
+	}
+}
+
+// isHurried holds for a rollback that does not wait for the old pods, which may need the rest of the old side. The new
+// Services then lead both ways until its last step.
+func isHurried(s *stage.State, d stage.Direction) bool {
+	return d == stage.Backward && slices.Contains(s.Accept, stage.AcceptCapacity)
 }
 
 // EndLeadBack is for a new Service that a rollback does not make forward.

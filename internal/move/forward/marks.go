@@ -108,6 +108,9 @@ func RestoreOld(s *stage.State) (w stage.Work) {
 			}
 			service := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: j.From, Name: name}}
 			service.Spec = corev1.ServiceSpec{Selector: counterpart.Spec.Selector, Ports: withoutNodePorts(counterpart.Spec.Ports)}
+			if stage.IsHeadless(counterpart) {
+				service.Spec.ClusterIP, service.Spec.PublishNotReadyAddresses = corev1.ClusterIPNone, counterpart.Spec.PublishNotReadyAddresses
+			}
 			create := stage.Create(service).Saying("create %s again, with another address", view.Name(service)).Undoing("it stays")
 			w.Edit(grant.IfClosed(s, name, create)...)
 		}

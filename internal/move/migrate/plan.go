@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"example.com/handover/internal/move/carry"
+	"example.com/handover/internal/move/copies"
 	"example.com/handover/internal/move/export"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/preflight"
@@ -190,7 +191,7 @@ func (m *Mover) previewRest(s *stage.State, plan *Plan) *preview {
 	j, earlier := s.Journal, s.Journal.LastMove()
 	s.Resume(earlier)
 	p := previewMove(s)
-	if isHalfForwarded(s) && (s.OldForwards() || j.Current() == stage.Swap) {
+	if isHalfForwarded(s) && (j.Current() != stage.Swap && s.OldForwards() || j.Current() == stage.Swap && copies.IsSwapDown(s)) {
 		p.obstacles, p.data = nil, nil // The next switch reports them.
 	}
 	if j.Phase != journal.Moving {

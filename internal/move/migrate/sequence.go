@@ -26,7 +26,6 @@ func Sequence(weights ...int) []stage.Stage {
 	const onward, back = stage.Onward, stage.Backward
 	const oldLeadsNowhere = "The old Service no longer leads to ready new pods"
 	then, routes, hold := stage.Then, copies.Routes(router.Holders), gateway.HoldException(router.HoldForRoutes)
-	swapped := func(plan stage.Planner) stage.Planner { return stage.OfMembers(true, plan) }
 	others := func(plan stage.Planner) stage.Planner { return stage.OfMembers(false, plan) }
 	return slices.Concat(
 		in(stage.Deploy,
@@ -53,14 +52,14 @@ func Sequence(weights ...int) []stage.Stage {
 		// A rollback is the same five with the sides swapped.
 		in(stage.Swap,
 			stage.Stage{
-				Name: "swap-volumes", Do: volumes.Hold(onward), Undo: swapped(forward.Send(back)),
+				Name: "swap-volumes", Do: volumes.Hold(onward), Undo: forward.SendSwapped(back),
 				Lapsed: volumes.HaveArrived(onward), Drift: "A volume is not where the move left it",
 			},
 			stage.Stage{Name: "swap-both-ways", Do: forward.Join(onward), Undo: forward.Part(back)},
 			stage.Stage{Do: copies.Swap(onward), Undo: copies.Swap(back), Repeats: true},
 			stage.Stage{Name: "swap-one-way", Do: forward.Part(onward), Undo: forward.Join(back)},
 			stage.Stage{
-				Name: "swap-forward", Do: swapped(forward.Send(onward)), Undo: then(carry.Compare, routes.RequireReturnable, volumes.Hold(back)),
+				Name: "swap-forward", Do: forward.SendSwapped(onward), Undo: then(carry.Compare, routes.RequireReturnable, volumes.Hold(back)),
 				Lapsed: forward.SwappedLeadToNew, Drift: oldLeadsNowhere,
 			},
 		),

@@ -77,15 +77,13 @@ func (m *move) cleanupOf(id string) (commands []string) {
 	return commands
 }
 
-// terminating names the first of the three that is.
+// terminating names the claim or its volume, if either is.
 func (f followed) terminating() string {
 	switch {
 	case f.claim.DeletionTimestamp != nil:
 		return named(f.claim)
 	case f.volume.DeletionTimestamp != nil:
 		return named(f.volume)
-	case f.there != nil && f.there.DeletionTimestamp != nil:
-		return named(f.there)
 	}
 	return ""
 }

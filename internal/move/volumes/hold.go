@@ -110,7 +110,8 @@ func (v volume) prepareClaim(s *stage.State, w *stage.Work, d stage.Direction) [
 	_, to := s.Ends(d)
 	switch key := v.claimIn(to); {
 	case s.IsDeleted(to):
-		w.Obstruct("Namespace %s has been deleted, so %s cannot go there. It keeps its data.", to, v.key())
+		w.Switches = true // So a move makes it again first, if it can.
+		w.Obstruct("Namespace %s has been deleted, so no volume can go there. Each keeps its data.", to)
 	case v.taking == nil:
 		claim := storage.CopyClaim(v.model(), v.stored, to)
 		if d == stage.Onward {
@@ -118,7 +119,7 @@ func (v volume) prepareClaim(s *stage.State, w *stage.Work, d stage.Direction) [
 		}
 		return []stage.Edit{stage.Create(claim).Saying("create %s, to wait for %s", key, v.key()).Undoing("delete it, once it has given the volume back").Disowned()}
 	case v.taking.DeletionTimestamp != nil:
-		w.Obstruct("%s is being deleted. %s keeps its data. Stop what mounts the claim, and run this again once it has gone.", key, v.key())
+		w.Obstruct("%s is being deleted. %s keeps its data. Delete the pods that mount the claim, finished ones too, and run this again once it has gone.", key, v.key())
 	case v.taking.Spec.VolumeName != v.Name:
 		w.Obstruct("%s has been made again, without %s, which keeps the data. Stop what mounts that claim, save what it holds, and delete it.", key, v.key())
 	}

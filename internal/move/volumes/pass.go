@@ -46,8 +46,16 @@ func (v volume) canPass(j *journal.Journal) bool {
 func RequirePassable(s *stage.State, w *stage.Work, d stage.Direction, entries []journal.Volume) {
 	_, to := s.Ends(d)
 	for _, v := range look(s, d, entries) {
-		if !v.hasArrived() && !v.canPass(s.Journal) && s.View.Err() == nil {
+		if v.hasArrived() {
+			continue
+		}
+		if !v.canPass(s.Journal) && s.View.Err() == nil {
 			w.Obstruct("%s cannot be given to %s, so nothing is stopped for it.", v.key(), v.claimIn(to))
+		}
+		for _, pod := range mounters(s, d, v.Volume) {
+			if pod.DeletionTimestamp == nil && !slices.Contains(v.Users, workload.OwnerOf(pod)) {
+				w.Obstruct("%s mounts the claim %s, and is no part of the move. Stop it first, or wait until it has ended.", view.Name(pod), v.Claim)
+			}
 		}
 	}
 }
@@ -61,17 +69,13 @@ func Handed(s *stage.State) *stage.State {
 	return s
 }
 
-// AreUnmounted holds when no pod on the side that gives up some volumes has their claims. One that is being deleted
-// counts until its object has gone. Once the volumes have passed, one that has no Node can never start.
+// AreUnmounted holds when no pod on the side that gives up some volumes has their claims. Once the volumes have passed,
+// one that has no Node can never start.
 func AreUnmounted(d stage.Direction, entries []journal.Volume, havePassed bool) stage.Fact {
 	return func(s *stage.State) string {
-		from, _ := s.Ends(d)
 		for _, entry := range entries {
-			for _, pod := range view.List[*corev1.Pod](s.View, from, nil) {
-				isOver := workload.HasEnded(pod) && pod.DeletionTimestamp == nil || havePassed && pod.Spec.NodeName == "" && pod.Status.Phase == corev1.PodPending
-				if !isOver && slices.ContainsFunc(pod.Spec.Volumes, func(mounted corev1.Volume) bool {
-					return mounted.PersistentVolumeClaim != nil && mounted.PersistentVolumeClaim.ClaimName == entry.Claim
-				}) {
+			for _, pod := range mounters(s, d, entry) {
+				if !havePassed || pod.Spec.NodeName != "" || pod.Status.Phase != corev1.PodPending {
 					return fmt.Sprintf("%s, which mounts the claim %s, to end", view.Name(pod), entry.Claim)
 				}
 			}
@@ -80,27 +84,35 @@ func AreUnmounted(d stage.Direction, entries []journal.Volume, havePassed bool) 
 	}
 }
 
+// mounters counts a pod that is being deleted until its object has gone.
+func mounters(s *stage.State, d stage.Direction, entry journal.Volume) []*corev1.Pod {
+	from, _ := s.Ends(d)
+	return slices.DeleteFunc(view.List[*corev1.Pod](s.View, from, nil), func(pod *corev1.Pod) bool {
+		return workload.HasEnded(pod) && pod.DeletionTimestamp == nil || !slices.ContainsFunc(pod.Spec.Volumes, func(mounted corev1.Volume) bool {
+			return mounted.PersistentVolumeClaim != nil && mounted.PersistentVolumeClaim.ClaimName == entry.Claim
+		})
+	})
+}
+
 // Bind follows Pass. It returns once the scheduler would let pods have the claims, and looks for old pods once more.
 func Bind(s *stage.State, d stage.Direction, entries []journal.Volume) stage.Edit {
 	from, to := s.Ends(d)
+	unbound, facts := slices.DeleteFunc(look(s, d, entries), volume.isBound), []stage.Fact{areBound(d, entries), AreUnmounted(d, entries, true)}
 	edit := stage.Edit{Live: func(ctx context.Context, r *stage.Runner) error {
 		// The binder may see a claim's change before its volume's.
-		for _, patience := range []time.Duration{150 * time.Millisecond, time.Second} {
-			s := r.Look(ctx)
-			for _, v := range look(s, d, entries) {
-				if v.hasArrived() && v.taking.Status.Phase != corev1.ClaimBound {
-					if err := cmp.Or(wake(ctx, r, v.taking), wake(ctx, r, v.giving)); err != nil {
-						return err
-					}
+		for _, patience := range []time.Duration{200 * time.Millisecond, time.Second} {
+			for _, v := range unbound {
+				if err := cmp.Or(wake(ctx, r, v.taking), wake(ctx, r, v.giving)); err != nil {
+					return err
 				}
 			}
 			brief, cancel := context.WithTimeout(ctx, patience)
-			err := r.Await(brief, areBound(d, entries))
+			err := r.Await(brief, facts...)
 			if cancel(); err == nil {
-				break
+				return nil
 			}
 		}
-		return r.Check(ctx, stage.Checks{Facts: []stage.Fact{areBound(d, entries), AreUnmounted(d, entries, true)}, LateFails: d == stage.Onward})
+		return r.Check(ctx, stage.Checks{Facts: facts, LateFails: d == stage.Onward})
 	}}
 	for _, namespace := range []string{from, to} {
 		edit.Needs = append(edit.Needs, stage.RightsOn(view.KeyFor[*corev1.PersistentVolumeClaim](namespace, ""), "list", "patch")...)
@@ -122,7 +134,7 @@ func areBound(d stage.Direction, entries []journal.Volume) stage.Fact {
 	return func(s *stage.State) string {
 		_, to := s.Ends(d)
 		for _, v := range look(s, d, entries) {
-			if !v.hasArrived() || v.taking.Status.Phase != corev1.ClaimBound {
+			if !v.isBound() {
 				return fmt.Sprintf("%s to be bound to %s", v.claimIn(to), v.key())
 			}
 		}

@@ -48,6 +48,8 @@ func (v volume) claimIn(namespace string) view.Key {
 
 func (v volume) hasArrived() bool { return storage.Holds(v.taking, v.stored) }
 
+func (v volume) isBound() bool { return v.hasArrived() && v.taking.Status.Phase == corev1.ClaimBound }
+
 // Following returns the volumes of those of a workload's claims that can follow it to another namespace: the claim
 // is bound, and its name is free there or waits for the same volume.
 func Following(v *view.View, object *view.Object, to string) (found []journal.Volume) {
