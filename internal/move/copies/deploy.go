@@ -58,7 +58,7 @@ func requireStart(s *stage.State, w *stage.Work, old *workload.Set, wanted *view
 		}
 	}
 	for _, volume := range storage.StoreVolumes(wanted) {
-		if volume.PersistentVolumeClaim == nil && !j.StopsFirst(ref) {
+		if volume.PersistentVolumeClaim == nil {
 			w.Obstruct("%s would run on the old one's volume %s, and could corrupt its data. Deploy it there first, on a copy of the data.", view.Name(wanted), volume.Name)
 		}
 	}
@@ -83,8 +83,8 @@ func requirePods(s *stage.State, w *stage.Work, old *corev1.Service) {
 		return
 	}
 	copyable := workload.Behind(Readable(s), j.From, selecting)
-	selectsMember := len(copyable) == 0 && j.Member(old.Name).Swapped
-	if slices.ContainsFunc(copyable, isRunning) || len(copyable) > 0 && !j.Begun(stage.Deploy) || selectsMember {
+	isSwapped := j.Member(old.Name).Swapped // With no workload, it selects one pod of a StatefulSet.
+	if slices.ContainsFunc(copyable, isRunning) || len(copyable) > 0 && !j.Begun(stage.Deploy) && !isSwapped || len(copyable) == 0 && isSwapped {
 		return
 	}
 	if stored := s.Service(j.To, old.Name); stored != nil && !workload.Forwards(stored) {

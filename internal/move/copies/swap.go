@@ -5,13 +5,16 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/storage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/volumes"
 	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/text"
 )
 
 // HasSwapLeft reports whether pods that stop first have yet to start on the side that takes them.
@@ -31,8 +34,12 @@ func Swap(d stage.Direction) stage.Planner {
 	return func(s *stage.State) (w stage.Work) {
 		turns := slices.DeleteFunc(turnsOf(s, d), func(t turn) bool { return len(t.stopping)+len(t.starting)+len(volumes.Pass(s, d, t.volumes)) == 0 })
 		for _, t := range turns {
-			if len(t.starting) > 0 {
-				volumes.RequirePassable(s, &w, d, t.volumes)
+			if len(t.starting) == 0 {
+				continue
+			}
+			volumes.RequirePassable(s, &w, d, t.volumes)
+			for _, p := range t.stopping {
+				p.requireFit(s, &w, d)
 			}
 		}
 		// What is down starts at once, with no catching up: its callers would not get ready meanwhile.
@@ -56,16 +63,35 @@ func Swap(d stage.Direction) stage.Planner {
 	}
 }
 
+// requireFit comes before a workload is stopped. The other may be someone else's, or have been changed since the plan.
+func (p split) requireFit(s *stage.State, w *stage.Work, d stage.Direction) {
+	if p.old == nil || p.copied == nil {
+		return
+	}
+	if p.ByMember && p.total > 1 {
+		for _, autoscaler := range slices.Concat(workload.AutoscalersOf(s.View.Aside(), p.old), workload.AutoscalersOf(s.View.Aside(), p.copied)) {
+			w.Obstruct("%s would start members that have no data, while the others move one at a time. Delete it until they have.", view.Name(autoscaler))
+		}
+	}
+	if d == stage.Backward { // The two have been compared whole.
+		return
+	}
+	if lacking := sets.New(storage.ClaimMounts(p.old)...).Delete(storage.ClaimMounts(p.copied)...); lacking.Len() > 0 {
+		w.Obstruct("%s would start without the data: it does not mount %s, as the old one does. Make the two agree.", view.Name(p.copied), text.Some(sets.List(lacking)))
+	}
+}
+
 // frameOnward adds what comes before and after the turns.
 func (p split) frameOnward(s *stage.State, w *stage.Work, isInTurn bool) {
 	if p.tryPod(w, p.old, p.copied); isInTurn && p.total > 0 {
 		w.Record(saveScale(p.Ref, p.total))
 	}
+	its := slices.DeleteFunc(slices.Clone(s.Journal.Volumes), func(entry journal.Volume) bool { return !slices.Contains(entry.Users, p.Ref) })
 	switch {
 	case isRunning(p.old) && p.copied == nil:
 		w.Switches = true // So it is made again first, if it can be.
 		w.Obstruct("%s has been deleted, so nothing could take the place of the one that runs.", p.In(s.Journal.To))
-	case isRunning(p.old) && isRunning(p.copied) && p.total == 0:
+	case isRunning(p.old) && isRunning(p.copied) && (p.total == 0 || p.kept == 0 && len(volumes.Pass(s, stage.Onward, its)) > 0):
 		w.Obstruct("%s has been started beside the one in namespace %s, which must stop first. %s", view.Name(p.copied), s.Journal.From,
 			s.Advise("Suspend it or scale it to zero: the move starts it.", p.copied))
 	case p.copied != nil && p.total > 0 && isParked(s, p.copied) && (isInTurn || isRunning(p.copied)):

@@ -74,28 +74,6 @@ func movesByMember(v *view.View, j *journal.Journal, object *view.Object) bool {
 	})
 }
 
-// groupsOf returns the workloads that stop together, since they share claims. StatefulSets come first: the others
-// tend to call them.
-func groupsOf(j *journal.Journal) (groups [][]journal.Swapped) {
-	for _, swapped := range slices.Backward(j.Swapped) {
-		groups = append(groups, []journal.Swapped{swapped})
-	}
-	for _, entry := range j.Volumes {
-		first := slices.IndexFunc(groups, func(group []journal.Swapped) bool { return mounts(group, entry) })
-		for i := len(groups) - 1; i > first; i-- {
-			if mounts(groups[i], entry) {
-				groups[first] = append(groups[first], groups[i]...)
-				groups = slices.Delete(groups, i, i+1)
-			}
-		}
-	}
-	return groups
-}
-
-func mounts(group []journal.Swapped, entry journal.Volume) bool {
-	return slices.ContainsFunc(group, func(swapped journal.Swapped) bool { return slices.Contains(entry.Users, swapped.Ref) })
-}
-
 // RequireSwappable finds the ways of moving in which nothing can stop first.
 func RequireSwappable(s *stage.State) (w stage.Work) {
 	j := s.Journal

@@ -103,8 +103,8 @@ func turnsOf(s *stage.State, d stage.Direction) (turns []turn) {
 	if j.Phase == journal.Moved && !j.CleanedAt.IsZero() {
 		return nil
 	}
-	for _, group := range groupsOf(j) {
-		rest := turn{kept: map[workload.Ref]int32{}, volumes: slices.DeleteFunc(slices.Clone(j.Volumes), func(entry journal.Volume) bool { return !mounts(group, entry) })}
+	for _, group := range j.Groups() {
+		rest := turn{kept: map[workload.Ref]int32{}, volumes: slices.DeleteFunc(slices.Clone(j.Volumes), func(entry journal.Volume) bool { return !entry.IsUsedBy(group) })}
 		var members []turn
 		for _, swapped := range group {
 			p := splitOf(s, d, swapped)

@@ -25,18 +25,18 @@ import (
 func (t turn) edits(s *stage.State, d stage.Direction) (edits []stage.Edit) {
 	passing, givesOld := volumes.Pass(s, d, t.volumes), d == stage.Onward
 	edits = append(edits, t.try(s, d, passing))
-	// A Job may take long to end, so the others serve until it has.
-	for _, isBatch := range []bool{true, false} {
-		for _, p := range t.stopping {
-			if workload.KindNamed(p.Kind).Pods.Batch == isBatch {
-				edits = append(edits, t.stop(s, d, p)...)
-			}
+	from, to := s.Ends(d)
+	var batch []view.Key
+	for ref := range t.kept {
+		if workload.KindNamed(ref.Kind).Pods.Batch {
+			batch = append(batch, ref.In(from))
 		}
 	}
+	// A Job may take long to end, so the others serve until it has.
+	edits = slices.Concat(edits, t.stop(s, d, true), []stage.Edit{awaitEnd(nil, batch...)}, t.stop(s, d, false))
 	var giving []view.Key
 	for _, p := range slices.Concat(t.stopping, t.starting) {
-		key, _ := p.side(s, givesOld, 0)
-		giving = append(giving, key)
+		giving = append(giving, p.In(from))
 	}
 	edits = append(append(edits, awaitEnd(volumes.AreUnmounted(d, t.volumes, len(passing) == 0), giving...)), passing...)
 	if len(t.volumes) > 0 {
@@ -44,7 +44,6 @@ func (t turn) edits(s *stage.State, d stage.Direction) (edits []stage.Edit) {
 	}
 	ready := readiness(s, d)
 	for _, p := range t.starting {
-		from, to := s.Ends(d)
 		if workload.KindNamed(p.Kind).Pods.Bookmark != "" {
 			edits = append(edits, passBookmark(p.Ref, from, to))
 		}
@@ -72,15 +71,17 @@ func (t turn) try(s *stage.State, d stage.Direction, passing []stage.Edit) stage
 	}}
 }
 
-func (t turn) stop(s *stage.State, d stage.Direction, p split) (edits []stage.Edit) {
-	kept, givesOld := t.kept[p.Ref], d == stage.Onward
-	key, pods := p.side(s, givesOld, kept)
-	if p.ByMember && len(t.starting) > 0 {
-		edits = p.awaitMembers(s, d, kept)
-	}
-	edits = append(edits, p.set(s, givesOld, kept).Saying("stop %s%s, and wait for its pods to go", key, p.count(pods)).Undoing("start it again").Disowned())
-	if workload.KindNamed(p.Kind).Pods.Batch {
-		edits = append(edits, awaitEnd(nil, key))
+func (t turn) stop(s *stage.State, d stage.Direction, isBatch bool) (edits []stage.Edit) {
+	for _, p := range t.stopping {
+		kept, givesOld := t.kept[p.Ref], d == stage.Onward
+		if workload.KindNamed(p.Kind).Pods.Batch != isBatch {
+			continue
+		}
+		if p.ByMember && len(t.starting) > 0 {
+			edits = append(edits, p.awaitMembers(s, d, kept)...)
+		}
+		key, pods := p.side(s, givesOld, kept)
+		edits = append(edits, p.set(s, givesOld, kept).Saying("stop %s%s, and wait for its pods to go", key, p.count(pods)).Undoing("start it again").Disowned())
 	}
 	return edits
 }

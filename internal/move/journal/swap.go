@@ -42,3 +42,26 @@ func (j *Journal) VolumeOf(claim string) *Volume {
 	}
 	return nil
 }
+
+// Groups returns the workloads that stop together, since they share claims. StatefulSets come first: the others
+// tend to call them.
+func (j *Journal) Groups() (groups [][]Swapped) {
+	for _, swapped := range slices.Backward(j.Swapped) {
+		groups = append(groups, []Swapped{swapped})
+	}
+	for _, entry := range j.Volumes {
+		first := slices.IndexFunc(groups, entry.IsUsedBy)
+		for i := len(groups) - 1; i > first; i-- {
+			if entry.IsUsedBy(groups[i]) {
+				groups[first] = append(groups[first], groups[i]...)
+				groups = slices.Delete(groups, i, i+1)
+			}
+		}
+	}
+	return groups
+}
+
+// IsUsedBy reports whether any of some workloads mounts the volume.
+func (v Volume) IsUsedBy(group []Swapped) bool {
+	return slices.ContainsFunc(group, func(swapped Swapped) bool { return slices.Contains(v.Users, swapped.Ref) })
+}

@@ -26,7 +26,11 @@ func (m *Mover) planAfresh(ctx context.Context, s *stage.State, plan *Plan, expo
 	if err := m.begin(ctx, s, plan, exported); err != nil {
 		return err
 	}
-	copies.ChooseSwapped(s)
+	if copies.ChooseSwapped(s); plan.replaces != nil {
+		if name, found := volumes.LeftOut(s, plan.replaces); found {
+			return stoppedf("an earlier move still holds PersistentVolume %s, and this one would not take it. First run: %s", name, plan.replaces.Command("cleanup"))
+		}
+	}
 	if err := router.Recognise(ctx, m.Client, s); err != nil {
 		return err
 	}

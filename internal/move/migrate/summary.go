@@ -46,7 +46,7 @@ func summarise(s, planned *stage.State) (lines []Workload) {
 			line.How = "replaced by what is there"
 		case !placed:
 			line.How = "not copied"
-		case swapped.ByMember && line.Pods > 1:
+		case swapped.ByMember && max(line.Pods, swapped.Pods) > 1:
 			line.How = "a pod at a time: stopped here, then started there"
 		case stopsFirst || j.IsNamed(line.Ref) && workload.RunsAlone(object):
 			line.How = "stopped here, then started there"

@@ -75,13 +75,10 @@ func (m *move) followingClaims(ref workload.Ref) (claims []string) {
 
 // stoppingWith names the workloads that share a volume with one, or with those in turn.
 func (m *move) stoppingWith(ref workload.Ref) (others []string) {
-	group := []workload.Ref{ref}
-	for i := 0; i < len(group); i++ {
-		for _, claim := range m.followingClaims(group[i]) {
-			for _, user := range m.Journal.VolumeOf(claim).Users {
-				if !slices.Contains(group, user) {
-					group, others = append(group, user), append(others, user.String())
-				}
+	for _, group := range m.Journal.Groups() {
+		for _, other := range group {
+			if other.Ref != ref && slices.ContainsFunc(group, func(swapped journal.Swapped) bool { return swapped.Ref == ref }) {
+				others = append(others, other.String())
 			}
 		}
 	}

@@ -69,7 +69,5 @@ func (m *move) stayingUsers(claim string) (users []podSet) {
 
 func (w podSet) mounts(claim string) bool {
 	_, ofMember := storage.OrdinalOf(w.Object, claim)
-	return ofMember || slices.ContainsFunc(w.Template.Spec.Volumes, func(volume corev1.Volume) bool {
-		return volume.PersistentVolumeClaim != nil && volume.PersistentVolumeClaim.ClaimName == claim
-	})
+	return ofMember || storage.Mounts(&w.Template.Spec, claim)
 }

@@ -3,6 +3,7 @@ package storage
 import (
 	"cmp"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -78,4 +79,26 @@ func hasPassedOn(v *view.View, claim *corev1.PersistentVolumeClaim) bool {
 	}
 	volume := view.Get[*corev1.PersistentVolume](v, "", claim.Spec.VolumeName)
 	return volume != nil && volume.Spec.ClaimRef != nil && volume.Spec.ClaimRef.Namespace != claim.Namespace
+}
+
+// Mounts reports whether a pod has a claim among its volumes.
+func Mounts(pod *corev1.PodSpec, claim string) bool {
+	return slices.ContainsFunc(pod.Volumes, func(volume corev1.Volume) bool {
+		return volume.PersistentVolumeClaim != nil && volume.PersistentVolumeClaim.ClaimName == claim
+	})
+}
+
+// ClaimMounts says where a workload's containers find each claim, as "claim at path". For a StatefulSet it speaks of its owner's first member.
+func ClaimMounts(object *view.Object) (mounts []string) {
+	pod := workload.TrialPod(workload.Written(object, "")).Spec
+	for _, volume := range pod.Volumes {
+		for _, c := range slices.Concat(pod.InitContainers, pod.Containers) {
+			for _, m := range mountsOf(c) {
+				if claim := volume.PersistentVolumeClaim; claim != nil && m.Name == volume.Name {
+					mounts = append(mounts, path.Join(claim.ClaimName, m.SubPath, m.SubPathExpr)+" at "+path.Clean(m.MountPath))
+				}
+			}
+		}
+	}
+	return mounts
 }

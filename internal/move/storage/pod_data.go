@@ -102,13 +102,18 @@ func (f Folder) looksLikeScratch() bool { return scratch.MatchString(f.Volume + 
 
 func (f Folder) holds(folder string) bool { return strings.HasPrefix(folder+"/", f.Path+"/") }
 
-// writableMounts puts the deepest first, since that one hides those above it.
-func writableMounts(c corev1.Container, places map[string]Place) (mounts []Folder) {
+// mountsOf includes the devices.
+func mountsOf(c corev1.Container) []corev1.VolumeMount {
 	all := slices.Clone(c.VolumeMounts)
 	for _, device := range c.VolumeDevices {
 		all = append(all, corev1.VolumeMount{Name: device.Name, MountPath: device.DevicePath})
 	}
-	for _, m := range all {
+	return all
+}
+
+// writableMounts puts the deepest first, since that one hides those above it.
+func writableMounts(c corev1.Container, places map[string]Place) (mounts []Folder) {
+	for _, m := range mountsOf(c) {
 		if place, known := places[m.Name]; known && !m.ReadOnly {
 			mounts = append(mounts, Folder{Path: path.Clean(m.MountPath), In: place, Volume: m.Name})
 		}

@@ -15,6 +15,7 @@ import (
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/storage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/policy"
@@ -88,9 +89,7 @@ func AreUnmounted(d stage.Direction, entries []journal.Volume, havePassed bool) 
 func mounters(s *stage.State, d stage.Direction, entry journal.Volume) []*corev1.Pod {
 	from, _ := s.Ends(d)
 	return slices.DeleteFunc(view.List[*corev1.Pod](s.View, from, nil), func(pod *corev1.Pod) bool {
-		return workload.HasEnded(pod) && pod.DeletionTimestamp == nil || !slices.ContainsFunc(pod.Spec.Volumes, func(mounted corev1.Volume) bool {
-			return mounted.PersistentVolumeClaim != nil && mounted.PersistentVolumeClaim.ClaimName == entry.Claim
-		})
+		return workload.HasEnded(pod) && pod.DeletionTimestamp == nil || !storage.Mounts(&pod.Spec, entry.Claim)
 	})
 }
 

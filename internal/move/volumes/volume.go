@@ -71,6 +71,16 @@ func originalPolicy(stored *corev1.PersistentVolume) corev1.PersistentVolumeRecl
 	return cmp.Or(corev1.PersistentVolumeReclaimPolicy(stored.Annotations[mark.AnnotationReclaimPolicy]), stored.Spec.PersistentVolumeReclaimPolicy)
 }
 
+// LeftOut returns a volume that an earlier attempt still holds, and that this one would forget.
+func LeftOut(s *stage.State, earlier *journal.Journal) (name string, found bool) {
+	for _, v := range look(s.Aside(), stage.Onward, earlier.Volumes) {
+		if now := s.Journal.VolumeOf(v.Claim); v.isHeld && (now == nil || now.Name != v.Name || earlier.To != s.Journal.To) {
+			return v.Name, true
+		}
+	}
+	return "", false
+}
+
 // Status is where a volume stands.
 type Status struct {
 	Name  string `json:"name"`
