@@ -132,7 +132,8 @@ func TestDataSurvivesAMoveThatIsKilledAfterEachWriteInTurnAndRolledBack(t *testi
 	for lane := range lanes {
 		t.Run(fmt.Sprint(lane), func(t *testing.T) {
 			t.Parallel()
-			for n, write := 2+lane, "none"; write != "" && !t.Failed(); n += stride {
+			const mostWrites = 200 // Or a -run that matches none of these would never end.
+			for n, write := 2+lane, "none"; write != "" && n < mostWrites && !t.Failed(); n += stride {
 				t.Run(fmt.Sprint("write ", n), func(t *testing.T) {
 					s, count := newCustodyScene(t, false), 0
 					write = s.DieAt(func(r cluster.Request) bool {
