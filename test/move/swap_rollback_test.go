@@ -1,9 +1,12 @@
 package move
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
 )
 
 func TestARollbackStopsNothingWhileAStrangerMountsTheClaim(t *testing.T) {
@@ -49,4 +52,32 @@ func TestARollbackCanGoOnBeforeTheOldStoreIsReady(t *testing.T) {
 	s.mustKubectl("delete", "pod", "auth-0", "--namespace", s.from)
 	s.expectOf("--all", 0, "rollback", "--accept=differences")
 	s.bothNames(s.allIn(s.from))
+}
+
+// The store is a block device, behind a route that is weighted and a canary.
+func TestAGateThatFailsAfterTheSwapSendsTheDataAndTheRoutesBack(t *testing.T) {
+	installModelGateway(t)
+	t.Parallel()
+	s := &storeScene{scene: modelScene(t), members: 1}
+	s.create("", fmt.Sprintf("{apiVersion: v1, kind: PersistentVolume, metadata: {name: %[1]s-device}, spec: {accessModes: [ReadWriteOnce], volumeMode: Block, capacity: {storage: 1Gi}, "+
+		"hostPath: {path: /tmp/%[1]s}, claimRef: {namespace: %[1]s, name: data-auth-0}}}", s.from))
+	store := strings.NewReplacer("accessModes:", "volumeMode: Block, storageClassName: '', accessModes:", "volumeMounts:", "volumeDevices:", "mountPath:", "devicePath:")
+	s.start(store.Replace(fmt.Sprintf(storeManifest, 1)) + s.servedIngress("nginx", "", "/=auth") + modelHTTPRoute("api", "auth", s.host))
+	holder := func() string {
+		return get[corev1.PersistentVolume](s.scene, "", s.from+"-device").Spec.ClaimRef.Namespace
+	}
+	flags := append([]string{"--weights=50,100", "--controller=ingress-nginx"}, swapFlags...)
+
+	got := s.expect(1, "move", append(flags, `--gate-command=test "$HANDOVER_STEP" != observe`)...)
+	assert.Contains(t, got.stderr, "The move was rolled back.")
+	assert.Equal(t, s.from, holder())
+	assert.Nil(t, s.ingress(s.to, "auth"))
+	s.bothNames(s.allIn(s.from))
+
+	s.expect(0, "move", flags...)
+	assert.Contains(t, s.expect(1, "cleanup", "--to-alias").stderr, "--accept headless")
+	s.expect(0, "cleanup", "--purge")
+	assert.Equal(t, s.to, holder())
+	assert.Nil(t, s.ingress(s.from, "auth"))
+	s.bothNames(s.allIn(s.to))
 }
