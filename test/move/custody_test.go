@@ -200,7 +200,7 @@ func (m *moment) advance(change written) (faults []string) {
 			delete(m.objects, key)
 			return []string{"the volume of " + before.Spec.ClaimRef.Name + " is deleted or given away"}
 		}
-		if now.Spec.ClaimRef.UID != before.Spec.ClaimRef.UID && !(isRetained(before) && isRetained(now)) {
+		if now.Spec.ClaimRef.UID != before.Spec.ClaimRef.UID && (!isRetained(before) || !isRetained(now)) {
 			faults = append(faults, "the volume of "+now.Spec.ClaimRef.Name+" changes hands without Retain")
 		}
 	}
