@@ -73,7 +73,8 @@ func (v *Volume) CreateMove(attempt int, spec string) string {
 	name := fmt.Sprintf("%s.%s.%d", v.From, Move, attempt)
 	v.create(fmt.Sprintf("{apiVersion: policy.example.com/v1alpha1, kind: Move, metadata: {name: %s, labels: {policy.example.com/move-from: %s}}, "+
 		"spec: {name: %s, attempt: %d, from: %[2]s, to: %[5]s, selection: {names: [statefulset/%[3]s]}, "+
-		"volumes: [{name: %[6]s, claim: %s, reclaimPolicy: Delete}], %s}}", name, v.From, Move, attempt, v.To, v.Name, Claim, spec))
+		"state: {swapped: [{kind: StatefulSet, name: %[3]s}]}, "+
+		"volumes: [{name: %[6]s, claim: %s, reclaimPolicy: Delete, users: [{kind: StatefulSet, name: %[3]s}]}], %[8]s}}", name, v.From, Move, attempt, v.To, v.Name, Claim, spec))
 	return name
 }
 
