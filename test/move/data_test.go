@@ -245,7 +245,7 @@ func TestTheKeysThatLeaveDataBehindDoNotMoveIt(t *testing.T) {
 	disks = append(disks, s.disk(s.to, "data-auth-0"))
 	s.create(s.to, claimOf("data-auth-0", ""))
 	s.awaitBound(disks...)
-	assert.Contains(t, s.expect(1, "move", acceptAll).stdout, "StatefulSet "+s.to+"/auth would start without its data")
+	assert.Contains(t, s.expect(1, "move", acceptAll).stdout, "Nothing would answer Service "+s.to+"/auth")
 	s.create(s.to, databaseOf(""))
 	assert.Contains(t, s.expect(1, "plan").stdout, "their volumes do not follow")
 	s.expect(0, "move", "--accept=workload,headless")
@@ -273,6 +273,7 @@ func TestARetentionPolicyOfDeleteDoesNotBlockDataThatFollows(t *testing.T) {
 func TestAWorkerWithClaimsMayBeLeftRunning(t *testing.T) {
 	t.Parallel()
 	s := emptyScene(t, c)
+	s.disk(s.from, "data-auth-0")
 	s.create(s.from, databaseOf(retention("whenScaled"))+workloadOf("cart", "example.com/cart:1"))
 	s.eventuallyRuns(s.from, map[string]int{"auth": 1, "cart": 1})
 	s.expectOf("--all", 0, "move", "--accept=workload")

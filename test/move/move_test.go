@@ -29,7 +29,7 @@ func TestMoveCopiesAllThatThePodsNeedAndRollsBack(t *testing.T) {
 		t.Log(moved)
 		s.assertMoved()
 		for _, step := range migrate.StepNames() {
-			assert.Contains(t, moved.stderr, "\n✔ "+step+" (")
+			assert.Equal(t, step != "swap", strings.Contains(moved.stderr, "\n✔ "+step+" ("), step)
 		}
 		assert.NotContains(t, moved.stderr, "\x1b", "plain lines off a terminal")
 		assert.Contains(t, moved.stdout, "by "+way+": moved\n")

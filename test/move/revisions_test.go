@@ -28,7 +28,7 @@ func (s *scene) revisionsDuring(act func()) (revisions []string) {
 	changes := s.watchChanges(everywhere(core, "pods"), everywhere(core, "services"),
 		everywhere(s.Clientset.DiscoveryV1().RESTClient(), "endpointslices"), everywhere(s.Clientset.NetworkingV1().RESTClient(), "ingresses"))
 	act()
-	for _, change := range changes(workloadOf("marker", "example.com/marker:1") + ingressOf("marker", "marker."+s.host, "/=marker")) {
+	for _, change := range changes(workloadOf("marker", "example.com/marker:1") + ingressOf("marker", "marker-"+s.revision()+"."+s.host, "/=marker")) {
 		revisions = append(revisions, change.GetResourceVersion())
 	}
 	return revisions

@@ -192,7 +192,7 @@ func TestAMemberThatDoesNotGetReadySendsItsVolumeBack(t *testing.T) {
 	s := newStoreScene(t, 2)
 	untouched := get[corev1.Pod](s.scene, s.from, "auth-0").UID
 	s.expect(0, "move", append(swapFlags, "--until=deploy")...)
-	s.patch(s.set(s.to), `{"spec":{"template":{"spec":{"containers":[{"name":"main","image":"example.com/store:never-ready"}]}}}}`)
+	s.patch(s.set(s.to), `{"spec":{"template":{"spec":{"containers":[{"name":"main","image":"example.com/store:never-ready","volumeMounts":[{"name":"data","mountPath":"/srv"}]}]}}}}`)
 	got := s.expect(1, "move", "--accept=differences", "--dns-ttl=0s", "--timeout=10s")
 	assert.Contains(t, got.stderr, "a gate failed at swap")
 	assert.Contains(t, got.stderr, "The move was rolled back.")

@@ -28,13 +28,13 @@ func PlaceWorkloads(s *stage.State) (w stage.Work) {
 		}
 	}
 	isAdopted := sets.New(adopted...).Has
-	w.Records = slices.Insert(w.Records, 0, func(j *journal.Journal) { recordReplaced(j, old) })
+	w.Records = slices.Insert(w.Records, 0, func(j *journal.Journal) { recordReplaced(j, old, isAdopted) })
 	needed := workload.Find(Readable(s), j.From, toCopy, slices.DeleteFunc(slices.Concat(copied(j, workload.Workload), j.Named), isAdopted)...)
 	for _, source := range old.Objects() {
 		switch ref := workload.RefOf(source); {
 		case ref.Plays(workload.Address):
 			placeService(s, &w, old, ref)
-		case needed.Get(ref) != nil && old.IsCopied(source) && !isAdopted(ref):
+		case needed.Get(ref) != nil && isCopyable(j, old, source) && !isAdopted(ref):
 			Place(s, &w, old, ref)
 		}
 	}
@@ -46,9 +46,6 @@ func requireStart(s *stage.State, w *stage.Work, old *workload.Set, wanted *view
 	j, ref := s.Journal, workload.RefOf(wanted)
 	if !ref.Plays(workload.Workload) {
 		return
-	}
-	if workload.KeepsData(wanted) && !j.StopsFirst(ref) {
-		w.Obstruct("%s would start without its data, since its volumes do not follow. Deploy it there first, with its data.", view.Name(wanted))
 	}
 	for _, use := range workload.KindOf(wanted).Needs(wanted) {
 		isMissing := slices.ContainsFunc(old.Missing, func(missing workload.Use) bool { return missing.Ref == use.Ref })
@@ -82,9 +79,11 @@ func requirePods(s *stage.State, w *stage.Work, old *corev1.Service) {
 	if j.Done(stage.Deploy) || workload.Forwards(old) {
 		return
 	}
-	copyable := workload.Behind(Readable(s), j.From, selecting)
-	isSwapped := j.Member(old.Name).Swapped // With no workload, it selects one pod of a StatefulSet.
-	if slices.ContainsFunc(copyable, isRunning) || len(copyable) > 0 && !j.Begun(stage.Deploy) && !isSwapped || len(copyable) == 0 && isSwapped {
+	copyable := slices.DeleteFunc(workload.Behind(Readable(s), j.From, selecting), func(object *view.Object) bool {
+		return workload.KeepsData(object) && !isSwapped(s, object)
+	})
+	selectsSwapped := j.Member(old.Name).Swapped // With no workload, it selects one pod of a StatefulSet.
+	if slices.ContainsFunc(copyable, isRunning) || len(copyable) > 0 && !j.Begun(stage.Deploy) && !selectsSwapped || len(copyable) == 0 && selectsSwapped {
 		return
 	}
 	if stored := s.Service(j.To, old.Name); stored != nil && !workload.Forwards(stored) {
@@ -99,10 +98,12 @@ func requirePods(s *stage.State, w *stage.Work, old *corev1.Service) {
 	}
 }
 
-func recordReplaced(j *journal.Journal, old *workload.Set) {
+// recordReplaced leaves out a workload that cannot be copied, unless someone has deployed its counterpart.
+func recordReplaced(j *journal.Journal, old *workload.Set, isAdopted func(workload.Ref) bool) {
 	for _, object := range old.In(workload.Workload, workload.Companion) {
-		if old.IsCopied(object) {
-			j.ReplacedFor(workload.RefOf(object)).UID = object.GetUID()
+		ref := workload.RefOf(object)
+		if _, listed := journal.Entry(j.Replaced, ref); listed || isCopyable(j, old, object) || isAdopted(ref) {
+			j.ReplacedFor(ref).UID = object.GetUID()
 		}
 	}
 }

@@ -2,7 +2,6 @@ package copies
 
 import (
 	"slices"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,19 +20,22 @@ import (
 // what the user may not read.
 func ChooseSwapped(s *stage.State) {
 	j, v, selecting := s.Journal, s.View.Aside(), s.Selecting(stage.Onward)
-	placed := sync.OnceValue(func() *stage.State {
-		placed := s.Aside()
-		placed.Simulate(PlaceWorkloads(placed))
-		return placed
+	chosen := slices.DeleteFunc(workload.Behind(v, j.From, selecting, j.Named...), func(object *view.Object) bool {
+		return keepsItsClaims(s, object) || len(volumes.Following(v, object, j.To)) == 0 && !servesAlone(s, object, selecting)
 	})
-	var chosen []*view.Object
-	for _, object := range workload.Behind(v, j.From, selecting, j.Named...) {
-		following := volumes.Following(v, object, j.To)
-		if len(following) == 0 && !servesAlone(s, object, selecting) || !isCopy(placed(), object) { // A pipeline's workload may replace it.
-			continue
-		}
-		chosen = append(chosen, object)
-		for _, entry := range following {
+	if len(chosen) == 0 {
+		return
+	}
+	// A pipeline's workload of another name may replace one.
+	placed := s.Aside()
+	for _, object := range chosen {
+		placed.Journal.Swapped = append(placed.Journal.Swapped, journal.Swapped{Ref: workload.RefOf(object)})
+	}
+	slices.SortFunc(placed.Journal.Swapped, func(a, b journal.Swapped) int { return a.Compare(b.Ref) })
+	placed.Simulate(PlaceWorkloads(placed))
+	chosen = slices.DeleteFunc(chosen, func(object *view.Object) bool { return !isCopy(placed, object) })
+	for _, object := range chosen {
+		for _, entry := range volumes.Following(v, object, j.To) {
 			if shared := j.VolumeOf(entry.Claim); shared != nil {
 				shared.Users = append(shared.Users, entry.Users...)
 			} else {
@@ -52,17 +54,34 @@ func ChooseSwapped(s *stage.State) {
 	slices.SortFunc(j.Swapped, func(a, b journal.Swapped) int { return a.Compare(b.Ref) })
 }
 
+func accepts(s *stage.State, id string, subject client.Object) bool {
+	return stage.Finding{ID: id, Subject: view.KeyOf(subject).Path()}.IsNamedIn(s.Accept)
+}
+
+// keepsItsClaims holds for a StatefulSet whose data stays: its counterpart runs on data of its own, or it has no
+// callers and the user leaves it.
+func keepsItsClaims(s *stage.State, object *view.Object) bool {
+	if !workload.KeepsData(object) {
+		return false
+	}
+	v := s.View.Aside()
+	hasOwnData := len(volumes.Following(v, object, s.Journal.To)) < len(storage.ClaimsOf(v, object)) && isRunning(v.Get(workload.RefOf(object).In(s.Journal.To)))
+	return hasOwnData || isWorker(s, object) && accepts(s, "workload", object) && !accepts(s, "downtime", object)
+}
+
+// isCopyable is false for a StatefulSet whose claims stay, since its copy would start empty.
+func isCopyable(j *journal.Journal, side *workload.Set, object *view.Object) bool {
+	return side.IsCopied(object) && (!workload.KeepsData(object) || j.StopsFirst(workload.RefOf(object)))
+}
+
 // servesAlone holds for a workload with callers that cannot run beside its copy, unless the user says that it can.
 func servesAlone(s *stage.State, object *view.Object, selecting []*corev1.Service) bool {
-	accepts := func(id string, subject client.Object) bool {
-		return stage.Finding{ID: id, Subject: view.KeyOf(subject).Path()}.IsNamedIn(s.Accept)
-	}
-	if isWorker(s, object) || accepts("singleton", object) {
+	if isWorker(s, object) || accepts(s, "singleton", object) {
 		return false
 	}
 	// Each pod of a StatefulSet has a name in DNS, which must lead to one pod.
 	return workload.RunsAlone(object) || !workload.KeepsData(object) && slices.ContainsFunc(selecting, func(service *corev1.Service) bool {
-		return stage.IsHeadless(service) && tree.Text(object.Object, "spec", "serviceName") == service.Name && (!accepts("headless", service) || accepts("downtime", object))
+		return stage.IsHeadless(service) && tree.Text(object.Object, "spec", "serviceName") == service.Name && (!accepts(s, "headless", service) || accepts(s, "downtime", object))
 	})
 }
 

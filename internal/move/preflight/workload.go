@@ -25,7 +25,7 @@ func checkWorkload(m *move) {
 			Fix:    fmt.Sprintf("Deploy it in %s yourself and accept this finding, or take it out of the Service's selector.", m.To),
 		}
 		if other.Kind == "StatefulSet" {
-			f.Found = fmt.Sprintf("StatefulSet %s/%s has a claim for each pod, and their volumes do not follow: none is Bound, or %s has claims of those names.", m.From, other.Name, m.To)
+			f.Found = fmt.Sprintf("StatefulSet %s/%s has a claim for each pod, and their volumes do not follow: none is Bound, %s has claims of those names, or you have chosen so.", m.From, other.Name, m.To)
 			f.Breaks = "It is not copied, and its pods get no more of the Service's traffic."
 			f.Fix = fmt.Sprintf("Deploy it in %s and fill it, by its own replication or from a backup, then accept this finding. The old claims stay. "+
 				"Or let them follow: once they are Bound, set the volumes of any namesakes to Retain, and delete those claims and their StatefulSet in %[1]s.", m.To)
