@@ -34,7 +34,7 @@ func PlaceWorkloads(s *stage.State) (w stage.Work) {
 		switch ref := workload.RefOf(source); {
 		case ref.Plays(workload.Address):
 			placeService(s, &w, old, ref)
-		case needed.Get(ref) != nil && isCopyable(j, old, source) && !isAdopted(ref):
+		case needed.Get(ref) != nil && old.IsCopied(source) && !j.StaysWithClaims(source) && !isAdopted(ref):
 			Place(s, &w, old, ref)
 		}
 	}
@@ -79,9 +79,7 @@ func requirePods(s *stage.State, w *stage.Work, old *corev1.Service) {
 	if j.Done(stage.Deploy) || workload.Forwards(old) {
 		return
 	}
-	copyable := slices.DeleteFunc(workload.Behind(Readable(s), j.From, selecting), func(object *view.Object) bool {
-		return workload.KeepsData(object) && !isSwapped(s, object)
-	})
+	copyable := slices.DeleteFunc(workload.Behind(Readable(s), j.From, selecting), j.StaysWithClaims)
 	selectsSwapped := j.Member(old.Name).Swapped // With no workload, it selects one pod of a StatefulSet.
 	if slices.ContainsFunc(copyable, isRunning) || len(copyable) > 0 && !j.Begun(stage.Deploy) && !selectsSwapped || len(copyable) == 0 && selectsSwapped {
 		return
@@ -102,7 +100,7 @@ func requirePods(s *stage.State, w *stage.Work, old *corev1.Service) {
 func recordReplaced(j *journal.Journal, old *workload.Set, isAdopted func(workload.Ref) bool) {
 	for _, object := range old.In(workload.Workload, workload.Companion) {
 		ref := workload.RefOf(object)
-		if _, listed := journal.Entry(j.Replaced, ref); listed || isCopyable(j, old, object) || isAdopted(ref) {
+		if _, listed := journal.Entry(j.Replaced, ref); listed || old.IsCopied(object) && !j.StaysWithClaims(object) || isAdopted(ref) {
 			j.ReplacedFor(ref).UID = object.GetUID()
 		}
 	}

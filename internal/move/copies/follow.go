@@ -35,7 +35,7 @@ func pairs(s *stage.State, v *view.View, roles ...workload.Role) (all []Pair) {
 	refs := slices.Concat(copied(j, roles...), replaced(j, roles...))
 	for _, side := range []*workload.Set{old, workload.Find(v.IgnoringRefusals(), j.To, s.Selecting(stage.Backward), copied(j, workload.Workload)...)} {
 		for _, object := range side.In(roles...) {
-			if isCopyable(j, side, object) {
+			if side.IsCopied(object) && !j.StaysWithClaims(object) {
 				refs = append(refs, workload.RefOf(object))
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
@@ -54,10 +53,6 @@ func ChooseSwapped(s *stage.State) {
 	slices.SortFunc(j.Swapped, func(a, b journal.Swapped) int { return a.Compare(b.Ref) })
 }
 
-func accepts(s *stage.State, id string, subject client.Object) bool {
-	return stage.Finding{ID: id, Subject: view.KeyOf(subject).Path()}.IsNamedIn(s.Accept)
-}
-
 // keepsItsClaims holds for a StatefulSet whose data stays: its counterpart runs on data of its own, or it has no
 // callers and the user leaves it.
 func keepsItsClaims(s *stage.State, object *view.Object) bool {
@@ -66,22 +61,17 @@ func keepsItsClaims(s *stage.State, object *view.Object) bool {
 	}
 	v := s.View.Aside()
 	hasOwnData := len(volumes.Following(v, object, s.Journal.To)) < len(storage.ClaimsOf(v, object)) && isRunning(v.Get(workload.RefOf(object).In(s.Journal.To)))
-	return hasOwnData || isWorker(s, object) && accepts(s, "workload", object) && !accepts(s, "downtime", object)
-}
-
-// isCopyable is false for a StatefulSet whose claims stay, since its copy would start empty.
-func isCopyable(j *journal.Journal, side *workload.Set, object *view.Object) bool {
-	return side.IsCopied(object) && (!workload.KeepsData(object) || j.StopsFirst(workload.RefOf(object)))
+	return hasOwnData || isWorker(s, object) && s.AcceptsAbout("workload", object) && !s.AcceptsAbout("downtime", object)
 }
 
 // servesAlone holds for a workload with callers that cannot run beside its copy, unless the user says that it can.
 func servesAlone(s *stage.State, object *view.Object, selecting []*corev1.Service) bool {
-	if isWorker(s, object) || accepts(s, "singleton", object) {
+	if isWorker(s, object) || s.AcceptsAbout("singleton", object) {
 		return false
 	}
 	// Each pod of a StatefulSet has a name in DNS, which must lead to one pod.
 	return workload.RunsAlone(object) || !workload.KeepsData(object) && slices.ContainsFunc(selecting, func(service *corev1.Service) bool {
-		return stage.IsHeadless(service) && tree.Text(object.Object, "spec", "serviceName") == service.Name && (!accepts(s, "headless", service) || accepts(s, "downtime", object))
+		return stage.IsHeadless(service) && tree.Text(object.Object, "spec", "serviceName") == service.Name && (!s.AcceptsAbout("headless", service) || s.AcceptsAbout("downtime", object))
 	})
 }
 

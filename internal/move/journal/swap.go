@@ -6,13 +6,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 )
 
 // Swapped is a workload that cannot run beside its copy, and so stops first.
 type Swapped struct {
 	workload.Ref
-	// Pods is its scale when it was last seen, in case it is deleted before it is stopped.
+	// Pods is its scale when the move was planned, in case it is deleted before it is stopped.
 	Pods int32 `json:"pods,omitempty"`
 	// ByMember is set for a StatefulSet whose pods move one at a time.
 	ByMember bool `json:"byMember,omitempty"`
@@ -33,6 +34,11 @@ type Volume struct {
 func (s *State) StopsFirst(ref workload.Ref) bool {
 	_, found := Entry(s.Swapped, ref)
 	return found
+}
+
+// StaysWithClaims holds for a StatefulSet whose claims do not follow. It is not copied, since its copy would start empty.
+func (s *State) StaysWithClaims(object *view.Object) bool {
+	return workload.KeepsData(object) && !s.StopsFirst(workload.RefOf(object))
 }
 
 // VolumeOf returns the volume that follows a claim, or nil.

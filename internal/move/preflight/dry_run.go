@@ -28,7 +28,7 @@ func dryRunPods(m *move) []dryRun {
 	var trying errgroup.Group
 	trying.SetLimit(concurrentRequests)
 	for i, w := range m.Workloads {
-		if there, _ := m.view.Aside().Listed(w.In(m.To)); there != nil && (!m.Journal.StopsFirst(w.Ref) || workload.ScaleOf(there) > 0) || m.staysWithItsClaims(w) {
+		if there, _ := m.view.Aside().Listed(w.In(m.To)); there != nil && (!m.Journal.StopsFirst(w.Ref) || workload.ScaleOf(there) > 0) || m.Journal.StaysWithClaims(w.Object) {
 			continue // Its own pods are the trial, before anything stops, and count against any quota.
 		}
 		trying.Go(func() error {

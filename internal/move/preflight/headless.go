@@ -1,9 +1,9 @@
 package preflight
 
-import corev1 "k8s.io/api/core/v1"
+import "example.com/handover/internal/move/stage"
 
 func checkHeadless(m *move) {
-	if m.Service.Spec.ClusterIP != corev1.ClusterIPNone || m.Forward == Bridge {
+	if !stage.IsHeadless(m.Service) || m.Forward == Bridge {
 		return
 	}
 	m.report(Finding{

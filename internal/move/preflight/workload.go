@@ -66,7 +66,7 @@ func nothingToMove(m *move) Finding {
 // uncopied returns a StatefulSet whose claims do not follow, a bare Pod, and whatever else controls a selected Pod.
 func (m *move) uncopied() (others []workload.Ref) {
 	for _, w := range m.Workloads {
-		if m.staysWithItsClaims(w) {
+		if m.Journal.StaysWithClaims(w.Object) {
 			others = append(others, w.Ref)
 		}
 	}
@@ -78,8 +78,4 @@ func (m *move) uncopied() (others []workload.Ref) {
 		}
 	}
 	return slices.Compact(slices.SortedFunc(slices.Values(others), workload.Ref.Compare))
-}
-
-func (m *move) staysWithItsClaims(w podSet) bool {
-	return workload.KeepsData(w.Object) && !m.Journal.StopsFirst(w.Ref)
 }

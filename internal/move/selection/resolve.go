@@ -133,7 +133,7 @@ func statefulSetsBehind(v *view.View, service *corev1.Service) (refs []workload.
 // stays holds for a Service that the user has chosen to leave without its pods, and for one that an earlier rollback
 // of this move left to hold an address.
 func (r *resolver) stays(service *corev1.Service) bool {
-	return r.Owns(service) || stage.Finding{ID: "shared-pods", Subject: view.KeyOf(service).Path()}.IsNamedIn(r.Accept)
+	return r.Owns(service) || r.AcceptsAbout("shared-pods", service)
 }
 
 func (r *resolver) notef(format string, args ...any) {

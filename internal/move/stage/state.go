@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/view"
@@ -140,4 +141,9 @@ func OfMembers(swapped bool, plan Planner) Planner {
 func (s *State) IsDeleted(namespace string) bool {
 	stored, seen := s.View.Aside().Look(view.KeyFor[*corev1.Namespace]("", namespace))
 	return seen && (stored == nil || stored.GetDeletionTimestamp() != nil)
+}
+
+// AcceptsAbout reports whether this run's --accept passes a check's finding about an object.
+func (s *State) AcceptsAbout(id string, subject client.Object) bool {
+	return Finding{ID: id, Subject: view.KeyOf(subject).Path()}.IsNamedIn(s.Accept)
 }
