@@ -261,7 +261,7 @@ func TestWhatCannotRunTwiceStopsFirstWithoutAVolume(t *testing.T) {
 			t.Parallel()
 			s := emptyScene(t, c)
 			s.start(strings.Replace(workloadOf("auth", "example.com/auth:1"), change[0], change[1], 1) + ingressOf("auth", s.host, "/=auth"))
-			s.blockers("auth", "downtime")
+			assert.Contains(t, s.blockers("auth", "downtime")[0].Found, map[string]string{"recreate": "Recreate strategy", "host-port": "holds a port"}[name])
 			s.expect(0, "move", append(swapFlags, "--until=swap")...)
 			s.eventuallyNone(s.from, &corev1.PodList{})
 			s.assertReaches(s.address, s.to)

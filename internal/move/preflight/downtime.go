@@ -42,7 +42,7 @@ func (m *move) whyStopsFirst(w podSet) (why, sideBySide string) {
 		return "the volumes of its claims " + text.Some(claims) + " follow it", ""
 	case !workload.RunsAlone(w.Object):
 		return "each of its pods has a name of its own", "headless"
-	case w.Kind == workload.KindDeployment:
+	case !workload.HoldsNodePorts(w.Object):
 		return "it has the Recreate strategy", "singleton"
 	}
 	return "it holds a port on each Node", "singleton"

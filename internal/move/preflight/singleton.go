@@ -14,7 +14,7 @@ func checkSingleton(m *move) {
 			Breaks: "Old and new pods run side by side during a move, and a lock kept in the pod's own namespace does not separate them.",
 			Fix:    "If two may run at once, accept this finding. If not, roll back any move that has begun, and move with --accept downtime in its place.",
 		}
-		if w.Kind != workload.KindDeployment {
+		if workload.HoldsNodePorts(w.Object) {
 			f.Found = named(w.Object) + " holds a port on each Node."
 			f.Breaks = "Its copy cannot start on a Node until the old pod there has stopped."
 		}
