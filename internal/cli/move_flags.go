@@ -21,8 +21,9 @@ type moveFlags struct {
 	settings  migrate.Settings
 	selection journal.Selection
 
-	file, probeExpect                                          string
-	probes, queries, commands, accepted, carried, peerContexts []string
+	file, probeExpect                                 string
+	probes, queries, commands, accepted, peerContexts []string
+	carried, with, neighbours                         []string
 }
 
 func addMoveFlags(cmd *cobra.Command) *moveFlags {
@@ -71,6 +72,8 @@ func (f *moveFlags) withTarget() *moveFlags {
 	flags.StringVar(&f.settings.ClusterDomain, "cluster-domain", "", "The cluster's DNS `domain` (default: the webhook's setting, else cluster.local)")
 	flags.StringVar(&f.settings.Controller, "controller", "", "The `profile` of the ingress controller, such as ingress-nginx (default: recognised from each Ingress)")
 	flags.StringSliceVar(&f.carried, "carry", nil, "A `list` of what to translate for the new namespace: rbac, network-policy, monitors, mesh, neighbours or all")
+	flags.StringSliceVar(&f.with, "with", nil, "Also copy a controller's own state, as `KIND[/NAME]`, before its pods start (repeatable)")
+	flags.StringSliceVar(&f.neighbours, "neighbour", nil, "A `Service` that stays, whose bare name must resolve in the new namespace (repeatable)")
 	addPeerFlag(f.cmd, &f.peerContexts)
 	return f.withAccept("The `id` of a preflight blocker to pass knowingly (repeatable)")
 }
@@ -104,7 +107,7 @@ func (f *moveFlags) load(args []string) (*migrate.Settings, error) {
 		s.Queries = append(s.Queries, query)
 	}
 	s.GateCommands = append(s.GateCommands, f.commands...)
-	s.Carry = append(s.Carry, f.carried...)
+	s.Carry, s.With, s.Neighbours = append(s.Carry, f.carried...), append(s.With, f.with...), append(s.Neighbours, f.neighbours...)
 	s.Accept, s.PeerContexts = append(s.Accept, f.accepted...), append(s.PeerContexts, f.peerContexts...)
 	return s, nil
 }

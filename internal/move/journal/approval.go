@@ -25,10 +25,12 @@ type Approval struct {
 	// Plan is a digest of the changes that were confirmed.
 	Plan string `json:"plan,omitempty"`
 	// Accepted are the keys of the blockers that were passed knowingly.
-	Accepted []string `json:"accepted,omitempty"`
-	Carry    []string `json:"carry,omitempty"`
-	Gates    Gates    `json:"gates,omitzero"`
-	Reason   string   `json:"reason,omitempty"`
+	Accepted   []string `json:"accepted,omitempty"`
+	Carry      []string `json:"carry,omitempty"`
+	With       []string `json:"with,omitempty"`
+	Neighbours []string `json:"neighbours,omitempty"`
+	Gates      Gates    `json:"gates,omitzero"`
+	Reason     string   `json:"reason,omitempty"`
 	// Covers are digests of what the plan took as given: the pods' powers, what is carried, and how the old side's
 	// guards differ from the new side's.
 	Covers []string `json:"covers,omitempty"`

@@ -39,6 +39,10 @@ type Options struct {
 	Controller string `json:"controller,omitempty"`
 	// Carry names what is translated for the new namespace, though that widens access.
 	Carry []string `json:"carry,omitempty"`
+	// With names a controller's own state, as KIND or KIND/NAME, which is copied before its pods start.
+	With []string `json:"with,omitempty"`
+	// Neighbours are Services that stay, whose bare names keep resolving in the new namespace.
+	Neighbours []string `json:"neighbours,omitempty"`
 	// Policy is read from the cluster.
 	Policy policy.Settings `json:"-"`
 
@@ -51,7 +55,7 @@ func (o *Options) GateCount() int { return len(o.Probes) + len(o.Queries) + len(
 
 // Approval returns what a Move keeps of the options.
 func (o *Options) Approval() journal.Approval {
-	approval := journal.Approval{Carry: o.Carry, Reason: o.Reason}
+	approval := journal.Approval{Carry: o.Carry, With: o.With, Neighbours: o.Neighbours, Reason: o.Reason}
 	if o.GateCount() > 0 {
 		approval.Gates = journal.Gates{Count: o.GateCount(), Soak: o.Soak}
 	}
@@ -69,7 +73,8 @@ func (o *Options) Approval() journal.Approval {
 // Resume adds what an earlier run approved and this one was not given again.
 func (o *Options) Resume(earlier journal.Approval) {
 	o.Reason = cmp.Or(o.Reason, earlier.Reason)
-	o.Carry = slices.Compact(slices.Sorted(slices.Values(slices.Concat(o.Carry, earlier.Carry))))
+	union := func(a, b []string) []string { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b)))) }
+	o.Carry, o.With, o.Neighbours = union(o.Carry, earlier.Carry), union(o.With, earlier.With), union(o.Neighbours, earlier.Neighbours)
 	if o.GateCount() >= earlier.Gates.Count || slices.Contains(o.Accept, AcceptFewerGates) {
 		return
 	}
