@@ -38,6 +38,8 @@ type Finding struct {
 	// Commands carry out the fix, and can be pasted into a shell.
 	Commands []string `json:"commands,omitempty"`
 
+	// With are the values of --with that mend it.
+	With []string `json:"with,omitempty"`
 	// Explains are the objects that it accounts for beside its Subject, written as subjects.
 	Explains []string `json:"-"`
 }
