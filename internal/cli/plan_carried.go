@@ -10,12 +10,19 @@ import (
 	"example.com/handover/internal/shared/text"
 )
 
-// writeCarried has a line for every object even in a short plan, since each widens access.
+// writeCarried has a line for every object even in a short plan, since each widens access. Aliases do not,
+// and share one.
 func writeCarried(out *strings.Builder, carried []carry.Translated, verbose bool) {
 	if len(carried) > 0 {
 		out.WriteString("\n")
 	}
+	var aliases []string
+	var target string
 	for _, translated := range carried {
+		if translated.By == carry.Neighbours {
+			aliases, target = append(aliases, translated.Object.GetName()), translated.Object.GetNamespace()
+			continue
+		}
 		fmt.Fprintf(out, "CARRY %s\n", text.Line(translated.Says))
 		if verbose {
 			manifest, _ := yaml.Marshal(translated.Object.Object) // It came from JSON.
@@ -23,5 +30,11 @@ func writeCarried(out *strings.Builder, carried []carry.Translated, verbose bool
 				out.WriteString("  " + line)
 			}
 		}
+	}
+	if names := text.Some(aliases); len(aliases) > 0 {
+		if verbose {
+			names = strings.Join(aliases, ", ")
+		}
+		fmt.Fprintf(out, "CARRY an alias in %s keeps the bare name of %s: %s\n", target, text.Count(len(aliases), "Service"), names)
 	}
 }

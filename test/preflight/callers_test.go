@@ -75,9 +75,8 @@ var callerScenarios = []scenario{
 			apply: secret("$FROM/keys", "dsn: 'postgres://bob:hunter2@db/users'") + deployment("", "", "env: [{name: DB_HOST, value: db}], "+usesSecret),
 			want:  "blocker Service/$FROM/db: The pods call Service $FROM/db without its namespace, in Deployment/auth (container main, env DB_HOST) and Secret/keys (key dsn).",
 		},
-		{paste: true},
+		{apply: service("$TO/db", "type: ExternalName, externalName: db.$FROM.svc.cluster.local")},
 		{toNew: true, want: "blocker Service/$FROM/db: …"},
-		{toNew: true, paste: true},
 		{apply: deployment("", "", "args: ['$(DB_SERVICE_HOST)']"), want: "blocker Service/$FROM/db: … in Deployment/auth (container main, command)."},
 	}},
 	{"sibling", "a namesake in the target", []step{

@@ -25,7 +25,7 @@ var carriers = []carrier{
 	{"network-policy", (*translator).networkPolicies},
 	{"monitors", (*translator).monitors},
 	{"mesh", (*translator).mesh},
-	{"neighbours", (*translator).neighbours},
+	{Neighbours, (*translator).neighbours},
 }
 
 // Validate refuses a word that --carry does not take.

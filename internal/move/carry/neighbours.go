@@ -5,6 +5,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"example.com/handover/internal/move/consumers"
 	"example.com/handover/internal/move/stage"
@@ -12,13 +14,32 @@ import (
 	"example.com/handover/internal/move/workload"
 )
 
-// neighbours keeps the bare name of each Service that stays. No plan can tell which of them a program calls.
-// A later move of that Service replaces its alias in one write.
+// Neighbours is the word of --carry that makes aliases.
+const Neighbours = "neighbours"
+
+// asks is Asks for a run, in which --neighbour needs no --carry.
+func asks(s *stage.State, name string) bool {
+	return Asks(s.Carry, name) || name == Neighbours && len(s.Neighbours) > 0
+}
+
+// neighbours keeps the bare name of each Service that stays, or of those that the user names. No plan can tell which
+// of them a program calls. A later move of that Service replaces its alias in one write.
 func (t *translator) neighbours() {
+	// A Service may have gone since an earlier run named it.
+	unknown := sets.New(t.Neighbours...).Delete(t.Journal.LastMove().Neighbours...)
 	for _, source := range t.originals(view.KindOf[*corev1.Service](), t.from) {
 		neighbour := view.Shared[*corev1.Service](source)
-		there := t.View.Get(stage.ServiceKey(t.to, neighbour.Name))
-		if t.Journal.Member(neighbour.Name) != nil || !workload.IsNeighbour(neighbour) || there != nil && !isCarried(t.State, there) {
+		unknown.Delete(neighbour.Name)
+		isNamed := slices.Contains(t.Neighbours, neighbour.Name)
+		isWanted := isNamed || len(t.Neighbours) == 0 && workload.IsNeighbour(neighbour)
+		key := stage.ServiceKey(t.to, neighbour.Name)
+		if there := t.View.Get(key); t.Journal.Member(neighbour.Name) != nil || !isCarried(t.State, there) && (there != nil || !isWanted) {
+			continue
+		}
+		if t.LeadsThrough(neighbour, t.to) {
+			if isNamed {
+				t.work.Obstruct("--neighbour %s: %s leads to %s, which would lead back to it. Create that Service again first.", neighbour.Name, view.Name(source), key)
+			}
 			continue
 		}
 		alias := &corev1.Service{
@@ -26,6 +47,12 @@ func (t *translator) neighbours() {
 			Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: t.FullName(t.from, neighbour.Name)},
 		}
 		t.add(translation{source: source, object: view.Unstructured(alias), bridging: true, does: "is an alias of " + view.Name(source)})
+	}
+	for _, name := range sets.List(unknown) {
+		hasArrived := len(validation.IsDNS1123Label(name)) == 0 && t.Service(t.to, name) != nil
+		if !hasArrived {
+			t.work.Obstruct("--neighbour %q: namespace %s has no Service of that name.", name, t.from)
+		}
 	}
 }
 

@@ -53,7 +53,7 @@ func removeOutdated(s *stage.State, wanted []translation) stage.Work {
 		current[view.KeyOf(t.object)] = true
 	}
 	return remove(s, func(entry journal.Carried, _ *view.Object) bool {
-		return Asks(s.Carry, entry.By) && !current[entry.Key()]
+		return asks(s, entry.By) && !current[entry.Key()]
 	}, (*removal).bindingOf)
 }
 

@@ -46,7 +46,7 @@ type translator struct {
 
 // translate returns nil if nothing was asked for.
 func translate(s *stage.State, everywhere bool) *translator {
-	if len(s.Carry) == 0 {
+	if len(s.Carry)+len(s.Neighbours) == 0 {
 		return nil
 	}
 	t := &translator{State: s, from: s.Journal.From, to: s.Journal.To, old: copies.OldSide(s), everywhere: everywhere}
@@ -62,7 +62,7 @@ func translate(s *stage.State, everywhere bool) *translator {
 	}
 	t.accounts = slices.Compact(slices.Sorted(slices.Values(t.accounts)))
 	for _, c := range carriers {
-		if t.carrier = c.name; Asks(s.Carry, c.name) {
+		if t.carrier = c.name; asks(s, c.name) {
 			c.translate(t)
 		}
 	}

@@ -36,7 +36,7 @@ func placeService(s *stage.State, w *stage.Work, old *workload.Set, ref workload
 
 // isAliasOfOld recognises the alias by which pods that moved earlier reach a Service that had not.
 func isAliasOfOld(s *stage.State, service *corev1.Service) bool {
-	return !s.Owns(service) && policy.NewService(service).ExternalName == s.FullName(s.Journal.From, service.Name)
+	return !s.Owns(service) && workload.IsAlias(service) && s.LeadsThrough(service, s.Journal.From)
 }
 
 // ReplaceAliases makes a copy of each alias by which earlier movers reached a Service, now that its pods are ready.

@@ -144,7 +144,7 @@ func (m *Mover) plan(ctx context.Context, exported bool) (*Plan, error) {
 		plan.approval.Accepted = append(slices.Clip(accepted), stage.AcceptDifferences) // An accepted difference may leave no work that could record it.
 	}
 	for _, commit := range plan.commits {
-		commit.Journal.Approve(journal.Approval{Verb: "move", Accepted: accepted, Carry: m.Carry, Reason: m.Secrets.Hide(m.Reason), Covers: covered})
+		commit.Journal.Approve(journal.Approval{Verb: "move", Accepted: accepted, Carry: m.Carry, Neighbours: m.Neighbours, Reason: m.Secrets.Hide(m.Reason), Covers: covered})
 	}
 	if plan.Carried, _ = carry.Preview(r.In(v)); !exported {
 		plan.Changes, plan.Obstacles = m.withDefinition(plan.Changes), append(plan.Obstacles, carry.Refusals(ctx, m.Client, plan.Carried)...)

@@ -28,6 +28,6 @@ func checkNeighbours(m *move) {
 		Severity: Warning,
 		Found:    fmt.Sprintf("These Services stay in %s, and their bare names do not resolve from %s: %s.", m.From, m.To, text.Some(staying)),
 		Breaks:   "A program that has one of those names built in fails to call it.",
-		Fix:      "Add --carry neighbours, which gives each an alias there.",
+		Fix:      "Give one an alias there with --neighbour NAME, or each with --carry neighbours.",
 	})
 }

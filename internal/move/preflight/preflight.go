@@ -35,6 +35,8 @@ type Input struct {
 	// Journal is the move's as it stands, and Carried what --carry will add to the cluster.
 	Journal *journal.Journal
 	Carried []carry.Translated
+	// Neighbours are the Services that the user says the pods call by their bare names.
+	Neighbours []string
 	// To is the target namespace, which need not exist yet.
 	From, To string
 	// Selecting are the Services that move, as they are or were before they forwarded. Named moves with them.

@@ -28,6 +28,9 @@ func checkSiblings(m *move) {
 			places[naming{service, match.Spelling}] = append(places[naming{service, match.Spelling}], field.Path)
 		}
 	}
+	for _, name := range m.Neighbours { // A namesake in the target would get these calls too.
+		places[naming{name, consumers.Bare}] = append(places[naming{name, consumers.Bare}], "your --neighbour")
+	}
 	for _, sibling := range staying {
 		if bare, variables := places[naming{sibling.Name, consumers.Bare}], places[naming{sibling.Name, consumers.Variable}]; len(bare)+len(variables) > 0 {
 			judgeSibling(m, sibling, bare, variables)
@@ -47,8 +50,7 @@ func judgeSibling(m *move, sibling *corev1.Service, bare, variables []string) {
 	there := m.serviceIn(m.To, sibling.Name)
 	switch {
 	case there == nil && len(variables) == 0:
-		f.Fix = fmt.Sprintf("Write %s there, or create an alias in %s.", host, m.To)
-		f.Commands = m.inTarget(kubectl("create", "service", "externalname", sibling.Name, "--namespace", m.To, "--external-name", host))
+		f.Fix = fmt.Sprintf("Write %s there, or give it an alias in %s: add --neighbour %s", host, m.To, sibling.Name)
 	case there == nil:
 	case isUnfinishedCopy(m, there):
 		f.Breaks = fmt.Sprintf("From %s, that means %s, a copy that has no ready pod yet.", m.To, named(there))
@@ -59,7 +61,8 @@ func judgeSibling(m *move, sibling *corev1.Service, bare, variables []string) {
 		}
 		f.Breaks, f.Fix = fmt.Sprintf("From %s, that means %s instead, which gets their calls and their data.", m.To, named(there)), f.Fix+ifMeant
 	case len(variables) == 0:
-		if leadsTo := policy.NewService(there).ExternalName; leadsTo == host || leadsTo == policy.NewService(sibling).ExternalName {
+		next, _ := workload.NextHop(sibling, m.ClusterDomain)
+		if slices.Contains([]string{host, policy.NewService(sibling).ExternalName, policy.ServiceHost(next.Name, next.Namespace, m.ClusterDomain)}, policy.NewService(there).ExternalName) {
 			return
 		}
 		f.Breaks, f.Fix = fmt.Sprintf("From %s, that means %s instead, which gets their calls and their data.", m.To, there.Spec.ExternalName), f.Fix+ifMeant

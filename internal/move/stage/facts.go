@@ -12,6 +12,7 @@ import (
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/bridge"
+	"example.com/handover/policy"
 )
 
 // Slices returns those of a Service's EndpointSlices that have an origin, such as bridge.IsNative.
@@ -76,4 +77,20 @@ func (s *State) IsRetired(name string) bool {
 	}
 	return isGone(name) && (slices.ContainsFunc(j.Services(), func(other string) bool { return !isGone(other) }) ||
 		len(workload.Behind(v, j.To, nil, j.Named...)) > 0) && v.Err() == nil
+}
+
+// mostHops ends a cycle of Services that forward to each other.
+const mostHops = 8
+
+// LeadsThrough reports whether a Service passes its callers on to its namesake in a namespace, in any number of hops.
+func (s *State) LeadsThrough(service *corev1.Service, namespace string) bool {
+	v, wanted := s.View.Aside(), policy.Ref{Namespace: namespace, Name: service.Name}
+	for hop := 0; hop < mostHops && service != nil; hop++ {
+		next, leads := workload.NextHop(service, s.Journal.ClusterDomain)
+		if !leads || next == wanted {
+			return leads
+		}
+		service = view.Get[*corev1.Service](v, next.Namespace, next.Name)
+	}
+	return false
 }
