@@ -4,14 +4,17 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
 
 	"example.com/handover/internal/move/migrate"
 	"example.com/handover/internal/move/preflight"
+	"example.com/handover/internal/move/volumes"
 	"example.com/handover/internal/shared/text"
 )
 
@@ -28,10 +31,14 @@ func addVerboseFlag(cmd *cobra.Command) *bool {
 // writePlan puts the verdict first, then what blocks, then what moves.
 func writePlan(w io.Writer, plan *migrate.Plan, verbose bool) error {
 	var out strings.Builder
-	writeVerdict(&out, plan)
+	writeVerdict(&out, plan, verbose)
 	writeBlockers(&out, plan, verbose)
 	writeWorkloads(&out, plan.Workloads)
-	for _, line := range describeVolumes(plan.Volumes) {
+	lines := summariseVolumes(plan.Volumes)
+	if verbose {
+		lines = describeVolumes(plan.Volumes)
+	}
+	for _, line := range lines {
 		fmt.Fprintf(&out, "VOLUME %s\n", text.Line(line))
 	}
 	writeCarried(&out, plan.Carried, verbose)
@@ -50,17 +57,16 @@ func writePlan(w io.Writer, plan *migrate.Plan, verbose bool) error {
 	for _, note := range plan.Notes {
 		fmt.Fprintf(&out, "NOTE %s\n", text.Line(note))
 	}
-	if !plan.Blocked && len(plan.Changes) > 0 {
+	if verbose && len(plan.Changes) > 0 {
 		out.WriteString(preflight.Limits + "\n")
-	}
-	if !verbose && len(plan.Changes) > 0 {
-		fmt.Fprintf(&out, "Add --verbose for the %s, the addresses and the fixes.\n", text.Count(len(plan.Changes), "change"))
+	} else if len(plan.Changes) > 0 {
+		fmt.Fprintf(&out, "Add --verbose for the %s, the addresses, the fixes and what no plan can see.\n", text.Count(len(plan.Changes), "change"))
 	}
 	_, err := io.WriteString(w, text.Lines(strings.ReplaceAll(strings.TrimSpace(out.String()), "\n\n\n", "\n\n")+"\n"))
 	return err
 }
 
-func writeVerdict(out *strings.Builder, plan *migrate.Plan) {
+func writeVerdict(out *strings.Builder, plan *migrate.Plan, verbose bool) {
 	switch {
 	case plan.Blocked:
 		out.WriteString("The move is blocked.")
@@ -69,10 +75,13 @@ func writeVerdict(out *strings.Builder, plan *migrate.Plan) {
 	default:
 		out.WriteString("The move can go ahead.")
 	}
-	if len(plan.Changes)+len(plan.Findings) > 0 {
-		out.WriteString(" " + preflight.Summary(plan.Findings))
+	if summary := preflight.Summary(plan.Findings); summary != "" {
+		out.WriteString(" " + summary)
 	}
-	fmt.Fprintf(out, "\nMove %s to namespace %s.\nForwarding: %s, since %s.\n", plan.Title(), plan.To, plan.Forward, plan.Why)
+	fmt.Fprintf(out, "\nMove %s to namespace %s.\n", plan.Title(), plan.To)
+	if verbose || plan.Forward != migrate.Bridge {
+		fmt.Fprintf(out, "Forwarding: %s, since %s.\n", plan.Forward, plan.Why)
+	}
 	if plan.Resumes != "" {
 		fmt.Fprintf(out, "An earlier run got as far as %s.\n", plan.Resumes)
 	}
@@ -85,7 +94,10 @@ func writeBlockers(out *strings.Builder, plan *migrate.Plan, verbose bool) {
 	}
 	blocking := preflight.Blocking(plan.Findings)
 	preflight.Write(out, blocking, verbose)
-	if at := slices.IndexFunc(blocking, func(f preflight.Finding) bool { return !f.Final }); at >= 0 {
+	lacksFlag := func(f preflight.Finding) bool {
+		return !f.Final && f.Carry == "" && !strings.Contains(f.Fix, "--accept")
+	}
+	if at := slices.IndexFunc(blocking, lacksFlag); at >= 0 {
 		fmt.Fprintf(out, "To pass one knowingly, add its id, as in: --accept %s\n\n", text.Quote(blocking[at].Key()))
 	}
 }
@@ -101,4 +113,46 @@ func writeWorkloads(out io.Writer, workloads []migrate.Workload) {
 		})
 	}
 	_ = text.Table(out, rows)
+}
+
+// summariseVolumes has one line for the volumes that are bound alike. Any other keeps its own, with its name.
+func summariseVolumes(all []volumes.Status) (lines []string) {
+	done := map[volumes.Status]bool{}
+	likeness := func(v volumes.Status) volumes.Status {
+		if v.Phase != corev1.VolumeBound || v.HeldBy == "" || v.ReclaimPolicy == "" {
+			return v
+		}
+		return volumes.Status{HeldBy: v.HeldBy, ReclaimPolicy: v.ReclaimPolicy}
+	}
+	claims := map[volumes.Status][]string{}
+	for _, v := range all {
+		claims[likeness(v)] = append(claims[likeness(v)], v.Claim)
+	}
+	for _, v := range all {
+		switch alike := claims[likeness(v)]; {
+		case len(alike) == 1:
+			lines = append(lines, describeVolumes([]volumes.Status{v})...)
+		case !done[likeness(v)]:
+			done[likeness(v)] = true
+			lines = append(lines, fmt.Sprintf("%d Bound in %s, claims %s, original policy %s", len(alike), v.HeldBy, text.Some(alike), v.ReclaimPolicy))
+		}
+	}
+	return lines
+}
+
+// summariseAccepted counts the keys of a check that has several.
+func summariseAccepted(keys []string) string {
+	byID := map[string][]string{}
+	for _, key := range keys {
+		id, _, _ := strings.Cut(key, ":")
+		byID[id] = append(byID[id], key)
+	}
+	var parts []string
+	for _, id := range slices.Sorted(maps.Keys(byID)) {
+		if len(byID[id]) > 2 {
+			byID[id] = []string{fmt.Sprintf("%s (%d findings)", id, len(byID[id]))}
+		}
+		parts = append(parts, byID[id]...)
+	}
+	return strings.Join(parts, ", ")
 }

@@ -219,7 +219,7 @@ func TestAPlanOfASetIsShortAndSaysTheVerdictFirst(t *testing.T) {
 		return got.stdout + got.stderr
 	}
 	short := plan(0, "--all")
-	assert.Regexp(t, `^The move can go ahead\. Preflight: 0 blockers.*\nMove 3 Services and 4 workers of `, short)
+	assert.Regexp(t, `^The move can go ahead\..*\nMove 3 Services and 4 workers of `, short)
 	assert.Regexp(t, `Deployment/auth +1 +auth,auth-metrics +Ingress/site +copied, then stopped here`, short)
 	assert.Regexp(t, `CronJob/report +0 +- +- +stopped here, then started there`, short)
 	assert.NotContains(t, short, "WARNING consumers", "the set names only itself")

@@ -79,7 +79,7 @@ func TestAPlanSaysWhatABridgeCannotDo(t *testing.T) {
 	s := newScene(t)
 	s.patch(s.service(s.from, "auth"), `{"metadata":{"annotations":{"cloud.google.com/neg-status":"{}"}},"spec":{"type":"LoadBalancer","externalTrafficPolicy":"Local"}}`)
 	plan := s.expect(0, "plan").stdout
-	assert.Contains(t, plan, "has a cloud load balancer and network endpoint groups and externalTrafficPolicy: Local.")
+	assert.Contains(t, plan, "has a cloud load balancer, network endpoint groups and externalTrafficPolicy: Local, which may need more than 30s")
 	assert.Contains(t, plan, "kubectl port-forward and the API server's service proxy")
 
 	fix := "kubectl annotate service auth --namespace " + s.from + " --overwrite policy.example.com/move-bridge-overlap=3m"

@@ -90,7 +90,7 @@ func TestIngressNginxIsKnownByItsWebhookAndAdmitsEachWrite(t *testing.T) {
 		s.servedIngress("", fmt.Sprintf("labels: {served-by: %[1]s}, annotations: {%s: %[1]s/clients}", s.from, clientCA), "/=auth"))
 	assert.Contains(t, s.expect(0, "plan").stdout, "is generic, for a controller with no profile")
 	s.installNginxWebhook()
-	assert.Contains(t, s.expect(0, "plan").stdout, "is ingress-nginx, for ingress-nginx. It was written from that controller's source, and has not carried traffic")
+	assert.Contains(t, s.expect(0, "plan").stdout, "is ingress-nginx. It has not carried traffic")
 
 	s.expect(0, "move", "--until", "deploy")
 	s.expect(0, "move", "--until", "overlap")

@@ -97,7 +97,7 @@ func TestTheMoverRoleNeedsOnlyAnApproversGrant(t *testing.T) {
 			return terms
 		}
 		waiting := s.expect(1, "move", "--forward", way).stderr
-		assert.Contains(t, waiting, "0 checks could not look")
+		assert.NotContains(t, waiting, "could not look")
 		assert.Contains(t, waiting, "Ask an approver to run: handover exception grant "+s.to)
 		granted := approve(s.to, s.from)
 		s.expect(0, "move")

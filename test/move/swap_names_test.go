@@ -155,7 +155,7 @@ func TestBothNamesLeadToWhicheverMembersRun(t *testing.T) {
 	s.assertReaches(s.address, s.to)
 	s.assertVolumes(s.to, "Retain")
 	assert.Nil(t, s.set(s.to).Spec.Ordinals)
-	assert.Contains(t, s.expect(0, "status").stdout, fmt.Sprintf("Volume:   %s-data-auth-0: Bound, claim %s/data-auth-0, original policy Delete", s.from, s.to))
+	assert.Regexp(t, "Volume: .*Bound.*"+s.to+".*data-auth-0.*, original policy Delete", s.expect(0, "status").stdout)
 
 	s.pauseBetweenMembers("rollback", []string{old[0], moved[1], moved[2]})
 	s.expect(0, "rollback", "--dns-ttl=0s")

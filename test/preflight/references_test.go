@@ -76,7 +76,7 @@ func TestAnyKindThatNamesTheServiceKeepsItsAlias(t *testing.T) {
 	w := newWorld(t)
 	w.apply(deployment("replicas: 1", "", "") + widget("$FROM/scaler", "targetRef: {kind: Deployment, name: auth}") + widget("$FROM/front", "upstreams: [{service: auth}]") +
 		widget("$FROM/probe", "target: 'https://bob:hunter2@auth.$FROM/'"))
-	plan := w.handover(c.Access, "plan", "--to", w.to)
+	plan := w.handover(c.Access, "plan", "--to", w.to, "--verbose")
 	require.NoError(t, plan.Err)
 	assert.Contains(t, plan.Stdout, preflight.Limits)
 	require.NoError(t, w.move().Err)

@@ -3,7 +3,6 @@
 package journal
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -131,7 +130,14 @@ func (j *Journal) Title() string {
 	case j.Selection.Service() != "" && len(j.Members) <= 1:
 		return "Service " + j.From + "/" + j.Selection.Service()
 	}
-	return fmt.Sprintf("%s and %s of %s", text.Count(len(j.Members), "Service"), text.Count(len(j.Workers()), "worker"), j.From)
+	services, workers := text.Count(len(j.Members), "Service"), text.Count(len(j.Workers()), "worker")
+	switch {
+	case len(j.Workers()) == 0:
+		return services + " of " + j.From
+	case len(j.Members) == 0:
+		return workers + " of " + j.From
+	}
+	return services + " and " + workers + " of " + j.From
 }
 
 // Command returns the start of a command line for the move.

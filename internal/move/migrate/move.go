@@ -25,6 +25,7 @@ func (m *Mover) Move(ctx context.Context, plan *Plan, last string) (*journal.Jou
 		return nil, err
 	}
 	return m.locked(ctx, plan.journal, func(ctx context.Context, r *stage.Runner) error {
+		r.HasTold(plan.Notes...)
 		if err := takeUp(r, plan); err != nil {
 			return err
 		}

@@ -15,15 +15,13 @@ import (
 )
 
 func checkLeftBehind(m *move) {
-	releases := sets.New[string]()
-	for _, object := range m.servicesAndWorkloads() {
-		releases.Insert(releaseOf(object))
-	}
-	if releases.Delete("").Len() == 0 {
+	releases := m.releases()
+	if releases.Len() == 0 {
 		return
 	}
+	carriable := slices.DeleteFunc(slices.Clone(m.earlier), func(f Finding) bool { return f.Carry == "" })
 	// The check reference reports the kinds that cannot be listed.
-	rest := slices.DeleteFunc(m.aside().rest(m.moving()), func(object *view.Object) bool {
+	rest := slices.DeleteFunc(m.unexplained(m.aside().rest(m.moving()), carriable), func(object *view.Object) bool {
 		return !releases.Has(releaseOf(object)) || metav1.GetControllerOfNoCopy(object) != nil
 	})
 	left := map[string][]string{}
@@ -38,6 +36,15 @@ func checkLeftBehind(m *move) {
 			Fix:      fmt.Sprintf("Deploy the release to %s before uninstalling it here. After the move, status warns if an uninstall would lose data.", m.To),
 		})
 	}
+}
+
+// releases names those that have a part in the move.
+func (m *move) releases() sets.Set[string] {
+	releases := sets.New[string]()
+	for _, object := range m.servicesAndWorkloads() {
+		releases.Insert(releaseOf(object))
+	}
+	return releases.Delete("")
 }
 
 func releaseOf(object metav1.Object) string {

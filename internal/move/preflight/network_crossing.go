@@ -73,7 +73,7 @@ func (n network) crossing(guarded, peer podSet, here, there string) {
 			Fix:    fmt.Sprintf("Add a peer for the same pods with the namespaceSelector %s: %s.", corev1.LabelMetadataName, there),
 		}
 		if here == n.From {
-			f.Fix += orCarry
+			f.Fix, f.Carry = f.Fix+orCarry, "network-policy"
 		}
 		n.report(f)
 	}

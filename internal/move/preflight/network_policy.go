@@ -11,6 +11,7 @@ import (
 
 	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/text"
 )
 
 // checkNetworkPolicies finds connections that the move would cut, and those that it would open.
@@ -86,7 +87,7 @@ func (n network) peerPolicy(p *networkingv1.NetworkPolicy) {
 		f.Breaks = "Their calls are dropped once traffic moves: policy applies to the new pods' addresses, whatever name was called."
 	}
 	if p.Namespace == n.From {
-		f.Fix += orCarry
+		f.Fix, f.Carry = f.Fix+orCarry, "network-policy"
 	}
 	n.report(f)
 }
@@ -107,11 +108,11 @@ func (n network) ownPolicies() {
 		return slices.ContainsFunc(after, func(a allowance) bool { return n.covers(a, old) })
 	}
 	for _, p := range guardsBefore {
-		f := Finding{Severity: Blocker, Subject: subject(p), Fix: fmt.Sprintf(
+		f := Finding{Severity: Blocker, Subject: subject(p), Carry: "network-policy", Fix: fmt.Sprintf(
 			"Add --carry network-policy. Or create it in %s, and give each peer that has no namespaceSelector one for %s.", n.To, n.From)}
 		switch {
 		case len(guardsAfter) == 0:
-			f.Found = fmt.Sprintf("%s limits the pods' %s, and no policy in %s does.", named(p), traffic, n.To)
+			f.Found = fmt.Sprintf("%s limits the pods' %s, and no policy in %s does.", named(p), n.unguarded(p), n.To)
 			f.Breaks = "The new pods are more open than the old."
 		case slices.ContainsFunc(allowances(p, n.direction), func(old allowance) bool { return !isKept(old) }):
 			f.Found = fmt.Sprintf("%s allows %s that the policies in %s do not.", named(p), traffic, n.To)
@@ -133,4 +134,15 @@ func (n network) ownPolicies() {
 		}
 		n.report(f)
 	}
+}
+
+// unguarded names the directions that a policy limits and none in the target does, so that one finding has both.
+func (n network) unguarded(p *networkingv1.NetworkPolicy) string {
+	var directions []string
+	for _, n.direction = range p.Spec.PolicyTypes {
+		if guards, _ := n.guards(n.To); len(guards) == 0 {
+			directions = append(directions, strings.ToLower(string(n.direction)))
+		}
+	}
+	return text.Some(directions)
 }

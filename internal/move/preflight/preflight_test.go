@@ -71,7 +71,7 @@ func TestFindingsOfOneCheckAreMerged(t *testing.T) {
 	Write(&out, findings, false)
 	WriteBriefly(&out, findings)
 	assert.Equal(t, "BLOCKER volumes:a\n  found:  a.\nBLOCKER volumes:b\n  found:  b.\nBLOCKER volumes:c\n  found:  c.\n  breaks: Data.\n  fix:    Copy it.\n"+
-		"  and 2 more of volumes\n\nBLOCKER volumes:a, and 4 more like it: a.\n", out.String())
+		"  and 2 more of volumes: d and e\n\nBLOCKER volumes: a. And 4 more: b, c, d and e.\n", out.String())
 }
 
 func TestTheManualListsEachCheck(t *testing.T) {

@@ -74,7 +74,7 @@ func lostBinding(m *move, binding *rbacv1.RoleBinding, account string) Finding {
 	f := Finding{
 		Severity: Blocker, Subject: key.Path(),
 		Found:    fmt.Sprintf("%s gives %s %s to ServiceAccount %s/%s.", key, binding.RoleRef.Kind, binding.RoleRef.Name, m.From, account),
-		Breaks:   fmt.Sprintf("The new pods run as %s/%s, and the API server refuses them.", m.To, account),
+		Breaks:   fmt.Sprintf("The new pods run as an account of %s, and the API server refuses them.", m.To),
 		Fix:      "If they need it, have the binding's owner grant the same to the new account.",
 		Explains: []string{binding.RoleRef.Kind + "/" + binding.Namespace + "/" + binding.RoleRef.Name},
 	}
@@ -84,8 +84,11 @@ func lostBinding(m *move, binding *rbacv1.RoleBinding, account string) Finding {
 		return f
 	}
 	role := binding.RoleRef.Name
+	if m.isCarriable(binding) {
+		f.Carry = "rbac"
+		f.Fix = fmt.Sprintf("If they need it, add --carry rbac, or grant the same yourself. Rights in %s become rights in %s.", m.From, m.To)
+	}
 	if binding.Namespace == m.From {
-		f.Fix = fmt.Sprintf("If they need it, grant the same in %s, their new home. Grant it here too only if they must still reach %s. --carry rbac does the first.", m.To, m.From)
 		if binding.RoleRef.Kind == "Role" {
 			role, f.Commands = m.carryRole(role)
 		}
@@ -98,6 +101,13 @@ func lostBinding(m *move, binding *rbacv1.RoleBinding, account string) Finding {
 	}
 	f.Commands = append(f.Commands, kubectl(bind...))
 	return f
+}
+
+// isCarriable holds for a binding of the old namespace, or a cluster-wide one of the release that moves.
+func (m *move) isCarriable(binding *rbacv1.RoleBinding) bool {
+	release, marks := m.Journal.Selection.Release, binding.Annotations
+	return binding.Namespace == m.From ||
+		binding.Namespace == "" && release != "" && marks[workload.AnnotationHelmRelease] == release && marks[workload.AnnotationHelmNamespace] == m.From
 }
 
 // carryRole returns the name of a Role in the target that has just the old one's rules, and the commands that make it.

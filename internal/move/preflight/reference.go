@@ -32,7 +32,7 @@ var judgedKinds = []string{
 // to a moving object, whatever its kind.
 func checkReferences(m *move) {
 	moving := m.moving()
-	ties := m.ties(moving, m.unexplained(m.rest(moving)))
+	ties := m.ties(moving, m.unexplained(m.rest(moving), m.earlier))
 	// A finding for an owner covers what it controls.
 	owners := sets.New[types.UID]()
 	for object := range ties {
@@ -47,10 +47,10 @@ func checkReferences(m *move) {
 	}
 }
 
-// unexplained drops the objects that another check has reported, and those that they control.
-func (m *move) unexplained(objects []*view.Object) []*view.Object {
+// unexplained drops the objects that findings account for, and those that they control.
+func (m *move) unexplained(objects []*view.Object, by []Finding) []*view.Object {
 	explained := map[string]bool{}
-	for _, f := range m.earlier {
+	for _, f := range by {
 		for _, key := range append([]string{f.Subject}, f.Explains...) {
 			explained[key] = true
 		}
@@ -69,8 +69,9 @@ func (m *move) ties(moving, staying []*view.Object) map[*view.Object][]reference
 			ties[link.To] = append(ties[link.To], link)
 		}
 	}
+	releases := m.releases() // The check left-behind has their objects.
 	unjudged := slices.DeleteFunc(slices.Clone(staying), func(object *view.Object) bool {
-		return isJudged(object) || survey.IsRouteKind(object.GroupVersionKind().GroupKind())
+		return releases.Has(object.GetAnnotations()[workload.AnnotationHelmRelease]) || isJudged(object) || survey.IsRouteKind(object.GroupVersionKind().GroupKind())
 	})
 	for _, link := range references.Inward(moving, unjudged) {
 		ties[link.From] = append(ties[link.From], link)
@@ -99,10 +100,15 @@ func referenceFinding(m *move, object *view.Object, links []references.Link) Fin
 		Fix:    fmt.Sprintf("If it matters, create the %s in %s. One that names the Service counts as a consumer for as long as it does.", kind, m.To),
 	}
 	var namedBy, naming []string
-	for _, link := range links {
-		if link.To == object {
+	for i, link := range links {
+		switch {
+		case slices.ContainsFunc(links[:i], func(other references.Link) bool {
+			return other.From == link.From && other.To == link.To && other.How == link.How
+		}):
+			// One field shows where to look.
+		case link.To == object:
 			namedBy = append(namedBy, fmt.Sprintf("%s/%s (%s)", link.From.GetKind(), link.From.GetName(), link.Field))
-		} else {
+		default:
 			naming = append(naming, fmt.Sprintf("%s %s/%s (%s)", link.How, link.To.GetKind(), link.To.GetName(), link.Field))
 		}
 	}

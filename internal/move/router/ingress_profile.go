@@ -135,12 +135,15 @@ func noteProfiles(w *stage.Work, placements []placement) {
 		if len(served[name]) > 1 {
 			others = " and others"
 		}
-		trust := "It was written from that controller's source, and has not carried traffic in Handover's tests."
+		trust := "It has not carried traffic in Handover's tests."
 		if first.profile.Tested {
 			trust = "It has carried traffic in Handover's tests."
 		} else if first.profile == controller.Generic {
 			trust = "It assumes that the controller serves one of two equal Ingresses, whichever it likes."
 		}
-		w.Notef("The profile of %s%s is %s, for %s. %s To choose another, use --controller.", view.Name(first.old), others, name, first.profile.Title, trust)
+		if title := first.profile.Title; !strings.EqualFold(title, name) {
+			name += ", for " + title
+		}
+		w.Notef("The profile of %s%s is %s. %s To choose another, use --controller.", view.Name(first.old), others, name, trust)
 	}
 }

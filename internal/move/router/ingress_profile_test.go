@@ -153,7 +153,7 @@ func TestTheOverlapIsTheOneThatTheControllerAllows(t *testing.T) {
 			e := newEdge(t, test.manifests...)
 			e.Controller, e.Policy.Controllers = test.flag, map[string]string{"edge": test.policy}
 			require.Len(t, e.move(stage.Deploy).notes, 1)
-			assert.Contains(t, e.notes[0], "The profile of Ingress old/web is "+test.profile+", for ")
+			assert.Regexp(t, "^The profile of Ingress old/web is "+test.profile+"[,.] ", e.notes[0])
 			assert.Equal(t, strings.HasPrefix(test.profile, "traefik"), strings.Contains(e.notes[0], "It has carried traffic in Handover's tests."))
 
 			e.Options = &stage.Options{} // A later run need not repeat the choice.

@@ -30,7 +30,6 @@ func ShiftTraffic(s *stage.State, percent int) (w stage.Work) {
 	if w.Add(gateway.Shift(s, percent)); len(w.Edits) == 0 {
 		return w
 	}
-	w.Notef("Callers inside the cluster are not weighted. They all turn at once, at the step %s.", stage.Forward)
 	if w.Switches = true; len(s.Weights) == 0 || percent == s.Weights[0] {
 		w.Ready.Gates = &stage.Gates{Plain: true}
 	}

@@ -37,6 +37,8 @@ type Finding struct {
 	Fix    string `json:"fix"`
 	// Commands carry out the fix, and can be pasted into a shell.
 	Commands []string `json:"commands,omitempty"`
+	// Carry is the value of --carry that mends it, if one does.
+	Carry string `json:"carry,omitempty"`
 
 	// With are the values of --with that mend it.
 	With []string `json:"with,omitempty"`

@@ -77,6 +77,9 @@ func (r *Runner) Notef(format string, args ...any) {
 	}
 }
 
+// HasTold keeps notes that the user has read from being told again.
+func (r *Runner) HasTold(notes ...string) { r.noted = append(r.noted, notes...) }
+
 // Save writes the journal if it has changed.
 func (r *Runner) Save(ctx context.Context) error {
 	if current, err := json.Marshal(r.Journal); err != nil || bytes.Equal(current, r.saved) {

@@ -224,7 +224,6 @@ func TestEachWeightHasTheGatesForItsPartOfTheSoak(t *testing.T) {
 	for _, st := range migrate.Sequence(s.Weights...) {
 		if work := st.Plan(s.State, false); strings.HasPrefix(st.Name, "weight-") && work.Done.Gates != nil {
 			watched = append(watched, *work.Done.Gates)
-			assert.Contains(t, work.Notes[0], "Callers inside the cluster are not weighted.")
 		}
 	}
 	assert.Equal(t, []stage.Gates{
