@@ -38,7 +38,7 @@ type step struct {
 func scenarios() []scenario {
 	return slices.Concat(workloadScenarios, targetScenarios, callerScenarios, networkScenarios, identityScenarios, gitOpsScenarios, istioScenarios,
 		waypointScenarios, gatewayScenarios, referenceScenarios, customRouteScenarios, controllerScenarios, neighbourScenarios, consentScenarios,
-		gainScenarios, widerScenarios, guardScenarios, dataScenarios, straddlingScenarios)
+		gainScenarios, widerScenarios, guardScenarios, dataScenarios, stateScenarios, straddlingScenarios)
 }
 
 func TestChecks(t *testing.T) {

@@ -1,5 +1,5 @@
 // Package carry translates what grants or limits access, so that it treats the pods in the new namespace as it
-// does those in the old. It runs only when asked, and only adds objects: no original is ever edited.
+// does those in the old. It also copies a controller's own state. It runs only when asked, and a move edits no original.
 package carry
 
 import (
@@ -61,9 +61,15 @@ func Over(s *stage.State) (w stage.Work) {
 	}
 	w.Add(t.work)
 	newHasWork := copies.NewHasWork(s)
+	var state []translation
 	for _, translated := range t.translations {
-		place(s, &w, translated, newHasWork)
+		if translated.carrier == with {
+			state = append(state, translated)
+		} else {
+			place(s, &w, translated, newHasWork)
+		}
 	}
+	placeState(s, &w, state)
 	if newHasWork { // What guards the pods that serve stays, whatever becomes of the old side.
 		return w
 	}

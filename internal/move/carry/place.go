@@ -1,8 +1,6 @@
 package carry
 
 import (
-	"slices"
-
 	"example.com/handover/internal/move/copies"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
@@ -44,12 +42,11 @@ func compared(object *view.Object) *view.Object {
 // place creates a translation, or keeps it like its source.
 func place(s *stage.State, w *stage.Work, t translation, newHasWork bool) {
 	key := view.KeyOf(t.object)
-	p, entry := pairOf(s, key, &t), journal.Carried{By: t.carrier, Shared: journal.SharedAt(key)}
-	w.Record(func(j *journal.Journal) {
-		if !slices.Contains(j.Carried, entry) {
-			j.Carried = append(j.Carried, entry)
-		}
-	})
+	p := pairOf(s, key, &t)
+	if t.carrier == with {
+		p = p.Of(t.source)
+	}
+	w.Record(func(j *journal.Journal) { j.Carry(t.carrier, key) })
 	p.Wanted = p.Wanted.DeepCopy()
 	s.Claim(p.Wanted)
 	if workload.Annotate(p.Wanted, annotationCarried, "true"); t.bridging {
@@ -103,7 +100,7 @@ func Compare(s *stage.State) (w stage.Work) {
 	for _, entry := range s.Journal.Carried {
 		p := pairOf(s, entry.Key(), translations[entry.Key()])
 		bridging := p.Stored != nil && isBridging(p.Stored) || p.Wanted != nil && translations[p.To].bridging
-		if bridging || down && p.Stored == nil { // An emptied namespace is what a rollback is for.
+		if entry.By == with || bridging || down && p.Stored == nil { // An emptied namespace is what a rollback is for.
 			continue
 		}
 		if c := p.Compare(s.Journal); c.CopyChanged || c.OriginalChanged && (p.Wanted != nil || isGuard(entry.Kind)) {

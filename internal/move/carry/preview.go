@@ -11,6 +11,7 @@ import (
 
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/text"
 )
 
@@ -57,6 +58,10 @@ func Outdated(s *stage.State) (keys []view.Key) {
 
 func show(all []translation) (shown []Translated) {
 	for _, t := range all {
+		if t.object.GetKind() == workload.KindSecret {
+			t.object = t.object.DeepCopy()
+			delete(t.object.Object, "data")
+		}
 		shown = append(shown, Translated{
 			Source: view.KeyOf(t.source).Path(), Says: view.Name(t.object) + " " + t.does, Bridging: t.bridging, Object: t.object, By: t.carrier,
 		})
@@ -74,6 +79,9 @@ func (t Translated) Command() string {
 // one, lets nobody grant a right that they lack. Nothing can be tried in a namespace that does not exist yet.
 func Refusals(ctx context.Context, c client.Client, carried []Translated) (refusals []string) {
 	for _, t := range carried {
+		if t.Object.GetKind() == workload.KindSecret { // It is shown without its values, and may not be valid so.
+			continue
+		}
 		err := c.Create(ctx, t.Object.DeepCopy(), client.DryRunAll)
 		lacksVerb := err != nil && strings.Contains(err.Error(), `cannot create resource "`) // The check permissions says so.
 		if (apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)) && !lacksVerb {

@@ -53,14 +53,14 @@ func removeOutdated(s *stage.State, wanted []translation) stage.Work {
 		current[view.KeyOf(t.object)] = true
 	}
 	return remove(s, func(entry journal.Carried, _ *view.Object) bool {
-		return asks(s, entry.By) && !current[entry.Key()]
+		return entry.By != with && asks(s, entry.By) && !current[entry.Key()]
 	}, (*removal).bindingOf)
 }
 
 // remove takes the last first, so that a binding goes before its role.
 func remove(s *stage.State, chosen func(journal.Carried, *view.Object) bool, user userFinder) (w stage.Work) {
 	r := &removal{
-		State: s, deleted: sets.New[view.Key](), moved: movedWorkloads(s),
+		State: s.Fork(), deleted: sets.New[view.Key](), moved: movedWorkloads(s),
 		oldPods: sync.OnceValue(func() []pods { return podsIn(s, s.Journal.From) }),
 		newPods: sync.OnceValue(func() []pods { return podsIn(s, s.Journal.To) }),
 	}
@@ -69,7 +69,9 @@ func remove(s *stage.State, chosen func(journal.Carried, *view.Object) bool, use
 		if !isCarried(s, object) || !chosen(entry, object) {
 			continue
 		}
-		if isChanged(s, object) {
+		if entry.By == with {
+			r.removeState(&w, object)
+		} else if isChanged(s, object) {
 			w.Notef("%s stays: it has been changed since the move created it.", view.Name(object))
 		} else if name := user(r, object); name != "" {
 			w.Notef("%s stays, for %s.", view.Name(object), name)
@@ -79,6 +81,24 @@ func remove(s *stage.State, chosen func(journal.Carried, *view.Object) bool, use
 		}
 	}
 	return w
+}
+
+// removeState keeps a copy that is the only one of its content, or whose deletion would do more than that.
+func (r *removal) removeState(w *stage.Work, object *view.Object) {
+	p := statePair(r.State, view.KeyOf(object))
+	switch why, user := whyKept(r.State, object), r.userInNew(object); {
+	case p.Wanted == nil:
+		w.Notef("%s stays: there is no %s.", p.To, p.From)
+	case p.Compare(r.Journal).CopyIsOwn():
+		w.Notef("%s stays: it has been changed since the move created it.", p.To)
+	case why != "":
+		w.Notef("%s stays: %s.", p.To, why)
+	case user != "":
+		w.Notef("%s stays, for %s.", p.To, user)
+	default:
+		w.Edit(copies.Deletion(p.To))
+		r.View.Delete(p.To) // It keeps its owner no longer.
+	}
 }
 
 func isBridging(object *view.Object) bool { return object.GetAnnotations()[annotationBridging] != "" }

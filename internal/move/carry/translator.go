@@ -46,10 +46,10 @@ type translator struct {
 
 // translate returns nil if nothing was asked for.
 func translate(s *stage.State, everywhere bool) *translator {
-	if len(s.Carry)+len(s.Neighbours) == 0 {
+	if len(s.Carry)+len(s.Neighbours)+len(s.With)+len(s.Journal.LastMove().With) == 0 {
 		return nil
 	}
-	t := &translator{State: s, from: s.Journal.From, to: s.Journal.To, old: copies.OldSide(s), everywhere: everywhere}
+	t := newTranslator(s, everywhere)
 	for _, object := range t.old.In(workload.Workload) {
 		t.movers = append(t.movers, podsOf(object))
 	}
@@ -66,7 +66,12 @@ func translate(s *stage.State, everywhere bool) *translator {
 			c.translate(t)
 		}
 	}
+	t.state()
 	return t
+}
+
+func newTranslator(s *stage.State, everywhere bool) *translator {
+	return &translator{State: s, from: s.Journal.From, to: s.Journal.To, old: copies.OldSide(s), everywhere: everywhere}
 }
 
 // orphans are the copies that serve and whose originals have gone. They are still to be guarded. One that has been

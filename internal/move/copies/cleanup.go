@@ -52,6 +52,13 @@ func Purge(s *stage.State) (w stage.Work) {
 	spare := slices.DeleteFunc(existing(s, j.From, copied(j, workload.Configuration)), func(object *view.Object) bool {
 		return !isSpare(s, &w, stage.Onward, old, object)
 	})
+	w.Add(PurgeUnused(s, spare))
+	return w
+}
+
+// PurgeUnused deletes those of some old configuration that nothing uses.
+func PurgeUnused(s *stage.State, spare []*view.Object) (w stage.Work) {
+	j := s.Journal
 	gone := slices.DeleteFunc(replaced(j, workload.Workload), func(ref workload.Ref) bool { return s.View.Get(ref.In(j.From)) != nil })
 	spare, gaps := unused(s, &w, spare, gone, true)
 	if len(spare) > 0 && len(gaps) > 0 {

@@ -30,6 +30,12 @@ type Pair struct {
 
 func (p Pair) ref() workload.Ref { return workload.Ref{Kind: p.To.Kind.Kind, Name: p.To.Name} }
 
+// Of returns the pair of an original that is copied as it is.
+func (p Pair) Of(original *view.Object) Pair {
+	p.original, p.Wanted = original, workload.Written(original, p.To.Namespace)
+	return p
+}
+
 // Comparison says how a pair stands to its base: what the two were when they last agreed.
 type Comparison struct {
 	// Difference says where the two differ now. It is "" if they are alike, and nothing has then changed.
@@ -239,6 +245,17 @@ func (p Pair) Update(s *stage.State, w *stage.Work) {
 	default:
 		p.Refuse(s, w, "%s has changed in a field that %s cannot take. %s", p.From, p.To, s.Advise("Delete the copy to have it made again.", p.Stored))
 	}
+}
+
+// Return adds the edit that gives the original its copy's content, or creates it.
+func (p Pair) Return(w *stage.Work) {
+	wanted := workload.Written(p.Stored, p.From.Namespace)
+	edit := stage.ChangeAt(p.From, func(original *view.Object) { workload.Update(original, wanted) }).Saying("update %s, since %s has changed", p.From, p.To)
+	if p.Wanted == nil {
+		edit = stage.Create(wanted).Saying("create %s, since the new pods have %s", p.From, p.To)
+	}
+	edit.Stored = func(j *journal.Journal, original *view.Object) { p.Of(original).agree(j, false) }
+	w.Edit(edit.Disowned())
 }
 
 // Deletion is a deletion with its line in the plan.

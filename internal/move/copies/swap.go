@@ -30,7 +30,8 @@ func IsSwapDown(s *stage.State) bool {
 func (t turn) isDown() bool { return len(t.stopping) == 0 && len(t.starting) > 0 }
 
 // Swap stops each such workload, passes its volumes on, and starts it on the other side. Each turn is planned afresh.
-func Swap(d stage.Direction) stage.Planner {
+// between is done while neither side of a singleton runs.
+func Swap(d stage.Direction, between stage.Planner) stage.Planner {
 	return func(s *stage.State) (w stage.Work) {
 		turns := slices.DeleteFunc(turnsOf(s, d), func(t turn) bool { return len(t.stopping)+len(t.starting)+len(volumes.Pass(s, d, t.volumes)) == 0 })
 		for _, t := range turns {
@@ -49,7 +50,7 @@ func Swap(d stage.Direction) stage.Planner {
 		}
 		for _, t := range turns {
 			w.Switches = w.Switches || len(t.stopping) > 0
-			w.Edit(t.edits(s, d)...)
+			w.Edit(t.edits(s, d, between)...)
 		}
 		for _, swapped := range s.Journal.Swapped {
 			isInTurn := slices.ContainsFunc(turns, func(t turn) bool { _, has := t.kept[swapped.Ref]; return has })

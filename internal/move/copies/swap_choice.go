@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
@@ -15,9 +16,10 @@ import (
 	"example.com/handover/internal/shared/text"
 )
 
-// ChooseSwapped gives a new move the workloads that stop first, and the volumes that follow them. The checks report
-// what the user may not read.
-func ChooseSwapped(s *stage.State) {
+// ChooseSwapped gives a new move its singletons, the workloads that stop first, and the volumes that follow them. The
+// checks report what the user may not read.
+func ChooseSwapped(s *stage.State, with []schema.GroupResource) {
+	chooseSingletons(s, with)
 	j, v, selecting := s.Journal, s.View.Aside(), s.Selecting(stage.Onward)
 	chosen := slices.DeleteFunc(workload.Behind(v, j.From, selecting, j.Named...), func(object *view.Object) bool {
 		return keepsItsClaims(s, object) || len(volumes.Following(v, object, j.To)) == 0 && !servesAlone(s, object, selecting)
@@ -70,7 +72,7 @@ func servesAlone(s *stage.State, object *view.Object, selecting []*corev1.Servic
 		return false
 	}
 	// Each pod of a StatefulSet has a name in DNS, which must lead to one pod.
-	return workload.RunsAlone(object) || !workload.KeepsData(object) && slices.ContainsFunc(selecting, func(service *corev1.Service) bool {
+	return s.Journal.WhyAlone(object) != "" || !workload.KeepsData(object) && slices.ContainsFunc(selecting, func(service *corev1.Service) bool {
 		return stage.IsHeadless(service) && tree.Text(object.Object, "spec", "serviceName") == service.Name && (!s.AcceptsAbout("headless", service) || s.AcceptsAbout("downtime", object))
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/volumes"
@@ -21,8 +22,8 @@ import (
 	"example.com/handover/policy"
 )
 
-// edits keeps the time between the stop and the start short: nothing in it is planned, or journalled.
-func (t turn) edits(s *stage.State, d stage.Direction) (edits []stage.Edit) {
+// edits keeps the time between the stop and the start short: nothing in it is planned or journalled, but a singleton's state.
+func (t turn) edits(s *stage.State, d stage.Direction, between stage.Planner) (edits []stage.Edit) {
 	passing, givesOld := volumes.Pass(s, d, t.volumes), d == stage.Onward
 	edits = append(edits, t.try(s, d, passing))
 	from, to := s.Ends(d)
@@ -41,6 +42,9 @@ func (t turn) edits(s *stage.State, d stage.Direction) (edits []stage.Edit) {
 	edits = append(append(edits, awaitEnd(volumes.AreUnmounted(d, t.volumes, len(passing) == 0), giving...)), passing...)
 	if len(t.volumes) > 0 {
 		edits = append(edits, volumes.Bind(s, d, t.volumes))
+	}
+	if slices.ContainsFunc(t.starting, func(p split) bool { _, is := journal.Entry(s.Journal.Singletons, p.Ref); return is }) {
+		edits = append(edits, stage.Edit{Live: func(ctx context.Context, r *stage.Runner) error { return r.Perform(ctx, between, nil) }})
 	}
 	ready := readiness(s, d)
 	for _, p := range t.starting {

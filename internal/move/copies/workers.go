@@ -29,7 +29,7 @@ func isSingleton(s *stage.State, object *view.Object) bool {
 		return false
 	}
 	refs := []workload.Ref{workload.RefOf(object)}
-	return slices.ContainsFunc(slices.Concat(existing(s, s.Journal.From, refs), existing(s, s.Journal.To, refs)), workload.RunsAlone)
+	return slices.ContainsFunc(slices.Concat(existing(s, s.Journal.From, refs), existing(s, s.Journal.To, refs)), func(side *view.Object) bool { return s.Journal.WhyAlone(side) != "" })
 }
 
 func isCopy(s *stage.State, object *view.Object) bool {

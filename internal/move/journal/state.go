@@ -20,6 +20,8 @@ type State struct {
 	Named []workload.Ref `json:"named,omitempty"`
 	// Swapped are chosen when the move is planned, and sorted.
 	Swapped []Swapped `json:"swapped,omitempty"`
+	// Singletons are chosen then too, and sorted.
+	Singletons []Singleton `json:"singletons,omitempty"`
 	// Shared are a Helm release's objects outside its namespace.
 	Shared []Shared `json:"shared,omitempty"`
 	// Replaced are the workloads and their companions in the old namespace.
@@ -135,6 +137,13 @@ type Carried struct {
 	// By is the word of --carry that asked for it.
 	By string `json:"by"`
 	Shared
+}
+
+// Carry lists an object as carried, once.
+func (s *State) Carry(by string, key view.Key) {
+	if entry := (Carried{by, SharedAt(key)}); !slices.Contains(s.Carried, entry) {
+		s.Carried = append(s.Carried, entry)
+	}
 }
 
 // SetMembers replaces the Services that move.

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,6 +18,18 @@ type Swapped struct {
 	Pods int32 `json:"pods,omitempty"`
 	// ByMember is set for a StatefulSet whose pods move one at a time.
 	ByMember bool `json:"byMember,omitempty"`
+}
+
+// Singleton is a workload that must not run twice, for a reason that its spec does not show.
+type Singleton struct {
+	workload.Ref
+	Why string `json:"why"`
+}
+
+// WhyAlone says why a workload cannot run beside its copy, beginning with "it" if a Service leads to it, or returns "".
+func (s *State) WhyAlone(object *view.Object) string {
+	singleton, _ := Entry(s.Singletons, workload.RefOf(object))
+	return cmp.Or(workload.WhyAlone(object), singleton.Why)
 }
 
 // Volume is a PersistentVolume that passes from a claim in one namespace to its namesake in the other.

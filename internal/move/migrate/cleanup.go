@@ -78,6 +78,7 @@ func (m *Mover) planCleanup(ctx context.Context, s *stage.State, options Cleanup
 		p.add("cleanup", m.requireNoCallers(s))
 	}
 	if options.Purge {
+		p.add("cleanup", carry.Purge(p.state))
 		p.add("cleanup", copies.Purge(p.state))
 	}
 	return p
@@ -160,7 +161,7 @@ func (m *Mover) Cleanup(ctx context.Context, planned *journal.Journal, options C
 		correct(r.Look(ctx))
 		works := []stage.Planner{options.lead, options.work}
 		if options.Purge {
-			works = append(works, copies.Purge)
+			works = append(works, carry.Purge, copies.Purge)
 		}
 		for _, work := range works {
 			if err := r.Perform(ctx, work, nil); err != nil {

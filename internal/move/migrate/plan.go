@@ -138,13 +138,16 @@ func (m *Mover) plan(ctx context.Context, exported bool) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := carry.CheckWith(r.In(v)); err != nil {
+		return nil, err
+	}
 	j, accepted, covered := r.Journal, plan.approval.Accepted, plan.approval.Covers
 	plan.approval = r.Options.Approval()
 	if plan.approval.Verb, plan.approval.Accepted, plan.approval.Covers = "move", accepted, covered; slices.Contains(m.Accept, stage.AcceptDifferences) {
 		plan.approval.Accepted = append(slices.Clip(accepted), stage.AcceptDifferences) // An accepted difference may leave no work that could record it.
 	}
 	for _, commit := range plan.commits {
-		commit.Journal.Approve(journal.Approval{Verb: "move", Accepted: accepted, Carry: m.Carry, Neighbours: m.Neighbours, Reason: m.Secrets.Hide(m.Reason), Covers: covered})
+		commit.Journal.Approve(journal.Approval{Verb: "move", Accepted: accepted, Carry: m.Carry, With: m.With, Neighbours: m.Neighbours, Reason: m.Secrets.Hide(m.Reason), Covers: covered})
 	}
 	if plan.Carried, _ = carry.Preview(r.In(v)); !exported {
 		plan.Changes, plan.Obstacles = m.withDefinition(plan.Changes), append(plan.Obstacles, carry.Refusals(ctx, m.Client, plan.Carried)...)

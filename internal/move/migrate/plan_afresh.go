@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/handover/internal/move/carry"
 	"example.com/handover/internal/move/copies"
 	"example.com/handover/internal/move/export"
 	"example.com/handover/internal/move/helmrelease"
@@ -26,7 +27,7 @@ func (m *Mover) planAfresh(ctx context.Context, s *stage.State, plan *Plan, expo
 	if err := m.begin(ctx, s, plan, exported); err != nil {
 		return err
 	}
-	if copies.ChooseSwapped(s); plan.replaces != nil {
+	if copies.ChooseSwapped(s, carry.StateResources(s)); plan.replaces != nil {
 		if name, found := volumes.LeftOut(s, plan.replaces); found {
 			return stoppedf("an earlier move still holds PersistentVolume %s, and this one would not take it. First run: %s", name, plan.replaces.Command("cleanup"))
 		}

@@ -56,7 +56,7 @@ func Sequence(weights ...int) []stage.Stage {
 				Lapsed: volumes.HaveArrived(onward), Drift: "A volume is not where the move left it",
 			},
 			stage.Stage{Name: "swap-both-ways", Do: forward.Join(onward), Undo: forward.Part(back)},
-			stage.Stage{Do: copies.Swap(onward), Undo: copies.Swap(back), Repeats: true},
+			stage.Stage{Do: copies.Swap(onward, carry.LastState), Undo: copies.Swap(back, carry.ReturnState), Repeats: true},
 			stage.Stage{Name: "swap-one-way", Do: forward.Part(onward), Undo: forward.Join(back)},
 			stage.Stage{
 				Name: "swap-forward", Do: forward.SendSwapped(onward), Undo: then(carry.Compare, routes.RequireReturnable, volumes.Hold(back)),
@@ -98,10 +98,10 @@ func Sequence(weights ...int) []stage.Stage {
 		// A singleton stops in the first of these, and starts in the second.
 		in(stage.ScaleDown,
 			stage.Stage{
-				Do: then(copies.StopOld, forward.MarkPins), Undo: then(carry.Compare, routes.RestartOld),
+				Do: then(copies.StopOld, forward.MarkPins), Undo: then(carry.Compare, carry.ReturnState, routes.RestartOld),
 				Lapsed: copies.OldIsStopped, Drift: "The old workload has come back", Repair: copies.StopOld,
 			},
-			stage.Stage{Name: "start-singletons", Do: copies.StartSingletons, Undo: copies.StopSingletons},
+			stage.Stage{Name: "start-singletons", Do: then(carry.LastState, copies.StartSingletons), Undo: copies.StopSingletons},
 			stage.Stage{Name: "release-autoscalers", Do: copies.Finish},
 		),
 	)

@@ -48,7 +48,7 @@ func summarise(s, planned *stage.State) (lines []Workload) {
 			line.How = "not copied"
 		case swapped.ByMember && max(line.Pods, swapped.Pods) > 1:
 			line.How = "a pod at a time: stopped here, then started there"
-		case stopsFirst || j.IsNamed(line.Ref) && workload.RunsAlone(object):
+		case stopsFirst || j.IsNamed(line.Ref) && j.WhyAlone(object) != "":
 			line.How = "stopped here, then started there"
 		default:
 			line.How = "copied, then stopped here"

@@ -38,9 +38,12 @@ var checks = []check{
 	},
 	{id: "unknown-fields", about: "fields that are newer than this program", canBlock: true, run: checkUnknownFields, wholeSet: true},
 	{
-		id: "singleton", about: "the rollout strategy", canBlock: true, run: checkSingleton,
+		id: "singleton", about: "what must not run twice", canBlock: true, run: checkSingleton, wholeSet: true,
 		reads: []string{workload.KindDeployment},
 	},
+	// A controller goes on making state, so this is asked again before each switch.
+	{id: "own-state", about: "what the pods keep in their namespace", canBlock: true, run: checkOwnState, guards: onward, wholeSet: true},
+	{id: "namespace-name", about: "the namespace that the pods are told", canBlock: true, run: checkNamespaceName, wholeSet: true, when: beforeCopying},
 	// Once a move has begun, the guard on each write takes the place of this check.
 	{
 		id: stage.PodDataLoss, about: "data that pods keep", canBlock: true, run: checkEmptyDirs, wholeSet: true,

@@ -40,12 +40,12 @@ func (m *move) whyStopsFirst(w podSet) (why, sideBySide string) {
 		return "the volume of its claim " + claims[0] + " follows it", ""
 	case len(claims) > 1:
 		return "the volumes of its claims " + text.Some(claims) + " follow it", ""
-	case !workload.RunsAlone(w.Object):
+	case m.Journal.WhyAlone(w.Object) == "":
 		return "each of its pods has a name of its own", "headless"
-	case !workload.HoldsNodePorts(w.Object):
-		return "it has the Recreate strategy", "singleton"
+	case w.Kind == "DaemonSet" && workload.HoldsNodePorts(w.Object): // Its copy has no other Node to start on.
+		return m.Journal.WhyAlone(w.Object), ""
 	}
-	return "it holds a port on each Node", "singleton"
+	return m.Journal.WhyAlone(w.Object), "singleton"
 }
 
 func pauseOf(w podSet, byMember bool) string {

@@ -19,7 +19,7 @@ const concurrentLists = 8
 // Contents returns a namespace's objects of every kind that the server lists and wanted accepts, apart
 // from derived ones such as Events and Pods. Of a Secret it reads only the metadata.
 func Contents(v *view.View, namespace string, wanted func(schema.GroupKind) bool) []*view.Object {
-	return contents(v, namespace, func(kind schema.GroupKind) bool { return !isDerived(kind) && wanted(kind) })
+	return contents(v, namespace, func(kind schema.GroupKind) bool { return !IsDerived(kind) && wanted(kind) })
 }
 
 // Everything is Contents with the derived kinds. It leaves out only Events, metrics and reports.
@@ -37,7 +37,7 @@ func IsInEveryNamespace(object *unstructured.Unstructured) bool {
 // Across is Contents for the whole cluster, with the kinds that have no namespace. wanted must leave out Secrets.
 func Across(v *view.View, wanted func(schema.GroupKind) bool) []*view.Object {
 	return eachKind(v, "everywhere", func(aside *view.View, kind schema.GroupVersionKind, _ bool) (objects []*view.Object) {
-		if isDerived(kind.GroupKind()) || !wanted(kind.GroupKind()) {
+		if IsDerived(kind.GroupKind()) || !wanted(kind.GroupKind()) {
 			return nil
 		}
 		for _, object := range aside.Everywhere(kind, "") {
@@ -65,21 +65,15 @@ func contents(v *view.View, namespace string, wanted func(schema.GroupKind) bool
 
 // eachKind reads the kinds side by side, and makes one gap of those that the user may not list.
 func eachKind(v *view.View, where string, read func(aside *view.View, kind schema.GroupVersionKind, namespaced bool) []*view.Object) []*view.Object {
-	_, c := v.Client()
-	if c == nil {
-		return nil
-	}
-	catalog := view.Once(v, "kinds", func() catalog { return discover(c) })
-	v.Miss(catalog.gaps...)
-
-	lists, refused := make([][]*view.Object, len(catalog.kinds)), make([]string, len(catalog.kinds))
+	kinds := Kinds(v)
+	lists, refused := make([][]*view.Object, len(kinds)), make([]string, len(kinds))
 	var reading errgroup.Group
 	reading.SetLimit(concurrentLists)
-	for i, kind := range catalog.kinds {
+	for i, kind := range kinds {
 		reading.Go(func() error {
 			aside := v.Aside()
-			if lists[i] = read(aside, kind, catalog.namespaced[kind]); len(aside.Refused()) > 0 {
-				refused[i] = catalog.resources[kind]
+			if lists[i] = read(aside, kind.GroupVersionKind, kind.Namespaced); len(aside.Refused()) > 0 {
+				refused[i] = kind.Resource.String()
 			}
 			v.Miss(aside.Gaps()...)
 			return nil

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/shared/text"
@@ -17,8 +18,10 @@ func WhyUndeletable(v *view.View, object *view.Object) string {
 		return "deleting it would run its finalizer " + text.Some(finalizers)
 	}
 	var dependents []string
-	for _, other := range Everything(v, object.GetNamespace()) {
-		if other.GetDeletionTimestamp() == nil && slices.ContainsFunc(other.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return owner.UID == object.GetUID() }) {
+	Contents(v, object.GetNamespace(), func(schema.GroupKind) bool { return true }) // Few may list the derived kinds, so those are no gap.
+	for _, other := range Everything(v.Aside(), object.GetNamespace()) {
+		// A list of Secrets does not show what a plan has deleted.
+		if other.GetDeletionTimestamp() == nil && IsOwnedBy(other, object) && (other.GetKind() != "Secret" || v.Get(view.KeyOf(other)) != nil) {
 			dependents = append(dependents, other.GetKind()+"/"+other.GetName())
 		}
 	}
@@ -26,4 +29,9 @@ func WhyUndeletable(v *view.View, object *view.Object) string {
 		return "deleting it would delete " + text.Some(dependents)
 	}
 	return ""
+}
+
+// IsOwnedBy reports whether an object would be deleted with another.
+func IsOwnedBy(object, owner metav1.Object) bool {
+	return slices.ContainsFunc(object.GetOwnerReferences(), func(reference metav1.OwnerReference) bool { return reference.UID == owner.GetUID() })
 }

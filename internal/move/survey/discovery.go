@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -32,16 +33,41 @@ var (
 	}
 )
 
-func isDerived(kind schema.GroupKind) bool {
+// IsDerived holds for a kind whose objects a controller makes from others.
+func IsDerived(kind schema.GroupKind) bool {
 	return slices.Contains(derivedGroups, kind.Group) || slices.Contains(derivedKinds, kind.String())
+}
+
+// Served is a kind that the server can list.
+type Served struct {
+	schema.GroupVersionKind
+	Resource   schema.GroupResource
+	Namespaced bool
+	// names are those that kubectl takes, in lower case.
+	names []string
+}
+
+// IsCalled takes any name that kubectl does, with or without the group.
+func (k Served) IsCalled(word string) bool {
+	name, group, _ := strings.Cut(strings.ToLower(word), ".")
+	return name != "" && slices.Contains(k.names, name) && (group == "" || group == k.Group || group == k.Version+"."+k.Group)
+}
+
+// Kinds returns each kind but Events, metrics and reports, sorted by resource.
+func Kinds(v *view.View) []Served {
+	_, c := v.Client()
+	if c == nil {
+		return nil
+	}
+	catalog := view.Once(v, "kinds", func() catalog { return discover(c) })
+	v.Miss(catalog.gaps...)
+	return slices.Clone(catalog.kinds)
 }
 
 // catalog is the kinds that the server can list, and the groups of which it could not say.
 type catalog struct {
-	kinds      []schema.GroupVersionKind
-	resources  map[schema.GroupVersionKind]string
-	namespaced map[schema.GroupVersionKind]bool
-	gaps       []view.Gap
+	kinds []Served
+	gaps  []view.Gap
 }
 
 func discover(c client.Client) catalog {
@@ -50,7 +76,7 @@ func discover(c client.Client) catalog {
 	if !ok {
 		return catalog{gaps: []view.Gap{{Action: action, Reason: "the client has no discovery"}}}
 	}
-	found := catalog{resources: map[schema.GroupVersionKind]string{}, namespaced: map[schema.GroupVersionKind]bool{}}
+	var found catalog
 	lists, err := server.ServerPreferredResources()
 	if partial := new(discovery.ErrGroupDiscoveryFailed); errors.As(err, &partial) {
 		for version, cause := range partial.Groups {
@@ -68,12 +94,12 @@ func discover(c client.Client) catalog {
 		for _, resource := range list.APIResources {
 			kind := version.WithKind(resource.Kind)
 			if slices.Contains(resource.Verbs, "list") && !slices.Contains(observingGroups, kind.Group) && kind.GroupKind().String() != "Event" {
-				found.kinds, found.resources[kind] = append(found.kinds, kind), version.WithResource(resource.Name).GroupResource().String()
-				found.namespaced[kind] = resource.Namespaced
+				names := append([]string{resource.Name, resource.SingularName, strings.ToLower(resource.Kind)}, resource.ShortNames...)
+				found.kinds = append(found.kinds, Served{kind, version.WithResource(resource.Name).GroupResource(), resource.Namespaced, names})
 			}
 		}
 	}
-	slices.SortFunc(found.kinds, func(a, b schema.GroupVersionKind) int { return cmp.Compare(found.resources[a], found.resources[b]) })
+	slices.SortFunc(found.kinds, func(a, b Served) int { return cmp.Compare(a.Resource.String(), b.Resource.String()) })
 	return found
 }
 

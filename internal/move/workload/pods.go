@@ -67,17 +67,25 @@ func setReplicas(workload *view.Object, n int32) {
 	tree.Set(workload.Object, int64(n), "spec", "replicas")
 }
 
-// RunsAlone reports whether a workload cannot run beside its copy.
-func RunsAlone(workload *view.Object) bool {
-	alone := KindOf(workload).Pods.Alone
-	return alone != nil && alone(workload) || HoldsNodePorts(workload)
+// WhyAlone says why a workload's spec keeps it from running beside its copy, or returns "".
+func WhyAlone(workload *view.Object) string {
+	switch kind := KindOf(workload).Pods; {
+	case HoldsNodePorts(workload):
+		return "it holds a port on each Node"
+	case kind.Alone == nil || !kind.Alone(workload):
+		return ""
+	case kind.Batch:
+		return "it runs on a schedule"
+	}
+	return "it has the Recreate strategy"
 }
 
-// HoldsNodePorts holds for a workload whose copy could not start beside it on a Node.
+// HoldsNodePorts holds for a workload whose copy could not start beside it on a Node. On the host's network, a program
+// holds its ports whether or not the spec lists them.
 func HoldsNodePorts(workload *view.Object) bool {
 	pod := TemplateOf(workload).Spec
-	return slices.ContainsFunc(pod.Containers, func(container corev1.Container) bool {
-		return slices.ContainsFunc(container.Ports, func(port corev1.ContainerPort) bool { return port.HostPort != 0 || pod.HostNetwork })
+	return pod.HostNetwork || slices.ContainsFunc(pod.Containers, func(container corev1.Container) bool {
+		return slices.ContainsFunc(container.Ports, func(port corev1.ContainerPort) bool { return port.HostPort != 0 })
 	})
 }
 

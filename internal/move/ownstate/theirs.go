@@ -1,0 +1,155 @@
+package ownstate
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"example.com/handover/internal/move/consumers"
+	"example.com/handover/internal/move/journal"
+	"example.com/handover/internal/move/references"
+	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/workload"
+)
+
+// Judge tells the objects of some controllers from those of the other applications in their namespace.
+type Judge struct {
+	view        *view.View
+	namespace   string
+	controllers []Controller
+	// releases are the controllers' Helm releases, and their instances.
+	releases sets.Set[string]
+	// usedByOthers is the configuration that the other workloads and any Ingress need.
+	usedByOthers func() consumers.Usage
+}
+
+// NewJudge takes workloads of one namespace, at least one.
+func NewJudge(v *view.View, move *journal.Journal, workloads []*view.Object) *Judge {
+	j := &Judge{view: v, namespace: workloads[0].GetNamespace(), controllers: Controllers(v, workloads), releases: sets.New("")}
+	var leaving []string
+	for _, object := range workloads {
+		j.releases.Insert(object.GetAnnotations()[workload.AnnotationHelmRelease], object.GetLabels()[labelInstance], workload.PodLabels(object)[labelInstance])
+		leaving = append(leaving, workload.RefOf(object).String())
+	}
+	j.usedByOthers = sync.OnceValue(func() consumers.Usage { return consumers.Needs(v.Aside(), move, j.namespace, leaving...) })
+	return j
+}
+
+const labelInstance = "app.kubernetes.io/instance"
+
+// IsAnothers holds for an object that plainly belongs to another application: to its release, to its pods or routes,
+// or to an owner of a kind that the controllers do not reconcile.
+func (j *Judge) IsAnothers(object *view.Object) bool {
+	isConfiguration := object.GroupVersionKind().Group == ""
+	return !j.releases.Has(object.GetAnnotations()[workload.AnnotationHelmRelease]) || j.hasOtherOwner(object) ||
+		isConfiguration && (!j.releases.Has(workload.CleanMeta(object, "").Labels[labelInstance]) || j.isUsedByOthers(object))
+}
+
+func (j *Judge) isUsedByOthers(object *view.Object) bool {
+	return len(j.usedByOthers()[workload.RefOf(object)]) > 0
+}
+
+func (j *Judge) hasOtherOwner(object *view.Object) bool {
+	owner := metav1.GetControllerOfNoCopy(object)
+	if owner == nil {
+		return false
+	}
+	kind := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()
+	return !slices.ContainsFunc(j.controllers, func(c Controller) bool {
+		return c.GetUID() == owner.UID || slices.ContainsFunc(survey.Kinds(j.view.Aside()), func(served survey.Served) bool {
+			return served.GroupKind() == kind && WhyNotState(served) == "" && c.Reconciles(served.Resource)
+		})
+	})
+}
+
+// Found is an object that a controller reads from its own namespace.
+type Found struct {
+	*view.Object
+	Kind survey.Served
+	By   workload.Ref
+	// Doubtful is set if it may be another application's all the same.
+	Doubtful bool
+}
+
+// Theirs returns the controllers' own objects, custom resources first.
+func (j *Judge) Theirs() (all []Found) {
+	seen := sets.New[types.UID]()
+	for _, c := range j.controllers {
+		if len(c.local)+len(c.global) == 0 {
+			continue
+		}
+		found, naming := j.resourcesOf(c)
+		for _, f := range append(found, j.configurationOf(c, naming)...) {
+			// Any pod may run as the account default, so its rights may be meant for another.
+			if f.Doubtful = f.Doubtful || workload.AccountOf(c.pod()) == workload.DefaultServiceAccount; !seen.Has(f.GetUID()) || !f.Doubtful {
+				all = append(slices.DeleteFunc(all, func(other Found) bool { return seen.Has(f.GetUID()) && other.GetUID() == f.GetUID() }), f)
+				seen.Insert(f.GetUID())
+			}
+		}
+	}
+	slices.SortFunc(all, func(a, b Found) int {
+		return cmp.Or(-cmp.Compare(a.Kind.Group, b.Kind.Group), workload.RefOf(a.Object).Compare(workload.RefOf(b.Object)))
+	})
+	return all
+}
+
+// resourcesOf takes the custom kinds that the pods' own Role lists. One that they only read, and read everywhere, they
+// see from any namespace. naming also has what they reconcile outside all namespaces, such as a ClusterIssuer.
+func (j *Judge) resourcesOf(c Controller) (found []Found, naming []*view.Object) {
+	for _, kind := range survey.Kinds(j.view.Aside()) {
+		resource := kind.Resource
+		if !kind.Namespaced && !scheme.Scheme.IsGroupRegistered(kind.Group) && allows(c.global, listing, resource, "") && c.writes(resource) {
+			naming = append(naming, j.view.Aside().List(kind.GroupVersionKind, "", nil)...)
+		}
+		if kind.Group == "" || !allows(c.local, listing, resource, "") || WhyNotState(kind) != "" || !c.writes(resource) && allows(c.global, listing, resource, "") {
+			continue
+		}
+		for _, object := range Objects(j.view, kind, j.namespace) {
+			if !j.hasOtherOwner(object) && (c.writes(resource) || !j.IsAnothers(object)) {
+				found, naming = append(found, Found{Object: object, Kind: kind, By: workload.RefOf(c.Object)}), append(naming, object)
+			}
+		}
+	}
+	return found, append(naming, c.Object)
+}
+
+// configurationOf needs more than the right to list: any namespace is full of other applications' Secrets.
+func (j *Judge) configurationOf(c Controller, naming []*view.Object) (found []Found) {
+	rules := slices.Concat(c.local, c.global)
+	for _, kind := range survey.Kinds(j.view.Aside()) {
+		resource := kind.Resource
+		namesSome := slices.ContainsFunc(c.local, func(rule rbacv1.PolicyRule) bool {
+			return len(rule.ResourceNames) > 0 && slices.Contains(rule.Resources, resource.Resource)
+		})
+		if kind.Group != "" || WhyNotState(kind) != "" || !namesSome && !allows(rules, reading, resource, "") {
+			continue
+		}
+		objects, named := Objects(j.view, kind, j.namespace), sets.New[*view.Object]()
+		for _, link := range references.Outward(naming, objects) {
+			if link.Certain {
+				named.Insert(link.To)
+			}
+		}
+		isLocal, marks := allows(c.local, listing, resource, ""), marksOf(c)
+		for _, object := range objects {
+			isNamed := allows(c.local, reading, resource, object.GetName()) || allows(rules, reading, resource, "") && (named.Has(object) || marks.paths.Has(object.GetName()))
+			isSought := allows(rules, listing, resource, "") && marks.selects(object) || isLocal && marks.hasOwnLabel(object)
+			isAlike := isLocal && marks.isAlike(object, allows(c.local, writing, resource, ""))
+			if WhyNeverCopied(object) != "" || !isNamed && !isSought && !isAlike {
+				continue
+			}
+			if doubtful := j.IsAnothers(object); isNamed || !doubtful || isSought && !j.isUsedByOthers(object) {
+				found = append(found, Found{object, kind, workload.RefOf(c.Object), doubtful})
+			}
+		}
+	}
+	return found
+}
