@@ -223,6 +223,7 @@ func TestAPlanOfASetIsShortAndSaysTheVerdictFirst(t *testing.T) {
 	assert.Regexp(t, `Deployment/auth +1 +auth,auth-metrics +Ingress/site +copied, then stopped here`, short)
 	assert.Regexp(t, `CronJob/report +0 +- +- +stopped here, then started there`, short)
 	assert.NotContains(t, short, "WARNING consumers", "the set names only itself")
+	assert.NotContains(t, short, "Forwarding:", "a bridge is the default")
 	assert.Less(t, strings.Count(short, "\n"), 25, short)
 
 	blocked := plan(1, "deployment/auth")

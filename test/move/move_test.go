@@ -91,8 +91,7 @@ func TestPlanWritesNothingAndMoveAsksFirst(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(s.expect(0, "plan", "-o", "json").stdout), &plan))
 	assert.Equal(t, "bridge", plan.Forward)
 	assert.Contains(t, plan.Changes, migrate.Change{Step: "scale-down", Do: "scale Deployment " + s.from + "/auth to zero, and keep it", Undo: "scale it back, and wait until it is ready"})
-	assert.NotContains(t, s.expect(0, "plan").stdout, "Forwarding:")
-	assert.Contains(t, s.expect(0, "plan", "--verbose").stdout, "Forwarding: bridge, since the webhook's Deployment runs the bridge controller")
+	assert.Contains(t, s.expect(0, "plan").stdout, "Forwarding: bridge, since the webhook's Deployment runs the bridge controller")
 	assert.Contains(t, s.expect(0, "plan", "--forward", "alias").stdout, "NOTE An alias can fail requests")
 
 	ask := append(s.args("move", "auth"), "--yes=false")

@@ -83,5 +83,5 @@ func TestAnArgoCDOutOfSightDoesNotBlockAResumedMove(t *testing.T) {
 	s := newScene(t)
 	s.expect(0, "move", "--until", "deploy")
 	s.patch(s.service(s.from, "auth"), `{"metadata":{"annotations":{"argocd.argoproj.io/tracking-id":"auth:/Service:`+s.from+`/auth"}}}`)
-	assert.Contains(t, s.expect(0, "plan").stdout, "WARNING argo-cd: Argo CD tracks the objects for Application auth")
+	assert.Contains(t, s.expect(0, "plan").stdout, "WARNING argo-cd:Application/auth")
 }
