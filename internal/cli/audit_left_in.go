@@ -1,13 +1,16 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/report/leftin"
 	"example.com/handover/internal/shared/text"
 )
@@ -32,7 +35,7 @@ func (c *auditCommand) ofWhatIsLeft(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	report, err := leftin.Find(ctx, cluster, c.leftIn)
+	report, err := leftin.Find(view.New(ctx, cluster), c.leftIn)
 	if err != nil {
 		return err
 	}
@@ -59,20 +62,44 @@ func (a *app) printLeftIn(report leftin.Report) error {
 	default:
 		a.printf("Namespace %s still holds %s.\n", report.Namespace, text.Count(len(report.Left), "object"))
 	}
-	left, forwarders, unseen := [][]string{{"KIND", "NAME", "NOTE"}}, [][]string{{"FORWARDER", "BY", "TO"}}, [][]string{{"COULD NOT"}}
-	for _, object := range report.Left {
-		if object.Dependents > 0 {
-			object.Note = strings.TrimPrefix(object.Note+", with "+text.Count(object.Dependents, "dependent"), ", ")
-		}
-		left = append(left, []string{object.Kind, object.Name, object.Note})
-	}
+	forwarders := [][]string{{"FORWARDER", "BY", "TO"}}
 	for _, forwarder := range report.Forwarders {
 		forwarders = append(forwarders, []string{"Service/" + forwarder.Service, forwarder.By, forwarder.To})
 	}
-	for _, gap := range report.Unseen {
-		unseen = append(unseen, []string{gap.String()})
+	return a.printTables(leftRows(report.Left), forwarders, unseenRows(report.Unseen))
+}
+
+func leftRows(left []leftin.Object) [][]string {
+	rows := [][]string{{"APPLICATION", "KIND", "NAME", "NOTE"}}
+	for _, object := range left {
+		if object.Dependents > 0 {
+			object.Note = strings.TrimPrefix(object.Note+", with "+text.Count(object.Dependents, "dependent"), ", ")
+		}
+		rows = append(rows, []string{cell(object.Applications), object.Kind, object.Name, object.Note})
 	}
-	for _, rows := range [][][]string{left, forwarders, unseen} {
+	return rows
+}
+
+func unseenRows(gaps []view.Gap) [][]string {
+	rows := [][]string{{"COULD NOT"}}
+	for _, gap := range gaps {
+		rows = append(rows, []string{gap.String()})
+	}
+	return rows
+}
+
+// cell puts a list into a table.
+func cell(items []string) string {
+	const shown = 3
+	if len(items) > shown+1 {
+		return fmt.Sprintf("%s,+%d", strings.Join(items[:shown], ","), len(items)-shown)
+	}
+	return cmp.Or(strings.Join(items, ","), "-")
+}
+
+// printTables leaves out a table that has only its heading.
+func (a *app) printTables(tables ...[][]string) error {
+	for _, rows := range tables {
 		if len(rows) == 1 {
 			continue
 		}
@@ -85,15 +112,15 @@ func (a *app) printLeftIn(report leftin.Report) error {
 }
 
 func leftInCSV(report leftin.Report) [][]string {
-	rows := [][]string{{"section", "namespace", "kind", "name", "dependents", "message"}}
+	rows := [][]string{{"section", "namespace", "kind", "name", "dependents", "message", "applications"}}
 	for _, object := range report.Left {
-		rows = append(rows, []string{"left", report.Namespace, object.Kind, object.Name, strconv.Itoa(object.Dependents), object.Note})
+		rows = append(rows, []string{"left", report.Namespace, object.Kind, object.Name, strconv.Itoa(object.Dependents), object.Note, strings.Join(object.Applications, " ")})
 	}
 	for _, forwarder := range report.Forwarders {
-		rows = append(rows, []string{"forwarder", report.Namespace, "Service", forwarder.Service, "", forwarder.By + " to " + forwarder.To})
+		rows = append(rows, []string{"forwarder", report.Namespace, "Service", forwarder.Service, "", forwarder.By + " to " + forwarder.To, ""})
 	}
 	for _, gap := range report.Unseen {
-		rows = append(rows, []string{"unseen", report.Namespace, "", "", "", "could not " + gap.String()})
+		rows = append(rows, []string{"unseen", report.Namespace, "", "", "", "could not " + gap.String(), ""})
 	}
 	return rows
 }

@@ -29,11 +29,12 @@ Both still work after --purge.`,
 		if options.RemoveAlias && options.ToAlias {
 			return usagef("use --to-alias to keep the old name, or --remove-alias to delete it, not both")
 		}
-		mover, err := a.mover(flags, args, (*migrate.Settings).ValidateSource)
+		mover, several, err := a.movers(flags, args, flags.validateLater)
 		if err != nil {
 			return err
+		} else if several != nil {
+			return a.cleanUpSeveral(cmd.Context(), several, options, confirm, out)
 		}
-		mover.Accept = flags.accepted // What a file accepts for the move does not extend to this.
 		ctx := cmd.Context()
 		j, changes, err := mover.PlanCleanup(ctx, options)
 		if err != nil {

@@ -21,7 +21,8 @@ func newMoveCommand(a *app) *cobra.Command {
 Only a move with workloads that stop first, such as those with volumes, has the step swap.
 
 Several names, KIND/NAME, --release, -l or --all make a set: each step is taken for all of it before
-the next, and Services that share pods move together.
+the next, and Services that share pods move together. A file with moves, as survey writes, takes several
+in turn: each after those that it calls. One that cannot go on stops only those that depend on it.
 
 A gate that fails rolls the move back; one that cannot tell pauses it. Both exit 1. To take up a
 move that stopped, from any machine, run the same command again.`,
@@ -41,9 +42,11 @@ move that stopped, from any machine, run the same command again.`,
 		if err := migrate.CheckStep(*last); err != nil && *last != "" {
 			return usagef("--until: %w", err)
 		}
-		mover, err := a.mover(flags, args, (*migrate.Settings).Validate)
+		mover, several, err := a.movers(flags, args, (*migrate.Settings).Validate)
 		if err != nil {
 			return err
+		} else if several != nil {
+			return a.moveSeveral(cmd.Context(), several, *last, confirm, planOutput{out, *verbose})
 		}
 		return a.move(cmd.Context(), mover, *last, confirm, planOutput{out, *verbose})
 	}
@@ -75,6 +78,10 @@ func (a *app) move(ctx context.Context, mover *migrate.Mover, last string, confi
 	if err := a.conclude(ctx, mover, j, err, out.output); err != nil || j.Phase != journal.Moved {
 		return err
 	}
+	return a.adviseGit(ctx, mover, j, out.output)
+}
+
+func (a *app) adviseGit(ctx context.Context, mover *migrate.Mover, j *journal.Journal, out *output) error {
 	advice, err := mover.GitMustHold(ctx, j)
 	if advice != "" && out.isJSON() {
 		a.progressf("\n%s", advice)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -32,7 +33,7 @@ func addMoveFlags(cmd *cobra.Command) *moveFlags {
 	cmd.Flags().StringVar(&f.selection.Release, "release", "", "Take the Services and workloads of this Helm `release`")
 	cmd.Flags().StringVarP(&f.selection.Selector, "selector", "l", "", "Take those whose labels match this `selector`")
 	cmd.Flags().BoolVar(&f.selection.All, "all", false, "Take every Service and workload of the old namespace")
-	cmd.Flags().StringVarP(&f.file, "filename", "f", "", "A move `file` with these settings; flags replace its values and add to its lists")
+	cmd.Flags().StringVarP(&f.file, "filename", "f", "", "A `file` with these settings, for one move or several; flags replace its values and add to its lists")
 	cmd.Flags().StringVar(&f.settings.From, "from", "", "The old `namespace`")
 	cmd.Flags().Var(wait{&f.settings.Timeout}, "timeout", "The longest that any one wait may take")
 	return f
@@ -83,18 +84,40 @@ func (f *moveFlags) withAccept(usage string) *moveFlags {
 	return f
 }
 
-// load puts the command line on top of the file.
-func (f *moveFlags) load(args []string) (*migrate.Settings, error) {
-	s := &f.settings
+// load puts the command line on top of each of the file's moves.
+func (f *moveFlags) load(args []string) (file movefile.File, err error) {
+	typed := map[*pflag.Flag]string{}
+	file.Moves, f.selection.Names = []movefile.Move{{Settings: f.settings}}, args
 	if f.file != "" {
-		if err := f.readFile(); err != nil {
-			return nil, err
+		f.cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+			if _, isList := flag.Value.(pflag.SliceValue); flag.Changed && !isList {
+				typed[flag] = flag.Value.String()
+			}
+		})
+		if file, err = movefile.Read(f.file); err != nil {
+			return file, err
 		}
 	}
-	f.selection.Names = args
+	if file.IsList && f.selection.Ways() > 0 {
+		return file, usagef("%s says what each of its moves takes: give no other selection, or leave out -f", f.file)
+	}
+	for i := range file.Moves {
+		f.settings = file.Moves[i].Settings
+		for flag, value := range typed { // These write straight to the settings.
+			err = errors.Join(err, flag.Value.Set(value))
+		}
+		if err = cmp.Or(err, f.addLists(&f.settings)); err != nil {
+			return file, err
+		}
+		file.Moves[i].Settings = f.settings
+	}
+	return file, nil
+}
+
+func (f *moveFlags) addLists(s *migrate.Settings) error {
 	s.Choose(f.selection)
 	if f.probeExpect != "" && len(f.probes) == 0 {
-		return nil, usagef("--probe-expect needs --probe")
+		return usagef("--probe-expect needs --probe")
 	}
 	for _, url := range f.probes {
 		s.Probes = append(s.Probes, gate.Probe{URL: url, Expect: f.probeExpect})
@@ -102,27 +125,18 @@ func (f *moveFlags) load(args []string) (*migrate.Settings, error) {
 	for _, typed := range f.queries {
 		query, err := gate.ParseQuery(typed)
 		if err != nil {
-			return nil, usagef("--gate-query: %w", err)
+			return usagef("--gate-query: %w", err)
 		}
 		s.Queries = append(s.Queries, query)
 	}
 	s.GateCommands = append(s.GateCommands, f.commands...)
 	s.Carry, s.With, s.Neighbours = append(s.Carry, f.carried...), append(s.With, f.with...), append(s.Neighbours, f.neighbours...)
 	s.Accept, s.PeerContexts = append(s.Accept, f.accepted...), append(s.PeerContexts, f.peerContexts...)
-	return s, nil
+	return nil
 }
 
-// readFile replaces the settings, then sets again the flags that write straight to them.
-func (f *moveFlags) readFile() (err error) {
-	typed := map[*pflag.Flag]string{}
-	f.cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-		if _, isList := flag.Value.(pflag.SliceValue); flag.Changed && !isList {
-			typed[flag] = flag.Value.String()
-		}
-	})
-	f.settings, err = movefile.Read(f.file)
-	for flag, value := range typed {
-		err = errors.Join(err, flag.Value.Set(value))
-	}
-	return err
+// validateLater is for a rollback or a cleanup. What a file accepts for the move does not extend to those.
+func (f *moveFlags) validateLater(s *migrate.Settings) error {
+	s.Accept = f.accepted
+	return s.ValidateSource()
 }

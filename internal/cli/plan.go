@@ -29,9 +29,11 @@ With --export it writes the move as a folder of manifests per commit, for GitOps
 		if entries, _ := os.ReadDir(*dir); len(entries) > 0 {
 			return usagef("--export: %s is not empty", *dir)
 		}
-		mover, err := a.mover(flags, args, (*migrate.Settings).Validate)
+		mover, several, err := a.movers(flags, args, (*migrate.Settings).Validate)
 		if err != nil {
 			return err
+		} else if several != nil {
+			return a.planSeveral(cmd.Context(), several, *dir, planOutput{out, *verbose})
 		}
 		var plan *migrate.Plan
 		var files export.Files

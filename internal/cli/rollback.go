@@ -1,10 +1,6 @@
 package cli
 
-import (
-	"github.com/spf13/cobra"
-
-	"example.com/handover/internal/move/migrate"
-)
+import "github.com/spf13/cobra"
 
 func newRollbackCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
@@ -22,11 +18,12 @@ stays and leads to the old pods, until cleanup.`,
 	flags, out, confirm := addMoveFlags(cmd).withTraffic(), addOutputFlag(cmd), addYesFlag(cmd)
 	flags.withAccept("Go back despite `differences` between the two sides, or before the old one has the new one's capacity")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		mover, err := a.mover(flags, args, (*migrate.Settings).ValidateSource)
+		mover, several, err := a.movers(flags, args, flags.validateLater)
 		if err != nil {
 			return err
+		} else if several != nil {
+			return a.rollBackSeveral(cmd.Context(), several, confirm, out)
 		}
-		mover.Accept = flags.accepted // What a file accepts for the move does not extend to this.
 		ctx := cmd.Context()
 		j, changes, err := mover.PlanRollback(ctx)
 		if err != nil {

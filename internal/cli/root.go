@@ -32,6 +32,7 @@ func verbs(a *app) []*cobra.Command {
 		newCheckCommand(a),
 		newExceptionCommand(a),
 		newAuditCommand(a),
+		newSurveyCommand(a),
 		newPlanCommand(a),
 		newMoveCommand(a),
 		newStatusCommand(a),

@@ -12,8 +12,16 @@ import (
 
 // hideSecrets filters all further output, since a server, a gate or a manifest may repeat anything.
 // The values start with the credentials of the gates.
-func (a *app) hideSecrets(cmd *cobra.Command, settings *migrate.Settings) {
+func (a *app) hideSecrets(cmd *cobra.Command, all []*migrate.Settings) {
 	a.secrets = &secret.Values{}
+	for _, settings := range all {
+		a.learnCredentials(settings)
+	}
+	a.Out, a.ErrOut = a.secrets.Hiding(a.Out), a.secrets.Hiding(a.ErrOut)
+	cmd.Root().SetErr(a.ErrOut)
+}
+
+func (a *app) learnCredentials(settings *migrate.Settings) {
 	a.secrets.LearnCredentials("credential of --prometheus", settings.Prometheus)
 	for _, probe := range settings.Probes {
 		a.secrets.LearnCredentials("credential of --probe", probe.URL)
@@ -26,6 +34,4 @@ func (a *app) hideSecrets(cmd *cobra.Command, settings *migrate.Settings) {
 			a.secrets.LearnCredentials("variable "+name, variable)
 		}
 	}
-	a.Out, a.ErrOut = a.secrets.Hiding(a.Out), a.secrets.Hiding(a.ErrOut)
-	cmd.Root().SetErr(a.ErrOut)
 }

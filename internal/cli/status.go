@@ -32,7 +32,7 @@ also watches the gates.`,
 	awaited := cmd.Flags().String("wait", "", "Wait for this `step`")
 	importing := cmd.Flags().Bool("import", false, "First make a Move of each journal that a release up to 0.1.0 left in a ConfigMap, so that audit lists it")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		mover, err := a.mover(flags, args, func(s *migrate.Settings) error {
+		mover, several, err := a.movers(flags, args, func(s *migrate.Settings) error {
 			switch {
 			case *awaited != "":
 				return cmp.Or(migrate.CheckAwaited(*awaited), s.ValidateSource(), s.ValidateGates())
@@ -47,7 +47,9 @@ also watches the gates.`,
 		ctx := cmd.Context()
 		var j *journal.Journal
 		switch {
-		case mover.Selected().Ways() == 0:
+		case several != nil && !*importing:
+			return a.statusOfSeveral(ctx, several, *awaited, out)
+		case several == nil && mover.Selected().Ways() == 0:
 			return a.listMoves(ctx, mover, *importing, out)
 		case *importing:
 			return usagef("--import takes every journal, or those of the namespace --from, and no selection")
@@ -145,8 +147,7 @@ func (a *app) listMoves(ctx context.Context, mover *migrate.Mover, importing boo
 		}
 		s := mover.Status(ctx, j)
 		result.Moves, troubled = append(result.Moves, s), troubled || len(s.Drift) > 0
-		halt, _, _ := strings.Cut(s.Halt, "\n")
-		rows = append(rows, []string{text.Command(s.Args...), s.From, s.To, s.Forward, standing(s), cmp.Or(strings.Join(s.Drift, "; "), halt, s.Cause, "-")})
+		rows = append(rows, []string{text.Command(s.Args...), s.From, s.To, s.Forward, standing(s), cmp.Or(trouble(s), "-")})
 	}
 	switch {
 	case out.isJSON():
@@ -160,6 +161,11 @@ func (a *app) listMoves(ctx context.Context, mover *migrate.Mover, importing boo
 		return errFindings
 	}
 	return err
+}
+
+func trouble(s migrate.Status) string {
+	halt, _, _ := strings.Cut(s.Halt, "\n")
+	return cmp.Or(strings.Join(s.Drift, "; "), halt, s.Cause)
 }
 
 func describeVolumes(all []volumes.Status) (lines []string) {

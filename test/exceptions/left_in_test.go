@@ -41,15 +41,15 @@ func TestLeftInListsEveryKindUntilOnlyForwardersRemain(t *testing.T) {
 	const forwarders = "\nFORWARDER BY TO\nService/auth alias default/kubernetes\n"
 	await(1, "Namespace "+name+` still holds 6 objects.
 
-KIND NAME NOTE
-Deployment.apps web with 2 dependents
-Ingress.networking.k8s.io web
-Pod debug
-Rollout.argoproj.io canary
-Secret key
-Service web
+APPLICATION KIND NAME NOTE
+canary Rollout.argoproj.io canary
+web Deployment.apps web with 2 dependents
+web Ingress.networking.k8s.io web
+web Service web
+- Pod debug
+- Secret key
 `+forwarders)
-	assert.Contains(t, c.Handover(t.Context(), "", "audit", "--left-in", name, "-o", "csv").Stdout, "\nleft,"+name+",Deployment.apps,web,2,\n")
+	assert.Contains(t, c.Handover(t.Context(), "", "audit", "--left-in", name, "-o", "csv").Stdout, "\nleft,"+name+",Deployment.apps,web,2,,web\n")
 
 	require.NoError(t, c.Kubectl(t.Context(), rest, "delete", "-n", name, "-f", "-").Err)
 	await(0, "Namespace "+name+" is empty, apart from what Kubernetes puts there and 1 forwarder.\n"+forwarders)

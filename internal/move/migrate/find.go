@@ -14,7 +14,12 @@ import (
 )
 
 // look opens the view through which a verb plans.
-func (m *Mover) look(ctx context.Context) *view.View { return view.New(ctx, m.Client, m.From, m.To) }
+func (m *Mover) look(ctx context.Context) *view.View {
+	if m.shared != nil {
+		return m.shared.Fork().Aside()
+	}
+	return view.New(ctx, m.Client, m.From, m.To)
+}
 
 // Find returns the journal of the selected move. For a Service that moved in a set, that is the set's.
 func (m *Mover) Find(ctx context.Context) (*journal.Journal, error) {

@@ -71,6 +71,9 @@ func digestOf(f stage.Finding) string { return preflight.Digest(f.Key(), f.Found
 // covers returns what a first approval takes as given. The old side may be less guarded than the new one will be, and
 // a rollback may go back to that. ended is the state after the move.
 func covers(s, ended *stage.State) []string {
+	if s.VerdictOnly {
+		return nil
+	}
 	input := inputOf(s, preflight.Everything)
 	input.Carried, _ = carry.Preview(s)
 	digests := preflight.Covers(input)

@@ -15,6 +15,7 @@ import (
 	"example.com/handover/internal/move/secret"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/shared/kube"
 	"example.com/handover/policy"
 )
@@ -34,6 +35,9 @@ type Mover struct {
 	Connect survey.Connector
 	// LockTerm is how long a silent run keeps the lock, and GateRetry the pause after a gate did not pass.
 	LockTerm, GateRetry time.Duration
+
+	// shared is what plans read, if not the cluster as it is now.
+	shared *view.View
 }
 
 // StoppedError means that the verb ran and the answer is no: the move is blocked, paused or rolled back.

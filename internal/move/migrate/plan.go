@@ -15,6 +15,7 @@ import (
 	"example.com/handover/internal/move/export"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/preflight"
+	"example.com/handover/internal/move/selection"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/volumes"
@@ -73,6 +74,9 @@ func membersOf(j *journal.Journal) *Members {
 // Title says what moves.
 func (p *Plan) Title() string { return p.journal.Title() }
 
+// Journal is the one with which the move would begin, or go on.
+func (p *Plan) Journal() *journal.Journal { return p.journal }
+
 func (p *Plan) notef(format string, args ...any) {
 	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
 }
@@ -83,7 +87,7 @@ const lastOfRollout = model.Duration(10 * time.Second)
 // Plan works out the move, or the rest of one that has begun. It writes nothing.
 func (m *Mover) Plan(ctx context.Context) (*Plan, error) {
 	plan, err := m.plan(ctx, false)
-	if err != nil || !slices.ContainsFunc(preflight.Blocking(plan.Findings), func(f preflight.Finding) bool { return f.ID == "rollout" }) {
+	if err != nil || m.VerdictOnly || !slices.ContainsFunc(preflight.Blocking(plan.Findings), func(f preflight.Finding) bool { return f.ID == "rollout" }) {
 		return plan, err
 	}
 	r := m.reader(plan.journal)
@@ -93,7 +97,31 @@ func (m *Mover) Plan(ctx context.Context) (*Plan, error) {
 			return plan, context.Cause(ctx)
 		}
 	}
-	return m.plan(ctx, false)
+	afresh := *m
+	afresh.shared = nil
+	return afresh.plan(ctx, false)
+}
+
+// Set returns a state whose journal has the members of the move: those that it began with, or would take now.
+func (m *Mover) Set(ctx context.Context) (*stage.State, error) {
+	if stored, _ := journal.Find(m.look(ctx), m.From, m.Selected(), false); goesOn(stored) {
+		return m.reader(stored).In(m.look(ctx)), nil
+	}
+	return m.Resolve(ctx)
+}
+
+// Resolve is Set for a move that would begin now.
+func (m *Mover) Resolve(ctx context.Context) (*stage.State, error) {
+	v, r := m.look(ctx), m.reader(m.nextJournal(nil))
+	settings, _ := readPolicy(ctx, r) // Without them, the cluster's domain is the default one.
+	r.Journal.To, r.Journal.ClusterDomain = m.To, cmp.Or(m.ClusterDomain, clusterDomain(settings))
+	_, err := selection.Resolve(r.In(v))
+	return r.In(v), err
+}
+
+// goesOn holds for a journal that a plan takes up, and does not replace.
+func goesOn(j *journal.Journal) bool {
+	return j != nil && j.Phase != journal.RolledBack && j.AliasRemovedAt.IsZero() && j.PurgedAt.IsZero()
 }
 
 // Export plans a move by commits. Unless the plan is blocked, it returns a folder for each commit.
@@ -129,7 +157,7 @@ func (m *Mover) plan(ctx context.Context, exported bool) (*Plan, error) {
 			plan.replaces = stored
 		}
 	}
-	if j := r.Journal; j != nil && j.Phase != journal.RolledBack && j.AliasRemovedAt.IsZero() && j.PurgedAt.IsZero() {
+	if j := r.Journal; goesOn(j) {
 		err = m.planRest(r.In(v), plan, stored, exported)
 	} else {
 		plan.replaces, plan.fresh, r.Journal = j, true, m.nextJournal(stored)

@@ -22,7 +22,8 @@ func inputOf(s *stage.State, scope preflight.Scope) preflight.Input {
 	return preflight.Input{
 		View: s.View, Journal: j, From: j.From, To: j.To, Selecting: s.Selecting(stage.Onward), Named: j.Named, Forward: j.Forward, ClusterDomain: j.ClusterDomain,
 		Controllers: router.Controllers(s.Aside()), RoutesStay: gateway.AreStaying(s), ByCommits: j.Exported, Now: s.Now, Reason: s.Reason, Scope: scope,
-		Neighbours: s.Neighbours,
+		BlockersOnly: s.VerdictOnly,
+		Neighbours:   s.Neighbours,
 	}
 }
 

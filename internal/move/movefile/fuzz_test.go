@@ -17,6 +17,7 @@ func FuzzMoveFile(f *testing.F) {
 	f.Add(string(sample))
 	f.Add("---\n" + least + "reason: &a |\n  two\n  lines\naccept: [*a]\n<<: {soak: 1w}\n---\n")
 	f.Add(`{"version": 1, "service": "a", "from": "b", "to": "c", "queries": [{"query": "up", "min": 1e-3}]}`)
+	f.Add("version: 1\nfrom: a\nmoves: [{service: a, to: b}, {all: true, to: c}]")
 	f.Fuzz(func(t *testing.T, input string) {
 		settings, err := read(t, input)
 		if err != nil {

@@ -1,6 +1,7 @@
 package movefile
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -22,14 +23,38 @@ const least = "version: 1\nservice: auth\nfrom: old\nto: new\n"
 func read(t *testing.T, text string) (migrate.Settings, error) {
 	path := filepath.Join(t.TempDir(), "move.yaml")
 	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
-	return Read(path)
+	return readOne(path)
+}
+
+func readOne(path string) (migrate.Settings, error) {
+	file, err := Read(path)
+	if err != nil {
+		return migrate.Settings{}, err
+	}
+	return file.Moves[0].Settings, nil
+}
+
+func TestEachOfSeveralMovesHasTheDefaultsThatItDoesNotReplace(t *testing.T) {
+	file, err := Read("testdata/v1-moves.yaml")
+	require.NoError(t, err)
+	require.True(t, file.IsList)
+	var got []string
+	for _, m := range file.Moves {
+		require.NoError(t, m.Validate())
+		got = append(got, fmt.Sprintln(m.Label, m.Selected().Args(), m.From, m.To, m.Soak, m.Weights, m.Accept, m.Carry, m.With, m.Neighbours))
+	}
+	assert.Equal(t, []string{
+		" [--release shop] default shop 10m 10,100 [downtime] [rbac] [] [auth]\n",
+		" [auth] default identity 1h 100 [] [] [] []\n",
+		"errands [deployment/errands cronjob/report] default tools 10m 10,100 [downtime] [rbac] [errands.example.com] []\n",
+	}, got)
 }
 
 func TestVersion1HoldsEverySetting(t *testing.T) {
-	settings, err := Read("testdata/v1.yaml")
+	settings, err := readOne("testdata/v1.yaml")
 	require.NoError(t, err)
 	require.NoError(t, settings.Validate())
-	set, err := Read("testdata/v1-set.yaml")
+	set, err := readOne("testdata/v1-set.yaml")
 	require.NoError(t, err)
 	require.NoError(t, set.Validate())
 	for field, value := range reflect.ValueOf(settings).Fields() {
@@ -61,6 +86,7 @@ func TestEveryEscapeOfJSONIsRead(t *testing.T) {
 }
 
 func TestMistakesAreNamed(t *testing.T) {
+	const list = "version: 1\nfrom: old\nmoves: "
 	for text, message := range map[string]string{
 		"":                                      "move.yaml: the file is empty",
 		"service: auth":                         "missing properties 'version', 'from', 'to'",
@@ -76,6 +102,13 @@ func TestMistakesAreNamed(t *testing.T) {
 		least + "---\n" + least:                 "has several documents",
 		least + strings.Repeat("#", 1<<20):      "larger than the limit of 1 MiB",
 		strings.Replace(least, "1", "2", 1):     "at '/version': value must be 1",
+		list + "[]":                             "at '/moves': minItems: got 0, want 1",
+		list + "[{service: a}]":                 "at '/moves/0': missing property 'to', here or at the top",
+		list + "[{to: b}]":                      "at '/moves/0': missing property 'service'",
+		list + "[{service: a, to: <a>}]":        "a target is still to be chosen",
+		list + "[{service: a, to: b, sock: 1}]": "at '/moves/0': additional properties 'sock' not allowed",
+		list + "[{all: true, version: 1}]":      "at '/moves/0/version': this belongs at the top of the file",
+		least + "moves: [{service: a}]":         "at '/service': in a file with moves, this belongs in one of them",
 	} {
 		_, err := read(t, text)
 		assert.ErrorContains(t, err, message)

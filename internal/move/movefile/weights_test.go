@@ -17,7 +17,7 @@ func TestAFilesWeightsReplaceTheDefault(t *testing.T) {
 		"weights: [10, 50]":  {"10,50", "the weights are 10,50: use rising whole percentages that end in 100"},
 	} {
 		require.NoError(t, os.WriteFile(file, []byte("version: 1\nservice: web\nfrom: old\nto: new\n"+written), 0o600))
-		settings, err := Read(file)
+		settings, err := readOne(file)
 		require.NoError(t, err)
 		assert.Equal(t, want.weights, settings.Weights.String())
 		if err := settings.Validate(); want.fault == "" {

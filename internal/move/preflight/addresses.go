@@ -29,6 +29,9 @@ type Fate struct {
 // Addresses lists those of each Service that is to move.
 func Addresses(input Input) []Address {
 	addresses := []Address{}
+	if input.BlockersOnly {
+		return addresses
+	}
 	for _, m := range newMove(input).eachService() {
 		addresses = append(addresses, m.addresses()...)
 	}

@@ -55,7 +55,9 @@ type Input struct {
 	// Now is the instant at which exceptions are judged.
 	Now   time.Time
 	Scope Scope
-	Needs Needs
+	// BlockersOnly leaves out the checks that only warn.
+	BlockersOnly bool
+	Needs        Needs
 	// Data is what the move, its rollback and its cleanup would do to claims, and to what pods hold.
 	Data []Finding
 	// Releases are the Helm releases that have a part in the move, and Release names the one that moves whole.

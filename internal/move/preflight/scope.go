@@ -42,7 +42,7 @@ const (
 )
 
 func (in *Input) includes(c check) bool {
-	return (!in.ByCommits || !c.liveOnly) && map[Scope]bool{
+	return (!in.ByCommits || !c.liveOnly) && (!in.BlockersOnly || c.canBlock) && map[Scope]bool{
 		Everything: true,
 		Resuming:   c.canBlock && c.when != beforeCopying,
 		Forwarded:  c.when == atEveryEdit || c.guards != 0,

@@ -43,6 +43,8 @@ type Options struct {
 	With []string `json:"with,omitempty"`
 	// Neighbours are Services that stay, whose bare names keep resolving in the new namespace.
 	Neighbours []string `json:"neighbours,omitempty"`
+	// VerdictOnly is set for a plan that only says what blocks. It cannot be carried out.
+	VerdictOnly bool `json:"-"`
 	// Policy is read from the cluster.
 	Policy policy.Settings `json:"-"`
 

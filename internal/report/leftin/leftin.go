@@ -3,7 +3,6 @@ package leftin
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/handover/internal/move/applications"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/view"
@@ -37,6 +37,8 @@ type Object struct {
 	// Dependents counts the objects that would go with it, which are not listed.
 	Dependents int    `json:"dependents"`
 	Note       string `json:"note,omitempty"`
+	// Applications are those that it belongs to, as survey names them.
+	Applications []string `json:"applications,omitempty"`
 }
 
 // Forwarder is a Service that only sends its callers to a Service in another namespace.
@@ -47,20 +49,22 @@ type Forwarder struct {
 	To string `json:"to"`
 }
 
-// Find reads every kind that the server lists. The client must come from survey.NewClient.
-func Find(ctx context.Context, c client.Client, namespace string) (Report, error) {
+// Find reads every kind that the server lists. The view's client must come from survey.NewClient.
+func Find(v *view.View, namespace string) (Report, error) {
 	// A misspelt name would pass for an empty namespace.
+	ctx, c := v.Client()
 	if err := c.Get(ctx, client.ObjectKey{Name: namespace}, &corev1.Namespace{}); err != nil && !apierrors.IsForbidden(err) {
 		return Report{}, err
 	}
-	v := view.New(ctx, c)
-	report := sortOut(namespace, survey.Everything(v, namespace))
+	v = v.Aside()
+	objects, quiet := survey.Everything(v, namespace), v.Aside()
+	report := sortOut(namespace, objects, applications.BelongingsOf(quiet, namespace, applications.Group(quiet, namespace)))
 	report.Unseen = append([]view.Gap{}, v.Gaps()...)
 	report.Empty = len(report.Left)+len(report.Unseen) == 0
 	return report, nil
 }
 
-func sortOut(namespace string, objects []*unstructured.Unstructured) Report {
+func sortOut(namespace string, objects []*unstructured.Unstructured, belongings applications.Belongings) Report {
 	report := Report{Namespace: namespace, Left: []Object{}, Forwarders: []Forwarder{}}
 	objects = slices.DeleteFunc(withoutEndpoints(objects), func(object *unstructured.Unstructured) bool {
 		forwarder, forwards := asForwarder(object)
@@ -70,9 +74,11 @@ func sortOut(namespace string, objects []*unstructured.Unstructured) Report {
 		return forwards || survey.IsInEveryNamespace(object) || namespace == corev1.NamespaceDefault && isService(object) && object.GetName() == "kubernetes"
 	})
 	for root, dependents := range roots(objects) {
-		report.Left = append(report.Left, Object{Kind: kindOf(root), Name: root.GetName(), Dependents: dependents, Note: noteOn(root)})
+		report.Left = append(report.Left, Object{Kind: kindOf(root), Name: root.GetName(), Dependents: dependents, Note: noteOn(root), Applications: belongings.Of(root)})
 	}
-	slices.SortFunc(report.Left, func(a, b Object) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(report.Left, func(a, b Object) int { // What belongs to none comes last.
+		return cmp.Or(min(1, len(b.Applications))-min(1, len(a.Applications)), slices.Compare(a.Applications, b.Applications), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+	})
 	return report
 }
 

@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
+
+	"example.com/handover/internal/move/applications"
 )
 
 func TestNothingHidesBehindAnOwnerOrAMark(t *testing.T) {
@@ -30,7 +32,7 @@ kind: Service, metadata: {name: outward}, spec: {type: ExternalName, externalNam
 		object.SetNamespace("default")
 		objects = append(objects, object)
 	}
-	report := sortOut("default", objects)
+	report := sortOut("default", objects, applications.Belongings{})
 	var left []string
 	for _, object := range report.Left {
 		left = append(left, object.Kind+"/"+object.Name)
