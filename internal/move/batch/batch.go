@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"example.com/handover/internal/move/applications"
+	"example.com/handover/internal/move/carry"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/migrate"
 	"example.com/handover/internal/move/router"
@@ -75,6 +76,11 @@ func New(ctx context.Context, moves []*Move) *Batch {
 	var home []string
 	for _, m := range moves {
 		home = append(home, m.Mover.From, m.Mover.To)
+		for _, other := range moves {
+			if other.Mover.From == m.Mover.From && other.Mover.To != m.Mover.To && len(m.Mover.Carry) > 0 {
+				m.Mover.OtherTargets = including(m.Mover.OtherTargets, other.Mover.To)
+			}
+		}
 	}
 	return newBatch(ctx, migrate.OneReading(ctx, moves[0].Mover.Client, home...), moves)
 }
@@ -92,21 +98,25 @@ func newBatch(ctx context.Context, v *view.View, moves []*Move) *Batch {
 		}
 	}
 	for _, m := range moves {
+		hasEveryAlias := carry.Asks(m.Mover.Carry, carry.Neighbours) && len(m.Mover.Neighbours) == 0
 		for _, name := range slices.Sorted(maps.Keys(m.calls)) {
-			callee := takers[service{m.From, name}]
-			if callee == nil {
-				continue
-			}
-			if !slices.Contains(m.callees, callee) {
-				m.callees = append(m.callees, callee)
-			}
-			// The alias leads to the old name, so it works before the callee has moved, and after.
-			if m.calls[name] && !slices.Contains(m.Mover.Neighbours, name) {
-				m.Mover.Neighbours = append(slices.Clip(m.Mover.Neighbours), name)
+			if callee := takers[service{m.From, name}]; callee != nil {
+				m.callees = including(m.callees, callee)
+				// The alias leads to the old name, so it works before the callee has moved, and after.
+				if m.calls[name] && !hasEveryAlias {
+					m.Mover.Neighbours = including(m.Mover.Neighbours, name)
+				}
 			}
 		}
 	}
 	return &Batch{Moves: ordered(moves), view: v}
+}
+
+func including[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(slices.Clip(list), item)
 }
 
 // read passes over what it cannot find out. The verb's plan reports that.

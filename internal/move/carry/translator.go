@@ -6,6 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"example.com/handover/internal/move/copies"
@@ -39,7 +40,7 @@ type translator struct {
 	translations []translation
 	// founding guards all of a namespace that the move creates, and stays with it.
 	founding []translation
-	// forOwners belong outside the two namespaces, where a move writes nothing.
+	// forOwners belong in namespaces where the move writes nothing.
 	forOwners []translation
 	work      stage.Work
 }
@@ -97,13 +98,22 @@ func (t *translator) originals(kind schema.GroupVersionKind, namespace string) [
 // allOriginals is originals for every namespace that is being read.
 func (t *translator) allOriginals(kind schema.GroupVersionKind) []*view.Object {
 	if !t.everywhere {
-		return slices.Concat(t.originals(kind, t.from), t.originals(kind, t.to))
+		var objects []*view.Object
+		for _, namespace := range t.writable() {
+			objects = append(objects, t.originals(kind, namespace)...)
+		}
+		return objects
 	}
 	var objects []*view.Object
 	for _, object := range t.View.Aside().Everywhere(kind, "") { // Preflight reports what cannot be listed.
 		objects = append(objects, view.Unstructured(object))
 	}
 	return t.withoutOwn(objects)
+}
+
+// writable adds the other targets of a move file. What was carried there lets these pods in only from the old namespace.
+func (t *translator) writable() []string {
+	return append([]string{t.from, t.to}, sets.List(sets.New(t.OtherTargets...).Insert(t.Journal.LastMove().OtherTargets...).Delete(t.from, t.to))...)
 }
 
 func (t *translator) withoutOwn(objects []*view.Object) []*view.Object {
@@ -131,7 +141,7 @@ func suffixed(name, suffix string) string {
 func (t *translator) add(translated translation) string {
 	object := translated.object
 	translated.carrier = t.carrier
-	if namespace := object.GetNamespace(); namespace != t.from && namespace != t.to && namespace != "" {
+	if namespace := object.GetNamespace(); namespace != "" && !slices.Contains(t.writable(), namespace) {
 		t.forOwners = append(t.forOwners, translated)
 		return object.GetName()
 	}
