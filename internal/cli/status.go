@@ -97,7 +97,7 @@ func (a *app) printStatus(s migrate.Status, out *output) error {
 	lines("Volume", describeVolumes(s.Volumes)...)
 	lines("Drift", s.Drift...)
 	lines("Refused", s.Refused...)
-	lines("Helm", s.Release)
+	lines("Helm", strings.Split(s.Release, "\n")...)
 	lines("Next", s.Next...)
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
@@ -75,16 +76,14 @@ func (t *translator) boundAccounts(binding *rbacv1.RoleBinding) []string {
 	})
 }
 
-// releasesClusterBindings takes the objects' word, and not the journal's, that they belong to the release.
+// releasesClusterBindings takes the objects' word, and not the journal's, that they belong to a release.
 func (t *translator) releasesClusterBindings() []*view.Object {
-	release := t.Journal.Selection.Release
-	if release == "" {
+	if !slices.ContainsFunc(t.Journal.Releases, func(release journal.Release) bool {
+		return release.Whole && slices.ContainsFunc(release.Objects, func(object journal.Shared) bool { return object.Kind == clusterBindingKind.Kind })
+	}) {
 		return nil
 	}
-	return slices.DeleteFunc(t.originals(clusterBindingKind, ""), func(binding *view.Object) bool {
-		marks := binding.GetAnnotations()
-		return marks[workload.AnnotationHelmRelease] != release || !slices.Contains([]string{t.from, t.to}, marks[workload.AnnotationHelmNamespace])
-	})
+	return slices.DeleteFunc(t.originals(clusterBindingKind, ""), func(binding *view.Object) bool { return !t.Journal.TakesWhole(binding) })
 }
 
 // bindingIn reads either kind of binding, since they have the same fields.
@@ -116,7 +115,7 @@ func (r *removal) bindingOf(object *view.Object) string {
 	return ""
 }
 
-// accountWithoutOtherBinding finds none once the release has been installed in the new namespace.
+// accountWithoutOtherBinding finds none once the release's own binding names the new namespace.
 func (r *removal) accountWithoutOtherBinding(object *view.Object) string {
 	binding := bindingIn(object)
 	others := slices.DeleteFunc(bindingsOf(r.View, view.KeyOf(object), binding.RoleRef), func(other *view.Object) bool {
@@ -124,7 +123,7 @@ func (r *removal) accountWithoutOtherBinding(object *view.Object) string {
 	})
 	for _, subject := range binding.Subjects {
 		if !anyBinds(others, subject.Namespace, subject.Name) {
-			return fmt.Sprintf("ServiceAccount %s/%s, until the release is installed there", subject.Namespace, subject.Name)
+			return fmt.Sprintf("ServiceAccount %s/%s, until the release is upgraded there", subject.Namespace, subject.Name)
 		}
 	}
 	return ""

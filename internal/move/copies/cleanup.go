@@ -34,8 +34,8 @@ func DeleteIdle(s *stage.State, d stage.Direction) (w stage.Work) {
 // NoteConfiguration says what a cleanup without a purge leaves in the old namespace.
 func NoteConfiguration(s *stage.State, w *stage.Work) {
 	var left []string
-	for _, ref := range copied(s.Journal, workload.Configuration) {
-		left = append(left, ref.String())
+	for _, object := range existing(s.Aside(), s.Journal.From, copied(s.Journal, workload.Configuration)) {
+		left = append(left, workload.RefOf(object).String())
 	}
 	if len(left) > 0 {
 		w.Notef("These stay in namespace %s, where something else may read them: %s", s.Journal.From, strings.Join(left, ", "))
@@ -48,17 +48,13 @@ func Purge(s *stage.State) (w stage.Work) {
 	if j.Phase != journal.Moved || j.Exported {
 		return w
 	}
-	old := oldSideIn(s, s.View.IgnoringRefusals())
-	spare := slices.DeleteFunc(existing(s, j.From, copied(j, workload.Configuration)), func(object *view.Object) bool {
-		return !isSpare(s, &w, stage.Onward, old, object)
-	})
-	w.Add(PurgeUnused(s, spare))
-	return w
+	return PurgeUnused(s, existing(s, j.From, copied(j, workload.Configuration)))
 }
 
-// PurgeUnused deletes those of some old configuration that nothing uses.
-func PurgeUnused(s *stage.State, spare []*view.Object) (w stage.Work) {
-	j := s.Journal
+// PurgeUnused deletes those of some old objects that nothing uses, and that hold nothing which their copies lack.
+func PurgeUnused(s *stage.State, objects []*view.Object) (w stage.Work) {
+	j, old := s.Journal, oldSideIn(s, s.View.IgnoringRefusals())
+	spare := slices.DeleteFunc(objects, func(object *view.Object) bool { return isCopy(s, object) && !isSpare(s, &w, stage.Onward, old, object) })
 	gone := slices.DeleteFunc(replaced(j, workload.Workload), func(ref workload.Ref) bool { return s.View.Get(ref.In(j.From)) != nil })
 	spare, gaps := unused(s, &w, spare, gone, true)
 	if len(spare) > 0 && len(gaps) > 0 {

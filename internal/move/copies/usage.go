@@ -26,7 +26,7 @@ func unused(s *stage.State, w *stage.Work, objects []*view.Object, leaving []wor
 		query.Ignore = append(query.Ignore, ref.String())
 	}
 	found := consumers.Nearby(s.View, query) // A failure to read these cannot be accepted.
-	if everywhere && slices.ContainsFunc(objects, isConfiguration) {
+	if everywhere && slices.ContainsFunc(objects, func(object *view.Object) bool { return !workload.RefOf(object).Plays(workload.Companion) }) {
 		found = consumers.Find(look, query)
 	}
 	for _, object := range objects {
@@ -38,7 +38,7 @@ func unused(s *stage.State, w *stage.Work, objects []*view.Object, leaving []wor
 		for _, user := range found {
 			if going.Has(user.Of.String()) && (user.Namespace != namespace || !going.Has(user.Object)) {
 				going.Delete(user.Of.String())
-				w.Notef("%s stays: %s.", user.Of.In(namespace), user)
+				w.Notef("%s %s/%s stays: %s.", user.Of.Kind, namespace, user.Of.Name, user)
 			}
 		}
 	}

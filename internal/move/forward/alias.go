@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"example.com/handover/internal/move/grant"
+	"example.com/handover/internal/move/helmrelease"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
@@ -112,7 +113,7 @@ func endAlias(s *stage.State, d stage.Direction) (w stage.Work) {
 			w.Edit(restore)
 		}
 		w.Edit(deletePin(s, found)...)
-		w.Edit(returnToHelm(found.Service)...)
+		w.Edit(helmrelease.ReturnService(s, found.Service)...)
 		w.Done.Await(stage.ServesItself(found.Namespace, found.Name))
 	}
 	return w

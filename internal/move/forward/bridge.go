@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/handover/internal/move/helmrelease"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
@@ -118,7 +119,7 @@ func endMirrorInto(w *stage.Work, service *corev1.Service) {
 		Saying("end the mirror into %s", view.Name(service)))
 	// The controller would do this too, but a rollback must not depend on it.
 	w.Edit(deleteMirrors(service))
-	w.Edit(returnToHelm(service)...)
+	w.Edit(helmrelease.ReturnService(s, service)...)
 	w.Done.Await(noSlices(service, bridge.IsMirror, ""))
 }
 

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"example.com/handover/internal/move/helmrelease"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/router"
 	"example.com/handover/internal/move/stage"
@@ -149,7 +150,7 @@ func prepare(s *stage.State, w *stage.Work, d stage.Direction, found side) {
 	w.RecordMember(found.Name, func(member *journal.Member) { *d.Own(member), member.NewAddressInUse = found.own, true })
 	w.Edit(markBoth(s, d, found.Name)...)
 	if d == stage.Onward {
-		w.Edit(keepFromHelm(s, found.Service)...)
+		helmrelease.KeepService(s, w, found.Service)
 	}
 }
 

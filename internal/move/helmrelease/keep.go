@@ -1,78 +1,96 @@
 package helmrelease
 
 import (
-	"context"
+	"cmp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/labels"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/policy"
 )
 
-// AnnotationKept tells the move's resource policy from one that the chart has.
-const AnnotationKept = policy.Group + "/move-helm-kept"
+// annotationKept tells the move's resource policy from one that the chart has.
+const annotationKept = policy.Group + "/move-helm-kept"
 
-// Keep makes an object outlive its release.
-func Keep(object *view.Object) {
+func isKept(object *view.Object) bool {
+	return strings.EqualFold(strings.TrimSpace(object.GetAnnotations()[workload.AnnotationHelmPolicy]), "keep")
+}
+
+// keep makes an object outlive its release.
+func keep(object *view.Object) {
 	if object.GetAnnotations()[workload.AnnotationHelmPolicy] == "" {
 		workload.Annotate(object, workload.AnnotationHelmPolicy, "keep")
-		workload.Annotate(object, AnnotationKept, "true")
+		workload.Annotate(object, annotationKept, "true")
 	}
 }
 
-// GiveBack undoes Keep.
-func GiveBack(object *view.Object) {
-	if object.GetAnnotations()[AnnotationKept] != "" {
-		workload.Unannotate(object, workload.AnnotationHelmPolicy, AnnotationKept)
+// giveBack undoes keep.
+func giveBack(object *view.Object) {
+	if object.GetAnnotations()[annotationKept] != "" {
+		workload.Unannotate(object, workload.AnnotationHelmPolicy, annotationKept)
 	}
 }
 
-// current returns the records of a release that Helm may still act on.
-func current(v *view.View, namespace, release string) []*corev1.Secret {
-	records := view.List[*corev1.Secret](v, namespace, labels.Set{"owner": "helm", "name": release})
-	return slices.DeleteFunc(records, func(record *corev1.Secret) bool { return record.Labels["status"] == "superseded" })
+// KeepService makes an old Service outlive a release that stays, before it forwards.
+func KeepService(s *stage.State, w *stage.Work, service *corev1.Service) {
+	j, key, name := s.Journal, view.KeyOf(service), service.Annotations[workload.AnnotationHelmRelease]
+	release := j.ReleaseOf(service)
+	if name == "" || workload.Forwards(service) || release != nil && j.Vacates(*release) {
+		return
+	}
+	edit := stage.ChangeAt(key, keep).Undoing("remove it")
+	records := editEntries(s, releaseOf(s, service), []view.Key{key}, keep)
+	if len(records) == 0 {
+		w.Edit(edit.Saying("have Helm keep the old Service, by an annotation on it; put that in the chart of release %s too", name))
+		w.Notef("The record of release %s is not changed, so helm uninstall may try to delete %s. In the chart, give it the annotation %s: keep.", name, key, workload.AnnotationHelmPolicy)
+		return
+	}
+	w.Edit(edit.Saying("have Helm keep the old Service, by an annotation on it and in the record of release %s", name))
+	w.Edit(records...)
 }
 
-// Deployed returns the record of a release that is installed, or nil.
-func Deployed(v *view.View, namespace, release string) *corev1.Secret {
-	for _, record := range current(v, namespace, release) {
-		if record.Labels["status"] == "deployed" {
-			return record
-		}
+// ReturnService changes the record first, since the live Service shows whether there is anything left to do.
+func ReturnService(s *stage.State, service *corev1.Service) []stage.Edit {
+	if key := view.KeyOf(service); service.Annotations[annotationKept] != "" {
+		return append(editEntries(s, releaseOf(s, service), []view.Key{key}, giveBack), stage.ChangeAt(key, giveBack).Saying("let Helm delete %s again", key))
 	}
 	return nil
 }
 
-// EditRecords changes some objects in a release's records. atRisk names them to a user for whom that cannot be done.
-func EditRecords(namespace, release string, objects []view.Key, change func(*view.Object), atRisk string) stage.Edit {
-	return stage.Edit{Live: func(ctx context.Context, r *stage.Runner) error {
-		untouched := func(cause error) {
-			r.Notef("Release %s is left as it is, so helm uninstall may try to delete %s: %v", release, atRisk, cause)
-		}
-		s := r.Look(ctx)
-		records := current(s.View, namespace, release)
-		err := s.View.Err()
-		if err == nil && len(records) == 0 {
-			r.Notef("Release %s has no Secret in %s, so helm uninstall may try to delete %s.", release, namespace, atRisk)
-		}
-		for i := 0; i < len(records) && err == nil; i++ {
-			err = r.Apply(ctx, stage.Change(namespace, records[i].Name, func(secret *corev1.Secret) {
-				if record, err := edit(secret.Data[recordKey], objects, change); err != nil {
-					untouched(err)
-				} else {
-					secret.Data[recordKey] = record
+// releaseOf has an answer too for a release that the journal lacks.
+func releaseOf(s *stage.State, object metav1.Object) journal.Release {
+	return *cmp.Or(s.Journal.ReleaseOf(object), &journal.Release{Name: object.GetAnnotations()[workload.AnnotationHelmRelease], Storage: s.Journal.From})
+}
+
+// editEntries changes some objects in the old records that Helm may still act on. It has no edit if there is no such
+// record that the user may read.
+func editEntries(s *stage.State, release journal.Release, keys []view.Key, change func(*view.Object)) (edits []stage.Edit) {
+	if s.Journal.Exported || len(keys) == 0 {
+		return nil
+	}
+	aside := *s
+	aside.View = s.View.IgnoringRefusals()
+	for _, secret := range oldHistory(&aside, release, ownerHelm).inForce() {
+		// Several Services may be in one record, so each edit reads it anew.
+		edits = append(edits, inTurn(stage.ChangeAt(view.KeyOf(secret), func(stored *view.Object) {
+			r := read(stored.DeepCopy())
+			entries := slices.Clone(r.entries)
+			for i, e := range entries {
+				if slices.Contains(keys, e.keyIn(s.View, s.Journal.From)) {
+					entries[i] = e.with(change)
 				}
-			}))
-		}
-		if apierrors.IsForbidden(err) {
-			untouched(err)
-			return nil
-		}
-		return err
-	}}
+			}
+			if !slices.Equal(entries, r.entries) {
+				r.Manifest = manifestOf(entries)
+				r.storeIn(stored)
+			}
+		})))
+	}
+	return edits
 }

@@ -4,28 +4,28 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"sigs.k8s.io/yaml"
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/storage"
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/text"
 )
 
 // Data is what depends on a release in the old namespace.
 type Data struct {
 	Release string
+	Whole   bool
 	// Lost are the claims that helm uninstall would delete.
 	Lost []storage.Loss
 	// Dropped are the workloads that it would delete, and whose data ends with their pods.
 	Dropped []view.Key
-	// Owners have data that their counterparts in the new namespace will lack. An operator's resources are such.
+	// Owners have data that their counterparts in the new namespace will lack: an operator's resources, and claims that nothing mounts.
 	Owners []view.Key
 	// HookClaims are in the new namespace. Helm deletes what has the name of a hook before it runs that hook.
 	HookClaims []view.Key
@@ -35,48 +35,53 @@ type Data struct {
 	hasDeleteHooks bool
 }
 
-// DataOf looks at each release that has a part in the move. It passes over the objects that the move will make
-// outlive their release.
+// DataOf looks at each release that has a part in the move. Helm deletes nothing of one that the move vacates.
 func DataOf(s *stage.State) (all []Data) {
-	j, spared := s.Journal, s.Journal.Shared
-	if j.Exported || j.Phase != journal.Moving || len(j.Steps) > 0 {
-		spared = nil // The record itself says what is kept.
-	}
-	for _, release := range releasesOf(s) {
-		v, data := s.View.Aside(), Data{Release: release}
+	j, old := s.Journal, *s
+	old.View = s.View.Aside() // A verb that cannot read the old side says so itself.
+	for _, name := range releasesAmong(j, membersOf(&old)) {
+		release := journal.Release{Name: name, Storage: j.From}
+		if at := slices.IndexFunc(j.Releases, func(known journal.Release) bool { return known.Name == name }); at >= 0 {
+			release = j.Releases[at]
+		}
+		old.View = s.View.Aside()
 		// Whoever moves only a part of a release need not be able to read its record, unless there are claims.
-		if release != j.Selection.Release && len(v.List(claimKind, j.From, nil)) == 0 && v.Err() == nil {
-			v = v.IgnoringRefusals()
+		if !release.Whole && len(old.View.List(claimKind, j.From, nil)) == 0 && old.View.Err() == nil {
+			old.View = old.View.IgnoringRefusals()
 		}
-		entries, hooks, err := latestEntries(v, j.From, release)
-		keepers := storage.Keepers(v.IgnoringRefusals(), j.From)
-		for _, e := range entries {
-			if !slices.ContainsFunc(spared, func(shared journal.Shared) bool { return shared.Kind == e.GetKind() && shared.Name == e.GetName() }) {
-				data.add(v, j.From, e, keepers)
-			}
-		}
-		data.addHooks(v, j.To, hooks)
-		if data.Unread = v.Gaps(); err != nil {
-			data.Unread = append(data.Unread, view.NewGap("read the record of release "+release, err))
-		}
-		all = append(all, data)
+		all = append(all, dataOf(&old, release))
 	}
 	return all
 }
 
-var claimKind = view.KindOf[*corev1.PersistentVolumeClaim]()
-
-func (d *Data) addHooks(v *view.View, target string, hooks []hook) {
-	for _, h := range hooks {
-		d.hasDeleteHooks = d.hasDeleteHooks || h.runsAt("delete")
-		if h.Kind == workload.KindClaim && h.runsAt("install") && Deployed(v, target, d.Release) == nil &&
-			slices.ContainsFunc(v.List(claimKind, target, nil), func(claim *view.Object) bool { return claim.GetName() == h.Name }) {
-			d.HookClaims = append(d.HookClaims, view.Key{Kind: claimKind, Namespace: target, Name: h.Name})
+func dataOf(s *stage.State, release journal.Release) Data {
+	j, v, d := s.Journal, s.View, Data{Release: release.Name, Whole: release.Whole}
+	h := oldHistory(s, release, ownerHelm)
+	if len(h) == 0 || statusOf(h[0]) == "uninstalled" {
+		d.Unread = v.Gaps()
+		return d
+	}
+	latest, keepers := read(h[0]), storage.Keepers(v.IgnoringRefusals(), j.From) // An uninstall reads the last record, even if its upgrade failed.
+	for _, e := range latest.entries {
+		d.add(s, e, keepers, !e.isKept() && !j.Vacates(release))
+	}
+	d.hasDeleteHooks = len(latest.hooksAt("delete")) > 0
+	for _, hook := range latest.hooksAt("install") { // Only a move by commits leaves the target without a record.
+		key := view.Key{Kind: claimKind, Namespace: j.To, Name: tree.Text(hook, "name")}
+		if j.Exported && hook["kind"] == workload.KindClaim && len(newHistory(s, release)) == 0 && storage.Claim(v, j.To, key.Name) != nil {
+			d.HookClaims = append(d.HookClaims, key)
 		}
 	}
+	if d.Unread = v.Gaps(); latest.err != nil {
+		d.Unread = append(d.Unread, view.NewGap("read the record of release "+release.Name, latest.err))
+	}
+	return d
 }
 
-func (d *Data) add(v *view.View, namespace string, e entry, keepers []storage.Keeper) {
+var claimKind = view.KindOf[*corev1.PersistentVolumeClaim]()
+
+func (d *Data) add(s *stage.State, e entry, keepers []storage.Keeper, isDeleted bool) {
+	v, namespace := s.View, s.Journal.From
 	object, kind := e.DeepCopy(), workload.KindOf(e.Object)
 	if object.GetKind() == "Namespace" {
 		object.SetNamespace("")
@@ -91,12 +96,19 @@ func (d *Data) add(v *view.View, namespace string, e entry, keepers []storage.Ke
 	}
 	losses := storage.OfDeleting(v, object)
 	keepers = slices.DeleteFunc(slices.Clone(keepers), func(keeper storage.Keeper) bool { return !keeper.GoesWith(key) })
-	if !copied && key.Namespace != "" && key.Kind.Kind != workload.KindClaim && len(losses)+len(keepers) > 0 && (e.kept || len(losses) == 0) {
+	if !copied && key.Namespace != "" && key.Kind.Kind != workload.KindClaim && len(losses)+len(keepers) > 0 && (!isDeleted || len(losses) == 0) ||
+		key.Kind == claimKind && !isDeleted && isLeft(s, key) {
 		d.Owners = append(d.Owners, key)
 	}
-	if !e.kept {
+	if isDeleted {
 		d.addDeleted(e, namespace, copied, losses, keepers)
 	}
+}
+
+// isLeft holds for a claim with a volume, of which the target has no namesake.
+func isLeft(s *stage.State, key view.Key) bool {
+	claim := storage.Claim(s.View, key.Namespace, key.Name)
+	return claim != nil && claim.Status.Phase == corev1.ClaimBound && key.Namespace == s.Journal.From && storage.Claim(s.View, s.Journal.To, key.Name) == nil
 }
 
 func (d *Data) addDeleted(e entry, namespace string, copied bool, losses []storage.Loss, keepers []storage.Keeper) {
@@ -105,71 +117,16 @@ func (d *Data) addDeleted(e entry, namespace string, copied bool, losses []stora
 			d.Dropped = append(d.Dropped, view.KeyOf(keeper.Object))
 		}
 	}
+	document := e.GetKind() + " " + e.GetName()
+	if e.list != nil {
+		document = "the List that holds " + document
+	}
 	for _, loss := range losses {
 		if !copied { // Its controller would put back an owner that was taken off.
-			loss.Commands, loss.Fix = nil, fmt.Sprintf("In the chart, give %s the annotation %s: keep, and upgrade the release in %s.", e.document, workload.AnnotationHelmPolicy, namespace)
+			loss.Commands, loss.Fix = nil, fmt.Sprintf("In the chart, give %s the annotation %s: keep, and upgrade the release in %s.", document, workload.AnnotationHelmPolicy, namespace)
 		}
 		d.Lost = append(d.Lost, loss)
 	}
-}
-
-// releasesOf goes by the old side's annotations too: the manual has a release uninstalled after any kind of move.
-func releasesOf(s *stage.State) []string {
-	j, old := s.Journal, *s
-	old.View = s.View.Aside() // A verb that cannot read the old side says so itself.
-	releases, services := []string{j.Selection.Release}, old.Selecting(stage.Onward)
-	for _, service := range services {
-		releases = append(releases, service.Annotations[workload.AnnotationHelmRelease])
-	}
-	for _, object := range workload.Behind(old.View, j.From, services, j.Named...) {
-		releases = append(releases, object.GetAnnotations()[workload.AnnotationHelmRelease])
-	}
-	slices.Sort(releases)
-	return slices.DeleteFunc(slices.Compact(releases), func(release string) bool { return release == "" })
-}
-
-// entry is an object in a release's manifest.
-type entry struct {
-	*view.Object
-	// document is where Helm looks for its resource policy: in the object, or in the list that holds it.
-	document string
-	kept     bool
-}
-
-// latestEntries reads the record that helm uninstall would: the last one, even if its upgrade failed.
-func latestEntries(v *view.View, namespace, release string) (entries []entry, hooks []hook, err error) {
-	records := current(v, namespace, release)
-	if len(records) == 0 {
-		return nil, nil, nil
-	}
-	latest := slices.MaxFunc(records, func(a, b *corev1.Secret) int { return revisionOf(a) - revisionOf(b) })
-	if latest.Labels["status"] == "uninstalled" {
-		return nil, nil, nil
-	}
-	fields, documents, err := open(latest.Data[recordKey])
-	for _, document := range documents {
-		object := &view.Object{}
-		if yaml.Unmarshal([]byte(document), object) != nil || object.GetKind() == "" {
-			continue
-		}
-		kept := strings.EqualFold(strings.TrimSpace(object.GetAnnotations()[workload.AnnotationHelmPolicy]), "keep")
-		if !object.IsList() {
-			entries = append(entries, entry{object, object.GetKind() + " " + object.GetName(), kept})
-			continue
-		}
-		_ = object.EachListItem(func(item runtime.Object) error { // Helm has installed each, so each is an object.
-			if listed, ok := item.(*view.Object); ok && listed.GetKind() != "" {
-				entries = append(entries, entry{listed, "the List that holds " + listed.GetKind() + " " + listed.GetName(), kept})
-			}
-			return nil
-		})
-	}
-	return entries, hooksOf(fields), err
-}
-
-func revisionOf(record *corev1.Secret) int {
-	revision, _ := strconv.Atoi(record.Labels["version"]) // Helm writes a number.
-	return revision
 }
 
 // warning says why the release must stay installed, or is "".
@@ -185,4 +142,41 @@ func (d Data) warning() string {
 		return fmt.Sprintf("do not uninstall release %s: whether that deletes a claim cannot be told, since this user could not %s", d.Release, d.Unread[0])
 	}
 	return ""
+}
+
+// Advice says whether the old release may be uninstalled. It is "" once it has gone. Of a release that has moved in
+// part, it says only that it may not.
+func Advice(s *stage.State) string {
+	j := s.Journal
+	if j.Phase == journal.RolledBack {
+		return ""
+	}
+	var advice []string
+	for _, data := range DataOf(s) {
+		at := slices.IndexFunc(j.Releases, func(release journal.Release) bool { return release.Name == data.Release })
+		if warning := data.warning(); warning != "" {
+			advice = append(advice, warning)
+		} else if data.Whole {
+			advice = append(advice, adviceOn(s.Aside(), j.Releases[at], data))
+		}
+	}
+	return strings.Join(slices.Compact(slices.DeleteFunc(advice, func(line string) bool { return line == "" })), "\n")
+}
+
+func adviceOn(s *stage.State, release journal.Release, data Data) string {
+	j, uninstall := s.Journal, []string{"helm", "uninstall", release.Name, "--namespace", release.Storage}
+	if data.hasDeleteHooks { // They are for an application's end, and may delete its data.
+		uninstall = append(uninstall, "--no-hooks")
+	}
+	switch old := oldHistory(s, release, ownerHelm); {
+	case len(old) == 0 || statusOf(old[0]) == "uninstalled":
+		return ""
+	case j.Phase != journal.Moved || len(marked(s, release, j.From)) > 0 && (release.Vacated || j.Exported):
+		return "do not uninstall the old release yet: the move is not finished"
+	case read(old[0]).isVacant():
+		return fmt.Sprintf("release %s is in %s now: upgrade it there. The old release may be uninstalled, which deletes nothing; cleanup removes it too", release.Name, j.To)
+	case newHistory(s, release).deployed() == nil:
+		return "do not uninstall the old release yet; first run, with your chart and values: " + text.Command("helm", "upgrade", "--install", release.Name, "CHART", "--namespace", j.To)
+	}
+	return "the old release may be uninstalled, which ends the way back: " + text.Command(uninstall...)
 }

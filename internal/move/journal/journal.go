@@ -115,7 +115,7 @@ func (j *Journal) Clone() *Journal {
 	clone.Members, clone.Named, clone.Bases = slices.Clone(j.Members), slices.Clone(j.Named), maps.Clone(j.Bases)
 	clone.Replaced, clone.Copies, clone.Carried = slices.Clone(j.Replaced), slices.Clone(j.Copies), slices.Clone(j.Carried)
 	clone.Ingresses, clone.Routes = slices.Clone(j.Ingresses), slices.Clone(j.Routes)
-	clone.Swapped, clone.Volumes = slices.Clone(j.Swapped), slices.Clone(j.Volumes)
+	clone.Swapped, clone.Volumes, clone.Releases = slices.Clone(j.Swapped), slices.Clone(j.Volumes), slices.Clone(j.Releases)
 	return &clone
 }
 

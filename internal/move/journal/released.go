@@ -28,6 +28,7 @@ type released struct {
 	Exported      bool   `json:"exported"`
 	Set           *struct {
 		Selection Selection `json:"selection"`
+		Shared    []Shared  `json:"shared"`
 		State
 	} `json:"set"`
 	Member
@@ -76,9 +77,12 @@ func (old released) journal() *Journal {
 		ClusterDomain: old.ClusterDomain, Exported: old.Exported, Unverified: true, Claims: old.Claims, Progress: old.Progress, State: old.State,
 	}
 	old.Name = old.Service
-	j.Members, j.Named, j.Shared, j.Bases, j.Via, j.PurgedAt = []Member{old.Member}, nil, nil, nil, "", time.Time{}
+	j.Members, j.Named, j.Releases, j.Bases, j.Via, j.PurgedAt = []Member{old.Member}, nil, nil, nil, "", time.Time{}
 	if set := old.Set; set != nil {
-		j.Name, j.Selection, j.Members, j.Named, j.Shared = set.Selection.setName(), set.Selection, set.Members, set.Named, set.Shared
+		j.Name, j.Selection, j.Members, j.Named = set.Selection.setName(), set.Selection, set.Members, set.Named
+		if name := set.Selection.Release; name != "" {
+			j.Releases = []Release{{Name: name, Storage: j.From, Whole: true, Objects: set.Shared}}
+		}
 	}
 	j.Swapped = nil
 	// Those releases made a worker's copy stopped, and stopped every copy in a rollback.

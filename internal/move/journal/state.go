@@ -22,8 +22,7 @@ type State struct {
 	Swapped []Swapped `json:"swapped,omitempty"`
 	// Singletons are chosen then too, and sorted.
 	Singletons []Singleton `json:"singletons,omitempty"`
-	// Shared are a Helm release's objects outside its namespace.
-	Shared []Shared `json:"shared,omitempty"`
+	Releases   []Release   `json:"releases,omitempty"`
 	// Replaced are the workloads and their companions in the old namespace.
 	Replaced []Replaced `json:"replaced,omitempty"`
 	// Copies are the objects in the new namespace, other than routes and what is carried.

@@ -12,6 +12,7 @@ import (
 	"example.com/handover/internal/move/carry"
 	"example.com/handover/internal/move/copies"
 	"example.com/handover/internal/move/forward"
+	"example.com/handover/internal/move/helmrelease"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
@@ -129,16 +130,18 @@ func (options CleanupOptions) work(s *stage.State) (w stage.Work) {
 		return w
 	}
 	w = copies.DeleteIdle(s, d)
-	if d == stage.Onward && !options.Purge {
-		copies.NoteConfiguration(s, &w)
-	}
 	if options.RemoveAlias {
 		w.Add(forward.Retire(s, d))
 	}
 	after := s.Fork()
 	after.Simulate(w)
+	release := helmrelease.Cleanup(after, d)
+	after.Simulate(release)
+	w.Add(release)
 	w.Add(carry.Cleanup(after, d))
-	w.Add(volumes.Release(after, d))
+	if w.Add(volumes.Release(after, d)); d == stage.Onward && !options.Purge {
+		copies.NoteConfiguration(after, &w)
+	}
 	if slices.ContainsFunc(s.Fork().Simulate(w), stage.Effect.Changes) || d == stage.Onward && j.AliasRemovedAt.IsZero() {
 		w.Add(forward.RequireIdle(s, d))
 	}

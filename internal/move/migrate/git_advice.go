@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"example.com/handover/internal/move/export"
+	"example.com/handover/internal/move/helmrelease"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/tree"
@@ -30,7 +31,13 @@ func (m *Mover) GitMustHold(ctx context.Context, j *journal.Journal) (string, er
 	}
 	var out strings.Builder
 	out.WriteString("Before sync resumes, Git must hold this, or the sync undoes the move:\n")
-	for _, change := range changesForGit(j) {
+	changes := changesForGit(j)
+	for _, object := range synced {
+		if release := j.ReleaseOf(object); release != nil && release.Whole && object.GetLabels()[helmrelease.FluxGroup+"/name"] != "" {
+			changes = append(changes, "for release "+release.Name+": "+helmrelease.ForFlux(j, *release))
+		}
+	}
+	for _, change := range distinct(changes) {
 		out.WriteString("- " + change + "\n")
 	}
 	out.WriteString("- the Services below, with their annotations and labels\n")

@@ -45,7 +45,7 @@ func (m *Mover) planAfresh(ctx context.Context, s *stage.State, plan *Plan, expo
 	cleanup.add("cleanup", volumes.Release(cleanup.state, stage.Onward))
 	input.Data, p.data = slices.Concat(p.data, back.data, cleanup.data), nil
 	input.Needs = preflight.Needs{Move: distinct(append(m.ownRights(j), p.rights...)), Rollback: distinct(back.rights)}
-	input.Release, input.Releases, input.Peers = j.Selection.Release, helmrelease.DataOf(volumes.Handed(s)), m.Connect.Peers(m.PeerContexts)
+	input.Releases, input.Peers = helmrelease.DataOf(volumes.Handed(s)), m.Connect.Peers(m.PeerContexts)
 
 	plan.Workloads = summarise(s.Aside(), p.state)
 	isReported := func(key view.Key) bool {

@@ -29,6 +29,7 @@ func Sequence(weights ...int) []stage.Stage {
 	others := func(plan stage.Planner) stage.Planner { return stage.OfMembers(false, plan) }
 	return slices.Concat(
 		in(stage.Deploy,
+			stage.Stage{Name: "restore-release", Undo: helmrelease.Restore},
 			stage.Stage{Name: "carry", Do: carry.Over, Undo: carry.TakeBack, Repeats: true},
 			stage.Stage{
 				Do: then(copies.RequireSwappable, copies.PlaceWorkloads, copies.Follow(workload.Configuration, workload.Workload, workload.Companion), copies.StartNew,
@@ -49,6 +50,7 @@ func Sequence(weights ...int) []stage.Stage {
 			stage.Stage{Name: "deploy-workers", Do: copies.StartWorkers, Repeats: true},
 			stage.Stage{Name: "deploy-volumes", Do: volumes.Hold(onward), Repeats: true},
 		),
+		in(stage.Swap, stage.Stage{Name: "swap-release", Do: helmrelease.Vacate}),
 		// A rollback is the same five with the sides swapped.
 		in(stage.Swap,
 			stage.Stage{
@@ -59,7 +61,7 @@ func Sequence(weights ...int) []stage.Stage {
 			stage.Stage{Do: copies.Swap(onward, carry.LastState), Undo: copies.Swap(back, carry.ReturnState), Repeats: true},
 			stage.Stage{Name: "swap-one-way", Do: forward.Part(onward), Undo: forward.Join(back)},
 			stage.Stage{
-				Name: "swap-forward", Do: forward.SendSwapped(onward), Undo: then(carry.Compare, routes.RequireReturnable, volumes.Hold(back)),
+				Name: "swap-forward", Do: forward.SendSwapped(onward), Undo: then(helmrelease.Withdraw, carry.Compare, routes.RequireReturnable, volumes.Hold(back)),
 				Lapsed: forward.SwappedLeadToNew, Drift: oldLeadsNowhere,
 			},
 		),
@@ -85,8 +87,8 @@ func Sequence(weights ...int) []stage.Stage {
 		in(stage.Forward,
 			stage.Stage{Name: "restore-service", Do: forward.RestoreOld},
 			stage.Stage{
-				Name: "hand-over-release", Do: helmrelease.HandOver, Undo: helmrelease.TakeBack,
-				Lapsed: func(s *stage.State) string { return s.Pending(helmrelease.HandOver(s)) }, Drift: "The old release has been upgraded again", Repair: helmrelease.HandOver,
+				Name: "hand-over-release", Do: helmrelease.Vacate,
+				Lapsed: helmrelease.IsVacant, Drift: "The old release has been upgraded again", Repair: helmrelease.Vacate,
 			},
 			stage.Stage{Name: forward.StageMirror, Do: forward.Mirror(onward), Undo: forward.EndMirror(onward)},
 			stage.Stage{
@@ -103,6 +105,7 @@ func Sequence(weights ...int) []stage.Stage {
 			},
 			stage.Stage{Name: "start-singletons", Do: then(carry.LastState, copies.StartSingletons), Undo: copies.StopSingletons},
 			stage.Stage{Name: "release-autoscalers", Do: copies.Finish},
+			stage.Stage{Name: "receive-release", Do: then(helmrelease.Vacate, helmrelease.Receive), Undo: helmrelease.Withdraw},
 		),
 	)
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"example.com/handover/internal/move/helmrelease"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/storage"
 	"example.com/handover/internal/move/survey"
@@ -38,7 +39,7 @@ func (m *move) rest(moving []*view.Object) []*view.Object {
 		moves[object.GetUID()] = true
 	}
 	return slices.DeleteFunc(survey.Contents(m.view, m.From, func(schema.GroupKind) bool { return true }), func(object *view.Object) bool {
-		return moves[object.GetUID()] || survey.IsInEveryNamespace(object) || journal.IsReleased(object) || object.GetLabels()["owner"] == "helm" ||
+		return moves[object.GetUID()] || survey.IsInEveryNamespace(object) || journal.IsReleased(object) || helmrelease.IsRecord(object) ||
 			object.GetDeletionTimestamp() != nil || isRun(object) || isMadeFor(object, "Pod")
 	})
 }

@@ -6,8 +6,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/handover/internal/move/helmrelease"
+	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/survey"
-	"example.com/handover/internal/move/workload"
 )
 
 type fluxSpec struct{ Suspend bool }
@@ -41,8 +42,8 @@ func checkFlux(m *move) {
 					f.Commands = nil // It is not in this cluster.
 				}
 			case owner.Spec.Suspend:
-				if flux.Kind == "HelmRelease" && m.Scope == Everything && object.GetAnnotations()[workload.AnnotationHelmRelease] != "" {
-					m.report(upgradeOnResume(m, owner))
+				if flux.Kind == "HelmRelease" && m.Scope == Everything && m.Journal.ReleaseOf(object) != nil {
+					m.report(upgradeOnResume(m, owner, m.Journal.ReleaseOf(object)))
 				}
 				continue
 			}
@@ -55,13 +56,16 @@ func isDisabled(object metav1.Object, key string) bool {
 	return object.GetAnnotations()[key] == "disabled" || object.GetLabels()[key] == "disabled"
 }
 
-// upgradeOnResume exists because the move edits the release's record, of which Flux keeps a digest.
-func upgradeOnResume(m *move, release client.Object) Finding {
-	return Finding{
-		Severity: Warning, Subject: subject(release),
-		Found:  named(release) + " is suspended, and will upgrade the old release when it is resumed.",
-		Breaks: "The move edits the release's record, so Flux no longer knows it. The upgrade puts back the old Ingress and pods, even if Git has not changed.",
-		Fix: fmt.Sprintf("Before you resume it, commit the move: point it at %s, or remove it. "+
-			"Either uninstalls the old release, so first save any claim that the release holds or owns. After a rollback the upgrade is harmless.", m.To),
+// upgradeOnResume exists because Flux keeps a digest of the release's record, and takes over any object that it meets.
+func upgradeOnResume(m *move, owner client.Object, release *journal.Release) Finding {
+	f := Finding{
+		Severity: Warning, Subject: subject(owner),
+		Found:  named(owner) + " is suspended, and will upgrade the old release when it is resumed.",
+		Breaks: "The move changes the release's record, so Flux no longer knows it. The upgrade puts back the old Ingress and pods, even if Git has not changed.",
+		Fix:    "Before you resume it, take what has moved out of its chart or values. After a rollback the upgrade is harmless.",
 	}
+	if release.Whole {
+		f.Fix = "Before you resume it, commit " + helmrelease.ForFlux(m.Journal, *release) + ". After a rollback the upgrade is harmless."
+	}
+	return f
 }

@@ -60,9 +60,8 @@ type Input struct {
 	Needs        Needs
 	// Data is what the move, its rollback and its cleanup would do to claims, and to what pods hold.
 	Data []Finding
-	// Releases are the Helm releases that have a part in the move, and Release names the one that moves whole.
+	// Releases are the Helm releases that have a part in the move.
 	Releases []helmrelease.Data
-	Release  string
 	// RoutesStay is set when Gateway API routes are left behind.
 	RoutesStay bool
 	// ByCommits is set for an exported move, which the CLI does not write itself.

@@ -19,19 +19,19 @@ func checkReleaseData(m *move) {
 		}
 		for _, claim := range data.HookClaims {
 			m.report(Finding{
-				Severity: Blocker, Final: data.Release == m.Release, Subject: claim.Path(),
+				Severity: Blocker, Final: data.Whole, Subject: claim.Path(),
 				Found:  fmt.Sprintf("%s has the name of an install hook of release %s.", claim, data.Release),
 				Breaks: fmt.Sprintf("The first install in %s deletes it, and makes an empty one.", m.To),
 				Fix:    fmt.Sprintf("Take that hook out of the chart, and upgrade the release in %s. Both claims stay.", m.From),
 			})
 		}
-		if data.Release != m.Release {
+		if !data.Whole {
 			continue
 		}
 		for _, owner := range data.Owners {
 			m.report(Finding{
 				Severity: Blocker, Subject: owner.Path(),
-				Found:  fmt.Sprintf("%s of release %s owns a claim, or a workload that keeps data.", owner, data.Release),
+				Found:  fmt.Sprintf("%s of release %s is or owns a claim, or a workload that keeps data, and does not move.", owner, data.Release),
 				Breaks: fmt.Sprintf("The release in %s makes a new %s, which has none of the data.", m.To, owner.Kind.Kind),
 				Fix:    "Restore the data there, or have the new release use the old one. Then accept this finding.",
 			})
@@ -43,8 +43,8 @@ func checkReleaseData(m *move) {
 func lostWithRelease(m *move, data helmrelease.Data, loss storage.Loss) Finding {
 	f := stage.LossFinding(loss)
 	f.Found = fmt.Sprintf("Release %s cannot be uninstalled safely. %s", data.Release, loss.Found)
-	if f.Final = data.Release == m.Release; f.Final {
-		f.Breaks = "The move of a release ends with helm uninstall, and the data may go with the claim. A move by names or labels can leave the release installed."
+	if f.Final = data.Whole; f.Final {
+		f.Breaks = "A move by commits ends with the release's removal, and the data may go with the claim. A move by names or labels can leave it installed."
 	} else {
 		f.Breaks = fmt.Sprintf("The data may go with the claim. Accept this finding only if the release stays installed in %s.", m.From)
 	}

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"example.com/handover/internal/move/helmrelease"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
@@ -44,6 +45,7 @@ func Resolve(s *stage.State) (notes []string, err error) {
 	if r.complete(); len(s.Journal.Members)+len(s.Journal.Workers()) == 0 {
 		return nil, fmt.Errorf("namespace %s: %s", r.namespace, strings.Join(append([]string{"the selection has no Service or workload that could move"}, r.notes...), "\n"))
 	}
+	helmrelease.Choose(s)
 	return r.notes, nil
 }
 

@@ -112,9 +112,13 @@ func (s *State) Owns(object metav1.Object) bool {
 	return object.GetAnnotations()[journal.AnnotationCreatedBy] == s.Journal.ID()
 }
 
-// Claim marks an object as created by this move.
+// Claim marks an object as created by this move. One of a Helm release stays the old side's until the move ends, so
+// that no install in the target can adopt it, and delete it on failing.
 func (s *State) Claim(object metav1.Object) {
-	workload.Annotate(object, journal.AnnotationCreatedBy, s.Journal.ID())
+	j := s.Journal
+	if workload.Annotate(object, journal.AnnotationCreatedBy, j.ID()); j.Phase == journal.Moving && !j.Exported && j.ReleaseOf(object) != nil {
+		workload.Annotate(object, workload.AnnotationHelmNamespace, j.From)
+	}
 }
 
 // Aside is Fork with gaps and options of its own.

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -54,8 +55,7 @@ func CleanMeta(source metav1.Object, namespace string) metav1.ObjectMeta {
 		Annotations: withoutOthers(source.GetAnnotations()),
 	}
 	if _, helm := clean.Annotations[AnnotationHelmNamespace]; helm {
-		// The same release, installed in that namespace, then adopts the copy.
-		clean.Annotations[AnnotationHelmNamespace] = namespace
+		clean.Annotations[AnnotationHelmNamespace] = cmp.Or(namespace, clean.Annotations[AnnotationHelmNamespace])
 	} else if writtenByArgo(source) {
 		// Argo CD before 3.0 tracks by this label.
 		delete(clean.Labels, "app.kubernetes.io/instance")

@@ -1,0 +1,128 @@
+package helmrelease
+
+import (
+	"slices"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/handover/internal/move/copies"
+	"example.com/handover/internal/move/guard"
+	"example.com/handover/internal/move/journal"
+	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/tree"
+	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/workload"
+)
+
+// Cleanup follows the deletion of the idle workloads. It does what helm uninstall would have done, within the limits of
+// any cleanup.
+func Cleanup(s *stage.State, d stage.Direction) stage.Work {
+	return each(s, func(s *stage.State, w *stage.Work, release journal.Release) {
+		switch {
+		case d == stage.Backward && len(release.Listed) > 0:
+			if there := newHistory(s, release); len(there) > 0 && read(there[0]).isVacant() && len(read(there[0]).entries) == 0 {
+				forget(w, there, release.Name, s.Journal.To)
+			}
+		case d == stage.Onward && release.Vacated && !hasComeBack(s):
+			w.Add(stage.Then(func(s *stage.State) (w stage.Work) { passRights(s, &w, release); return w }, func(s *stage.State) stage.Work { return removeOldSide(s, release) })(s))
+		}
+	})
+}
+
+func forget(w *stage.Work, h history, name, namespace string) {
+	for _, secret := range slices.Backward(h) {
+		w.Edit(stage.Delete(view.KeyOf(secret)).Saying("delete the records of release %s in %s", name, namespace))
+	}
+}
+
+func removeOldSide(s *stage.State, release journal.Release) (w stage.Work) {
+	j := s.Journal
+	var leaving []*view.Object
+	for _, shared := range release.Objects {
+		key := shared.Key()
+		if key.Namespace != j.From || key.Kind == claimKind || refOf(key).Plays(workload.Address) {
+			continue
+		}
+		object := s.View.IgnoringRefusals().Get(key)
+		if _, replaced := journal.Entry(j.Replaced, refOf(key)); object == nil || !isOwned(object, release.Name, j.From, j.To) {
+			continue
+		} else if refOf(key).Plays(workload.Workload) { // It is the way back, and needs the rest.
+			return stage.Work{}
+		} else if replaced {
+			continue
+		}
+		if why := whyItStays(s, release, object); why != "" {
+			w.Notef("%s stays: %s.", key, why)
+		} else {
+			leaving = append(leaving, object)
+		}
+	}
+	if purge := copies.PurgeUnused(s, leaving); len(purge.Obstacles) == 0 {
+		w.Add(purge)
+	} else {
+		w.Notef("The rest of release %s stays. %s", release.Name, purge.Obstacles[0])
+	}
+	if h := oldHistory(s, release, ownerHelm, ownerHandover); oldHistory(s, release, ownerHelm).deployed() == nil {
+		forget(&w, h, release.Name, j.From)
+	}
+	return w
+}
+
+// whyItStays is "" for an old object that may go if nothing names it.
+func whyItStays(s *stage.State, release journal.Release, object *view.Object) string {
+	j, key := s.Journal, view.KeyOf(object)
+	switch user := userOf(s, release, object); {
+	case isKept(object):
+		return "its chart has Helm keep it"
+	case s.View.IgnoringRefusals().Get(counterpart(j, key)) == nil && !newHistory(s, release).isUsed():
+		return "namespace " + j.To + " gets its own from the next helm upgrade. Then run this again"
+	case user != nil:
+		return view.Name(user) + " needs it"
+	case !mayDelete(s, key):
+		return "this user may not delete it"
+	}
+	return survey.WhyUndeletable(s.View.IgnoringRefusals(), object)
+}
+
+func mayDelete(s *stage.State, key view.Key) bool {
+	ctx, c := s.View.Client()
+	return view.Once(s.View, "may delete "+key.Resource()+" in "+key.Namespace, func() bool {
+		return !apierrors.IsForbidden(c.Delete(ctx, s.View.Get(key).DeepCopy(), client.DryRunAll))
+	})
+}
+
+// userOf finds what depends on an object and does not name it in a way that consumers knows: the pods that a guard
+// applies to, and the others that a role serves.
+func userOf(s *stage.State, release journal.Release, object *view.Object) *view.Object {
+	from, kind := s.Journal.From, object.GroupVersionKind().GroupKind()
+	candidates, uses := workload.InRole(s.View, from, workload.Workload), func(*view.Object) bool { return false }
+	switch {
+	case kind == schema.GroupKind{Group: rbacv1.GroupName, Kind: "Role"}:
+		candidates, uses = s.View.IgnoringRefusals().List(view.KindOf[*rbacv1.RoleBinding](), from, nil), func(binding *view.Object) bool {
+			role := view.As[*rbacv1.RoleBinding](binding).RoleRef
+			return role.Kind == kind.Kind && role.Name == object.GetName() && (!isOwned(binding, release.Name, from) || whyItStays(s, release, binding) != "")
+		}
+	case kind.Group == rbacv1.GroupName:
+		uses = func(other *view.Object) bool {
+			return workload.Binds(view.As[*rbacv1.RoleBinding](object), from, workload.AccountOf(&workload.TemplateOf(other).Spec))
+		}
+	case guard.IsPolicy(kind) || slices.Contains([]string{"NetworkPolicy", "AuthorizationPolicy", "PeerAuthentication", "RequestAuthentication", "Sidecar", "LimitRange", "ResourceQuota"}, kind.Kind):
+		spec := tree.Child(object.Object, "spec")
+		var selector metav1.LabelSelector
+		for _, field := range []string{"podSelector", "endpointSelector", "selector"} {
+			if found := tree.Child(spec, field); found != nil {
+				selector = tree.Decoded[metav1.LabelSelector](found)
+			}
+		}
+		uses = func(other *view.Object) bool { return workload.Matches(&selector, workload.PodLabels(other)) }
+	}
+	if at := slices.IndexFunc(candidates, uses); at >= 0 {
+		return candidates[at]
+	}
+	return nil
+}

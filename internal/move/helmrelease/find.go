@@ -1,0 +1,156 @@
+package helmrelease
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"example.com/handover/internal/move/journal"
+	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/workload"
+)
+
+// Lists returns what a release in the old namespace has installed there, of the kinds that a move copies.
+func Lists(s *stage.State, name string) (sets.Set[workload.Ref], error) {
+	from, release := s.Journal.From, journal.Release{Name: name, Storage: storageOf(s, name)}
+	h := oldHistory(s, release, ownerHelm)
+	switch {
+	case len(h) > 0 && read(h[0]).err != nil:
+		return nil, read(h[0]).err
+	case len(h) > 0 && read(h[0]).isVacant():
+		return nil, fmt.Errorf("release %s has left namespace %s; see: handover status --from %[2]s", name, from)
+	case h.deployed() == nil:
+		return nil, fmt.Errorf("namespace %s has no deployed Helm release %s that is stored in a Secret; see: helm list --namespace %s", from, name, release.Storage)
+	}
+	refs := sets.New[workload.Ref]()
+	for _, l := range h.listing(s.View, from) {
+		if l.key.Namespace == from {
+			refs.Insert(refOf(l.key))
+		}
+	}
+	return refs.Delete(workload.Ref{}), nil
+}
+
+// Choose gives a new move the releases that its members belong to. A whole one brings all of its configuration,
+// which may hold generated values.
+func Choose(s *stage.State) {
+	j, aside := s.Journal, *s
+	aside.View = s.View.Aside() // Whoever cannot read a record moves the objects alone.
+	members := membersOf(&aside)
+	for _, name := range releasesAmong(j, members) {
+		release := journal.Release{Name: name, Storage: storageOf(&aside, name)}
+		h := oldHistory(&aside, release, ownerHelm)
+		if h.deployed() == nil || j.Exported && name != j.Selection.Release {
+			continue
+		}
+		release.Objects = objectsOf(&aside, name, h)
+		release.Whole = name == j.Selection.Release || !slices.ContainsFunc(release.Objects, func(object journal.Shared) bool { return stays(&aside, members, object.Key()) })
+		for _, object := range release.Objects {
+			if ref := refOf(object.Key()); release.Whole && object.Namespace == j.From && ref.Plays(workload.Configuration) {
+				j.Named = append(j.Named, ref)
+			}
+		}
+		j.Releases = append(j.Releases, release)
+	}
+	slices.SortFunc(j.Named, workload.Ref.Compare)
+	j.Named = slices.Compact(j.Named)
+}
+
+// membersOf returns the old Services and workloads that move.
+func membersOf(s *stage.State) map[workload.Ref]metav1.Object {
+	members, services := map[workload.Ref]metav1.Object{}, s.Selecting(stage.Onward)
+	for _, service := range services {
+		members[workload.RefOf(service)] = service
+	}
+	for _, object := range workload.Behind(s.View, s.Journal.From, services, s.Journal.Named...) {
+		members[workload.RefOf(object)] = object
+	}
+	return members
+}
+
+func releasesAmong(j *journal.Journal, members map[workload.Ref]metav1.Object) []string {
+	names := sets.New(j.Selection.Release)
+	for _, object := range members {
+		names.Insert(object.GetAnnotations()[workload.AnnotationHelmRelease])
+	}
+	return sets.List(names.Delete(""))
+}
+
+// stays holds for a Service or workload that neither this move nor an earlier one takes to the same namespace.
+func stays(s *stage.State, members map[workload.Ref]metav1.Object, key view.Key) bool {
+	j, ref := s.Journal, refOf(key)
+	return key.Namespace == j.From && ref.Plays(workload.Address, workload.Workload) && members[ref] == nil && s.View.Get(key) != nil &&
+		!slices.ContainsFunc(j.Others(s.View, j.From), func(other *journal.Journal) bool {
+			return other.Phase == journal.Moved && other.To == j.To && other.Takes(ref)
+		})
+}
+
+// objectsOf takes no manifest's word for what lies outside the namespace: its tenants can write one.
+func objectsOf(s *stage.State, name string, h history) (objects []journal.Shared) {
+	for _, l := range h.listing(s.View, s.Journal.From) {
+		if !isOutside(s.Journal, l.key) {
+			objects = append(objects, journal.SharedAt(l.key))
+		} else if stored, seen := s.View.Aside().Look(l.key); !seen || isOwned(stored, name, s.Journal.From, s.Journal.To) {
+			objects = append(objects, journal.SharedAt(l.key))
+		}
+	}
+	return objects
+}
+
+var namespaceKind = view.KindOf[*corev1.Namespace]()
+
+// isOutside holds for an object that the two sides share. The old Namespace itself is none.
+func isOutside(j *journal.Journal, key view.Key) bool {
+	return key.Namespace != j.From && key != view.Key{Kind: namespaceKind, Name: j.From}
+}
+
+// counterpart names what an object of the old release is for the new.
+func counterpart(j *journal.Journal, key view.Key) view.Key {
+	if key.Namespace == j.From {
+		key.Namespace = j.To
+	} else if !isOutside(j, key) {
+		key.Name = j.To
+	}
+	return key
+}
+
+// isOwned reports whether an object exists, and says that it belongs to a release in one of some namespaces.
+func isOwned(object *view.Object, release string, namespaces ...string) bool {
+	return object != nil && object.GetAnnotations()[workload.AnnotationHelmRelease] == release &&
+		slices.Contains(namespaces, object.GetAnnotations()[workload.AnnotationHelmNamespace])
+}
+
+// FluxGroup is that of a HelmRelease, and of the labels on what it installs.
+const FluxGroup = "helm.toolkit.fluxcd.io"
+
+var helmReleases = survey.Custom[struct{ StorageNamespace string }](FluxGroup, "HelmRelease")
+
+// storageOf returns where a release of the old namespace has its records. Flux keeps them beside its HelmRelease,
+// unless that says otherwise.
+func storageOf(s *stage.State, name string) string {
+	v, from := s.View.Aside(), s.Journal.From
+	for _, role := range []workload.Role{workload.Workload, workload.Address} {
+		for _, object := range workload.InRole(v, from, role) {
+			home := object.GetLabels()[FluxGroup+"/namespace"]
+			if home == "" || !isOwned(object, name, from) {
+				continue
+			}
+			if owner, _ := helmReleases.Named(v, home, object.GetLabels()[FluxGroup+"/name"]); owner != nil {
+				return cmp.Or(owner.Spec.StorageNamespace, home)
+			}
+			return home
+		}
+	}
+	return from
+}
+
+// ForFlux says what makes a HelmRelease upgrade the release in the target. Flux first uninstalls the vacant one.
+func ForFlux(j *journal.Journal, release journal.Release) string {
+	return fmt.Sprintf("its HelmRelease with releaseName: %s, targetNamespace: %s and storageNamespace: %[2]s", release.Name, j.To)
+}

@@ -1,0 +1,112 @@
+package helmrelease
+
+import (
+	"reflect"
+	"slices"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"example.com/handover/internal/move/journal"
+	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/workload"
+)
+
+// The two sides share a release's roles and bindings outside its namespace. An upgrade in the target points them at
+// the new accounts alone, and an uninstall deletes them.
+
+// saveRights keeps them in the journal, where no tenant can change what a rollback grants.
+func saveRights(s *stage.State, w *stage.Work, release journal.Release) {
+	if !release.Whole || len(release.Rights) > 0 {
+		return
+	}
+	var rights []*view.Object
+	for _, object := range marked(s, release, s.Journal.To) {
+		if object.GroupVersionKind().Group == rbacv1.GroupName {
+			rights = append(rights, workload.Written(object, object.GetNamespace()))
+		}
+	}
+	note(w, release, func(stored *journal.Release) { stored.Rights = rights })
+}
+
+// widenRights gives the old pods theirs again, before they start.
+func widenRights(s *stage.State, w *stage.Work, release journal.Release) {
+	j := s.Journal
+	for _, saved := range release.Rights {
+		key, stored := view.KeyOf(saved), s.View.Get(view.KeyOf(saved))
+		switch {
+		case stored == nil:
+			again := saved.DeepCopy()
+			workload.Annotate(again, workload.AnnotationHelmNamespace, j.To)
+			workload.Annotate(again, annotationHandedBy, j.ID())
+			w.Edit(stage.Create(again).Saying("create %s again, as it was before the move", key).Disowned())
+		case !isOwned(stored, release.Name, j.To):
+		case saved.Object["aggregationRule"] == nil && !reflect.DeepEqual(saved.Object["rules"], stored.Object["rules"]),
+			!reflect.DeepEqual(saved.Object["roleRef"], stored.Object["roleRef"]):
+			w.Differs(s, "%s has changed since the move, and the old pods would have what it grants now. Make it as it was, or upgrade release %s in %s after the rollback.", key, release.Name, j.From)
+		default:
+			lacking := slices.DeleteFunc(subjectsOf(saved), func(subject rbacv1.Subject) bool {
+				return subject.Namespace != j.From || slices.Contains(subjectsOf(stored), subject)
+			})
+			w.Edit(setSubjects(stored, append(subjectsOf(stored), lacking...)).Saying("give %s to the accounts in %s again", key, j.From))
+		}
+	}
+	for _, shared := range release.Listed {
+		if key := shared.Key(); isOutside(j, key) && key.Namespace != j.To && key.Kind.Group != rbacv1.GroupName && s.View.Get(key) == nil {
+			w.Differs(s, "%s has been deleted since the move. Create it again, or upgrade release %s in %s after the rollback.", key, release.Name, j.From)
+		}
+	}
+}
+
+// narrowRights takes out the new accounts that an upgrade put in, once their pods have been stopped.
+func narrowRights(s *stage.State, w *stage.Work, release journal.Release) {
+	for _, saved := range release.Rights {
+		if stored := s.View.Get(view.KeyOf(saved)); isOwned(stored, release.Name, s.Journal.To) {
+			w.Edit(setSubjects(stored, slices.DeleteFunc(subjectsOf(stored), func(subject rbacv1.Subject) bool {
+				return subject.Namespace == s.Journal.To && !slices.Contains(subjectsOf(saved), subject)
+			})).Saying("take %s from the accounts in %s", view.Name(stored), s.Journal.To))
+		}
+	}
+}
+
+// passRights does at cleanup what an upgrade would, for each account that has the role in the target already.
+func passRights(s *stage.State, w *stage.Work, release journal.Release) {
+	j := s.Journal
+	for _, stored := range marked(s, release, j.To) {
+		var subjects []rbacv1.Subject
+		for _, subject := range subjectsOf(stored) {
+			if subject.Namespace == j.From && slices.ContainsFunc(s.View.List(stored.GroupVersionKind(), stored.GetNamespace(), nil), func(other *view.Object) bool {
+				return reflect.DeepEqual(other.Object["roleRef"], stored.Object["roleRef"]) && workload.Binds(view.As[*rbacv1.RoleBinding](other), j.To, subject.Name)
+			}) && !isAccountUsed(s, subject.Name) {
+				subject.Namespace = j.To
+			}
+			if !slices.Contains(subjects, subject) {
+				subjects = append(subjects, subject)
+			}
+		}
+		w.Edit(setSubjects(stored, subjects).Saying("give %s to the accounts in %s alone", view.Name(stored), j.To))
+	}
+}
+
+func isAccountUsed(s *stage.State, account string) bool {
+	return slices.ContainsFunc(workload.InRole(s.View, s.Journal.From, workload.Workload), func(object *view.Object) bool {
+		return workload.AccountOf(&workload.TemplateOf(object).Spec) == account
+	})
+}
+
+// subjectsOf is empty for anything but a binding.
+func subjectsOf(object *view.Object) []rbacv1.Subject {
+	if object.GroupVersionKind().Group != rbacv1.GroupName {
+		return nil
+	}
+	return view.As[*rbacv1.RoleBinding](object).Subjects
+}
+
+func setSubjects(binding *view.Object, subjects []rbacv1.Subject) stage.Edit {
+	if slices.Equal(subjects, subjectsOf(binding)) {
+		return stage.ChangeAt(view.KeyOf(binding), func(*view.Object) {})
+	}
+	return stage.ChangeAt(view.KeyOf(binding), func(stored *view.Object) {
+		view.Through(stored, func(binding *rbacv1.RoleBinding) { binding.Subjects = subjects })
+	}).Disowned()
+}

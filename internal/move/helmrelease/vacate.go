@@ -1,0 +1,162 @@
+package helmrelease
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"example.com/handover/internal/move/copies"
+	"example.com/handover/internal/move/journal"
+	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/workload"
+	"example.com/handover/policy"
+)
+
+// annotationHandedBy names the move that gave an object outside the namespace to the target. A journal alone takes nothing back.
+const annotationHandedBy = policy.Group + "/move-helm-handed"
+
+// Vacate takes each whole release from the old side, before that stops serving. Its records are hidden, and not
+// changed, so that a rollback has them whatever Helm does meanwhile.
+func Vacate(s *stage.State) stage.Work { return each(s, vacate) }
+
+func vacate(s *stage.State, w *stage.Work, release journal.Release) {
+	j := s.Journal
+	if !release.Whole || hasComeBack(s) {
+		return
+	}
+	if !j.Exported {
+		hide(s, w, &release)
+		note(w, release, func(stored *journal.Release) { stored.Objects, stored.Vacated = release.Objects, true })
+	}
+	for _, object := range marked(s, release, j.From) {
+		if key := view.KeyOf(object); !isOutside(j, key) {
+			w.Edit(giveTo(key, j.To))
+			continue
+		} else if j.Exported {
+			w.Notef("Before release %s is uninstalled from %s, its chart must give its cluster-scoped objects the annotation %s: keep.", release.Name, j.From, workload.AnnotationHelmPolicy)
+		}
+		w.Edit(stage.ChangeAt(view.KeyOf(object), func(stored *view.Object) {
+			workload.Annotate(stored, workload.AnnotationHelmNamespace, j.To)
+			workload.Annotate(stored, annotationHandedBy, j.ID())
+		}).Saying("give %s to release %s in namespace %s", view.Name(object), release.Name, j.To).Undoing("give it back").Disowned())
+	}
+}
+
+// hide begins with the vacant revision, whose name an upgrade that starts just then would take too.
+func hide(s *stage.State, w *stage.Work, release *journal.Release) {
+	j, h := s.Journal, oldHistory(s, *release, ownerHelm)
+	h.requireAtRest(w)
+	if deployed := h.deployed(); deployed != nil && !read(h[0]).isVacant() {
+		release.Objects = objectsOf(s, release.Name, h)
+		vacant := newRevision(s, deployed, release.Storage, revisionOf(h[0])+1)
+		read(deployed).vacated(j.To, nil).storeIn(vacant)
+		w.Edit(stage.Create(vacant).Saying("leave release %s in %s with no objects and no hooks", release.Name, j.From).Undoing("restore it"))
+	} else if len(h) == 0 || !read(h[0]).isVacant() {
+		return
+	}
+	for _, secret := range h {
+		if !read(secret).isVacant() {
+			w.Edit(handTo(secret, ownerHandover))
+		}
+	}
+}
+
+// handTo is a step of its own, since writes of one kind are otherwise made side by side.
+func handTo(secret *view.Object, owner string) stage.Edit {
+	return inTurn(stage.ChangeAt(view.KeyOf(secret), func(stored *view.Object) {
+		stored.SetLabels(labels.Merge(stored.GetLabels(), labels.Set{labelOwner: owner}))
+	}))
+}
+
+func inTurn(edit stage.Edit) stage.Edit {
+	plain := edit
+	edit.Live = func(ctx context.Context, r *stage.Runner) error { return r.Apply(ctx, plain) }
+	return edit
+}
+
+// marked returns the objects whose owner stops an upgrade of a vacant release, of those that name a namespace: the
+// ones outside, and the old Services and workloads.
+func marked(s *stage.State, release journal.Release, namespaces ...string) (objects []*view.Object) {
+	j := s.Journal
+	for _, shared := range release.Objects {
+		key := shared.Key()
+		if isOutside(j, key) || !j.Exported && refOf(key).Plays(workload.Address, workload.Workload) {
+			if object := s.View.Get(key); isOwned(object, release.Name, namespaces...) {
+				objects = append(objects, object)
+			}
+		}
+	}
+	return objects
+}
+
+func giveTo(key view.Key, namespace string) stage.Edit {
+	return stage.ChangeAt(key, func(stored *view.Object) {
+		workload.Annotate(stored, workload.AnnotationHelmNamespace, namespace)
+		workload.Unannotate(stored, annotationHandedBy)
+		giveBack(stored)
+	}).Disowned()
+}
+
+// hasComeBack reports whether a later move has brought the members back to the old namespace.
+func hasComeBack(s *stage.State) bool {
+	j := s.Journal
+	if j.Phase != journal.Moved {
+		return false
+	}
+	later := copies.LaterMove(s, j.To, j.Parts()...)
+	return later != nil && later.To == j.From
+}
+
+// IsVacant holds while Helm has not taken back what Vacate took. Whoever watches need not be able to read records.
+func IsVacant(s *stage.State) string {
+	s = s.Fork()
+	s.View = s.View.IgnoringRefusals()
+	s.Journal.Releases = slices.DeleteFunc(s.Journal.Releases, func(release journal.Release) bool {
+		return !release.Vacated && len(marked(s, release, s.Journal.From)) == 0
+	})
+	return s.Pending(Vacate(s))
+}
+
+// Restore ends a rollback: it gives the old side its releases again.
+func Restore(s *stage.State) stage.Work { return each(s, restore) }
+
+func restore(s *stage.State, w *stage.Work, release journal.Release) {
+	j := s.Journal
+	if !release.Whole {
+		return
+	}
+	narrowRights(s, w, release)
+	var outside []view.Key
+	for _, object := range marked(s, release, j.To) {
+		if key := view.KeyOf(object); !isOutside(j, key) {
+			w.Edit(giveTo(key, j.From))
+		} else if object.GetAnnotations()[annotationHandedBy] == j.ID() {
+			outside = append(outside, key)
+		}
+	}
+	if !release.Vacated && !j.Exported { // Releases up to 0.1.0 had Helm keep them instead.
+		w.Edit(editEntries(s, release, outside, giveBack)...)
+	}
+	for _, key := range outside {
+		w.Edit(giveTo(key, j.From).Saying("give %s back to release %s in namespace %s", key, release.Name, j.From))
+	}
+	if !release.Vacated {
+		return
+	}
+	h := oldHistory(s, release, ownerHelm, ownerHandover)
+	for _, l := range h.listing(s.View, j.From) {
+		if l.key.Namespace == j.From && survey.IsRouteKind(l.key.Kind.GroupKind()) || l.key.Kind.Kind == workload.KindIngress {
+			w.Edit(manageFields(s, l, managerOf(s, release, read(h.deployed())))...)
+		}
+	}
+	for _, secret := range slices.Backward(h) {
+		edit := handTo(secret, ownerHelm)
+		if read(secret).isVacant() {
+			edit = inTurn(stage.Delete(view.KeyOf(secret)))
+		}
+		w.Edit(edit.Saying("restore release %s in %s", release.Name, j.From))
+	}
+}

@@ -1,0 +1,49 @@
+package journal
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/move/workload"
+)
+
+// Release is a Helm release that has a part in the move, with records that its user could read.
+type Release struct {
+	Name string `json:"name"`
+	// Storage is the namespace of its records. Flux may keep them outside the release's own.
+	Storage string `json:"storage"`
+	// Whole is set if none of its Services and workloads stay.
+	Whole bool `json:"whole,omitempty"`
+	// Objects are what its manifest lists in the old namespace, and what it owns outside.
+	Objects []Shared `json:"objects,omitempty"`
+	// Vacated is set once the old records have begun to be hidden from Helm.
+	Vacated bool `json:"vacated,omitempty"`
+	// Listed are the objects that the move has added to the target's record. Joined is set if it had one before.
+	Listed []Shared `json:"listed,omitempty"`
+	Joined bool     `json:"joined,omitempty"`
+	// Rights are its roles and bindings outside the old namespace, as they were when the target got them.
+	Rights []*view.Object `json:"rights,omitempty"`
+}
+
+// ReleaseOf returns the release that an object says it belongs to, on either side, or nil.
+func (j *Journal) ReleaseOf(object metav1.Object) *Release {
+	marks := object.GetAnnotations()
+	at := slices.IndexFunc(j.Releases, func(release Release) bool { return release.Name == marks[workload.AnnotationHelmRelease] })
+	if namespace := marks[workload.AnnotationHelmNamespace]; at < 0 || namespace != j.From && namespace != j.To {
+		return nil
+	}
+	return &j.Releases[at]
+}
+
+// TakesWhole reports whether an object belongs to a release that moves whole.
+func (j *Journal) TakesWhole(object metav1.Object) bool {
+	release := j.ReleaseOf(object)
+	return release != nil && release.Whole
+}
+
+// Vacates reports whether the move takes, or has taken, a release's records from the old side.
+func (j *Journal) Vacates(release Release) bool {
+	return release.Whole && !j.Exported && (j.Phase == Moving || release.Vacated)
+}
