@@ -93,7 +93,7 @@ func Part(d stage.Direction) stage.Planner {
 			if found.Annotations[bridge.Annotation] != "" && !isHurried(s, d) {
 				w.Ready.Await(stage.ServesItself(found.Namespace, found.Name))
 			}
-			if endMirrorInto(&w, found.Service); d == stage.Onward {
+			if endMirrorInto(s, &w, found.Service); d == stage.Onward {
 				w.RecordMember(found.Name, func(member *journal.Member) { member.New = nil })
 				w.Edit(append(unmarkBoth(s, stage.Backward, found.Name), unmark(found.to, found.Name, bridge.AnnotationAlsoFrom, found.Namespace))...)
 			}
@@ -126,7 +126,7 @@ func EndLeadBack(s *stage.State) (w stage.Work) {
 	j := s.Journal
 	for _, found := range swappedIn(s, stage.Backward) {
 		if found.Annotations[bridge.AnnotationBothWays] != "" {
-			endMirrorInto(&w, found.Service)
+			endMirrorInto(s, &w, found.Service)
 			w.Edit(unmark(j.To, found.Name, policy.AnnotationMovingTo, j.From))
 		}
 	}

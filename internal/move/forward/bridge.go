@@ -109,12 +109,12 @@ func restoreSelector(s *stage.State, d stage.Direction) (w stage.Work) {
 
 func endMirror(s *stage.State, d stage.Direction) (w stage.Work) {
 	for _, found := range returning(s, d) {
-		endMirrorInto(&w, found.Service)
+		endMirrorInto(s, &w, found.Service)
 	}
 	return w
 }
 
-func endMirrorInto(w *stage.Work, service *corev1.Service) {
+func endMirrorInto(s *stage.State, w *stage.Work, service *corev1.Service) {
 	w.Edit(stage.ChangeAt(view.KeyOf(service), func(stored *view.Object) { workload.Unannotate(stored, bridge.Annotation, bridge.AnnotationBothWays) }).
 		Saying("end the mirror into %s", view.Name(service)))
 	// The controller would do this too, but a rollback must not depend on it.

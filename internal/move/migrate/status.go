@@ -2,6 +2,7 @@ package migrate
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -164,12 +165,22 @@ func (m *Mover) offerCleanup(ctx context.Context, s *stage.State, status *Status
 // all that the verb would is given the benefit of the doubt. Breaking known callers is never offered.
 func (status *Status) offer(command string, p *preview) bool {
 	verb := strings.Fields(command)[1]
-	var accepts []string
+	var accepts, differences []string
 	for _, obstacle := range p.blockers() {
-		if p.state.View.Err() == nil {
-			status.Refused = append(status.Refused, verb+": "+strings.ReplaceAll(obstacle.String(), "\n", " "))
-			accepts = append(accepts, obstacle.Key())
+		if p.state.View.Err() != nil {
+			break
 		}
+		if accepts = append(accepts, obstacle.Key()); obstacle.Key() == stage.AcceptDifferences {
+			differences = append(differences, obstacle.Found)
+		} else {
+			status.Refused = append(status.Refused, verb+": "+strings.ReplaceAll(obstacle.String(), "\n", " "))
+		}
+	}
+	if differences = distinct(differences); len(differences) > 1 { // An upgrade changes many objects.
+		differences[0] = fmt.Sprintf("the two sides have %d differences, which the command lists. The first: %s", len(differences), differences[0])
+	}
+	for _, first := range differences[:min(len(differences), 1)] {
+		status.Refused = append(status.Refused, verb+": "+stage.Finding{ID: stage.AcceptDifferences, Found: first}.String())
 	}
 	status.Refused, accepts = distinct(status.Refused), distinct(accepts)
 	if slices.ContainsFunc(accepts, func(key string) bool { return key != stage.AcceptDifferences && key != copies.AcceptUnseen }) {

@@ -103,11 +103,9 @@ func lostBinding(m *move, binding *rbacv1.RoleBinding, account string) Finding {
 	return f
 }
 
-// isCarriable holds for a binding of the old namespace, or a cluster-wide one of the release that moves.
+// isCarriable holds for a binding of the old namespace, or a cluster-wide one of a release that moves whole.
 func (m *move) isCarriable(binding *rbacv1.RoleBinding) bool {
-	release, marks := m.Journal.Selection.Release, binding.Annotations
-	return binding.Namespace == m.From ||
-		binding.Namespace == "" && release != "" && marks[workload.AnnotationHelmRelease] == release && marks[workload.AnnotationHelmNamespace] == m.From
+	return binding.Namespace == m.From || binding.Namespace == "" && m.Journal.TakesWhole(binding)
 }
 
 // carryRole returns the name of a Role in the target that has just the old one's rules, and the commands that make it.
