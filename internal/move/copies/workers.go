@@ -20,7 +20,7 @@ import (
 // it. A singleton is a worker that cannot run twice, such as a CronJob.
 
 func isWorker(s *stage.State, object *view.Object) bool {
-	return s.Journal.IsNamed(workload.RefOf(object))
+	return workload.RefOf(object).Plays(workload.Workload) && s.Journal.IsNamed(workload.RefOf(object))
 }
 
 // isSingleton takes the word of either side, since a pipeline's copy need not be like its source.

@@ -174,7 +174,7 @@ func adviceOn(s *stage.State, release journal.Release, data Data) string {
 	case j.Phase != journal.Moved || len(marked(s, release, j.From)) > 0 && (release.Vacated || j.Exported):
 		return "do not uninstall the old release yet: the move is not finished"
 	case read(old[0]).isVacant():
-		return fmt.Sprintf("release %s is in %s now: upgrade it there. The old release may be uninstalled, which deletes nothing; cleanup removes it too", release.Name, j.To)
+		return fmt.Sprintf("upgrade release %s in %s from now on. Cleanup removes the old release, or it may be uninstalled, which deletes nothing: %s", release.Name, j.To, text.Command(uninstall...))
 	case newHistory(s, release).deployed() == nil:
 		return "do not uninstall the old release yet; first run, with your chart and values: " + text.Command("helm", "upgrade", "--install", release.Name, "CHART", "--namespace", j.To)
 	}
