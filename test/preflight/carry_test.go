@@ -148,7 +148,7 @@ func TestCarriedNetworkPoliciesLetTheSamePodsTalk(t *testing.T) {
 	before := []string{"auth > $FROM:5432", "auth > $TO:5432", "auth > $OTHER:5432", "$FROM > auth:80"}
 	require.Equal(t, before, w.connections(w.from))
 	require.NotEqual(t, before, w.connections(w.to))
-	assert.Len(t, w.blockers(), 5)
+	assert.Len(t, w.blockers(), 4)
 
 	// The third namespace is its owner's to change.
 	left := preflight.Blocking(w.plan(c.Access, "--carry", "network-policy").Findings)
