@@ -1,6 +1,7 @@
 package helmrelease
 
 import (
+	"fmt"
 	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -51,8 +52,8 @@ func removeOldSide(s *stage.State, release journal.Release) (w stage.Work) {
 		object := s.View.IgnoringRefusals().Get(key)
 		if _, replaced := journal.Entry(j.Replaced, refOf(key)); object == nil || !isOwned(object, release.Name, j.From, j.To) {
 			continue
-		} else if refOf(key).Plays(workload.Workload) { // It is the way back, and needs the rest.
-			return stage.Work{}
+		} else if refOf(key).Plays(workload.Workload) {
+			return stage.Work{Notes: []string{fmt.Sprintf("The rest of release %s stays, for %s.", release.Name, key)}}
 		} else if replaced {
 			continue
 		}

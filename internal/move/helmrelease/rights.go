@@ -1,15 +1,20 @@
 package helmrelease
 
 import (
+	"fmt"
+	"path"
 	"reflect"
 	"slices"
+	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/text"
 )
 
 // The two sides share a release's roles and bindings outside its namespace. An upgrade in the target points them at
@@ -39,7 +44,7 @@ func widenRights(s *stage.State, w *stage.Work, release journal.Release) {
 			again := saved.DeepCopy()
 			workload.Annotate(again, workload.AnnotationHelmNamespace, j.To)
 			workload.Annotate(again, annotationHandedBy, j.ID())
-			w.Edit(stage.Create(again).Saying("create %s again, as it was before the move", key).Disowned())
+			w.Edit(stage.Create(again).Saying("create %s again%s", key, grants(saved)).Disowned())
 		case !isOwned(stored, release.Name, j.To):
 		case saved.Object["aggregationRule"] == nil && !reflect.DeepEqual(saved.Object["rules"], stored.Object["rules"]),
 			!reflect.DeepEqual(saved.Object["roleRef"], stored.Object["roleRef"]):
@@ -48,7 +53,7 @@ func widenRights(s *stage.State, w *stage.Work, release journal.Release) {
 			lacking := slices.DeleteFunc(subjectsOf(saved), func(subject rbacv1.Subject) bool {
 				return subject.Namespace != j.From || slices.Contains(subjectsOf(stored), subject)
 			})
-			w.Edit(setSubjects(stored, append(subjectsOf(stored), lacking...)).Saying("give %s to the accounts in %s again", key, j.From))
+			w.Edit(setSubjects(stored, append(subjectsOf(stored), lacking...)).Saying("restore %s%s", key, grants(saved)))
 		}
 	}
 	for _, shared := range release.Listed {
@@ -56,6 +61,21 @@ func widenRights(s *stage.State, w *stage.Work, release journal.Release) {
 			w.Differs(s, "%s has been deleted since the move. Create it again, or upgrade release %s in %s after the rollback.", key, release.Name, j.From)
 		}
 	}
+}
+
+// grants lets whoever confirms a rollback see what a saved binding or role gives.
+func grants(saved *view.Object) string {
+	if role := tree.Text(saved.Object, "roleRef", "name"); role != "" {
+		return fmt.Sprintf(", which gives %s to %s", role, strings.Join(namesOf(subjectsOf(saved)), ", "))
+	}
+	return ", with its " + text.Count(len(tree.Items(saved.Object, "rules")), "rule")
+}
+
+func namesOf(subjects []rbacv1.Subject) (names []string) {
+	for _, subject := range subjects {
+		names = append(names, subject.Kind+" "+path.Join(subject.Namespace, subject.Name))
+	}
+	return names
 }
 
 // narrowRights takes out the new accounts that an upgrade put in, once their pods have been stopped.

@@ -50,7 +50,13 @@ func hide(s *stage.State, w *stage.Work, release *journal.Release) {
 	j, h := s.Journal, oldHistory(s, *release, ownerHelm)
 	h.requireAtRest(w)
 	if deployed := h.deployed(); deployed != nil && !read(h[0]).isVacant() {
-		release.Objects = objectsOf(s, release.Name, h)
+		objects, members := objectsOf(s, release.Name, h), membersOf(s)
+		for _, object := range objects {
+			if j.Phase == journal.Moving && !j.Unverified && !slices.Contains(release.Objects, object) && stays(s, members, object.Key()) {
+				w.Differs(s, "%s has joined release %s since the move began, and would stay behind without one. Roll back, and move again.", object.Key(), release.Name)
+			}
+		}
+		release.Objects = objects
 		vacant := newRevision(s, deployed, release.Storage, revisionOf(h[0])+1)
 		read(deployed).vacated(j.To, nil).storeIn(vacant)
 		w.Edit(stage.Create(vacant).Saying("leave release %s in %s with no objects and no hooks", release.Name, j.From).Undoing("restore it"))

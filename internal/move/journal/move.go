@@ -135,6 +135,8 @@ func (j *Journal) settle() error {
 		return volume.Name == "" || len(volume.Users) == 0 || slices.ContainsFunc(volume.Users, func(user workload.Ref) bool { return !j.StopsFirst(user) })
 	}):
 		return errors.New("one of its volumes has no name, or belongs to no workload that stops first")
+	case slices.ContainsFunc(j.Releases, Release.isInvalid):
+		return errors.New("one of its releases has no namespace for its records, or a right that is no role or binding")
 	}
 	return j.Selection.Validate()
 }

@@ -3,6 +3,7 @@ package journal
 import (
 	"slices"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/handover/internal/move/view"
@@ -25,6 +26,12 @@ type Release struct {
 	Joined bool     `json:"joined,omitempty"`
 	// Rights are its roles and bindings outside the old namespace, as they were when the target got them.
 	Rights []*view.Object `json:"rights,omitempty"`
+}
+
+func (r Release) isInvalid() bool {
+	return r.Storage == "" || slices.ContainsFunc(r.Rights, func(right *view.Object) bool {
+		return right == nil || right.GroupVersionKind().Group != rbacv1.GroupName
+	})
 }
 
 // ReleaseOf returns the release that an object says it belongs to, on either side, or nil.

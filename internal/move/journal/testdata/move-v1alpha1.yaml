@@ -44,7 +44,15 @@ spec:
       - {name: cart, old: {selector: {app: cart}, clusterIP: 10.96.0.7}, newAddressInUse: true, swaps: true}
     named: [{kind: CronJob, name: report}]
     swapped: [{kind: StatefulSet, name: cart, pods: 1, byMember: true}]
-    shared: [{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, name: shop}]
+    releases:
+      - name: shop
+        storage: flux-system
+        whole: true
+        vacated: true
+        joined: true
+        objects: [{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, name: shop}]
+        listed: [{apiVersion: v1, kind: Service, namespace: shop, name: cart}]
+        rights: [{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: shop}, rules: [{verbs: [get], nonResourceURLs: [/metrics]}]}]
     replaced:
       - {kind: CronJob, name: report, uid: 5c1f0a52-0000-4000-8000-000000000001, replicas: 1}
     copies:
