@@ -5,10 +5,8 @@ import (
 	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/copies"
 	"example.com/handover/internal/move/guard"
@@ -84,17 +82,10 @@ func whyItStays(s *stage.State, release journal.Release, object *view.Object) st
 		return "namespace " + j.To + " gets its own from the next helm upgrade. Then run this again"
 	case user != nil:
 		return view.Name(user) + " needs it"
-	case !mayDelete(s, key):
+	case !may(s, "delete", key):
 		return "this user may not delete it"
 	}
 	return survey.WhyUndeletable(s.View.IgnoringRefusals(), object)
-}
-
-func mayDelete(s *stage.State, key view.Key) bool {
-	ctx, c := s.View.Client()
-	return view.Once(s.View, "may delete "+key.Resource()+" in "+key.Namespace, func() bool {
-		return !apierrors.IsForbidden(c.Delete(ctx, s.View.Get(key).DeepCopy(), client.DryRunAll))
-	})
 }
 
 // userOf finds what depends on an object and does not name it in a way that consumers knows: the pods that a guard

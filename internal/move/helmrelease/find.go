@@ -37,20 +37,24 @@ func Lists(s *stage.State, name string) (sets.Set[workload.Ref], error) {
 	return refs.Delete(workload.Ref{}), nil
 }
 
-// Choose gives a new move the releases that its members belong to. A whole one brings all of its configuration,
-// which may hold generated values.
-func Choose(s *stage.State) {
+// Choose gives a new move the releases that its members belong to, and returns what the user should know of them.
+// A whole one brings all of its configuration, which may hold generated values.
+func Choose(s *stage.State) (notes []string) {
 	j, aside := s.Journal, *s
 	aside.View = s.View.Aside() // Whoever cannot read a record moves the objects alone.
 	members := membersOf(&aside)
 	for _, name := range releasesAmong(j, members) {
-		release := journal.Release{Name: name, Storage: storageOf(&aside, name)}
+		release := journal.Release{Name: name, Storage: storageOf(&aside, name), Whole: name == j.Selection.Release}
 		h := oldHistory(&aside, release, ownerHelm)
-		if h.deployed() == nil || j.Exported && name != j.Selection.Release {
+		if h.deployed() == nil || j.Exported && !release.Whole {
 			continue
 		}
-		release.Objects = objectsOf(&aside, name, h)
-		release.Whole = name == j.Selection.Release || !slices.ContainsFunc(release.Objects, func(object journal.Shared) bool { return stays(&aside, members, object.Key()) })
+		if release.Objects = objectsOf(&aside, name, h); !release.Whole {
+			why := whyItStaysInstalled(&aside, members, release)
+			if release.Whole = why == ""; why != "" {
+				notes = append(notes, fmt.Sprintf("Release %s stays installed in %s, since %s. Take what moves out of its chart before its next upgrade there.", name, j.From, why))
+			}
+		}
 		for _, object := range release.Objects {
 			if ref := refOf(object.Key()); release.Whole && object.Namespace == j.From && ref.Plays(workload.Configuration) {
 				j.Named = append(j.Named, ref)
@@ -60,6 +64,28 @@ func Choose(s *stage.State) {
 	}
 	slices.SortFunc(j.Named, workload.Ref.Compare)
 	j.Named = slices.Compact(j.Named)
+	return notes
+}
+
+// whyItStaysInstalled is "" for a release that can move whole, though it was not asked for by name.
+func whyItStaysInstalled(s *stage.State, members map[workload.Ref]metav1.Object, release journal.Release) string {
+	for _, object := range release.Objects {
+		if key := object.Key(); stays(s, members, key) {
+			return key.String() + " does not move"
+		} else if key.Namespace != s.Journal.From && !may(s, "patch", key) {
+			return "you may not patch " + key.String()
+		}
+	}
+	return ""
+}
+
+// may takes a server that cannot say for a yes. The write then finds out.
+func may(s *stage.State, verb string, key view.Key) bool {
+	right := stage.RightsOn(key, verb)[0]
+	return view.Once(s.View, fmt.Sprint("may ", right), func() bool {
+		allowed, err := right.Allowed(s.View)
+		return allowed || err != nil
+	})
 }
 
 // membersOf returns the old Services and workloads that move.

@@ -29,6 +29,8 @@ type CleanupOptions struct {
 	ToAlias bool
 	// Purge also deletes the old configuration that nothing uses.
 	Purge bool
+	// isOffer spares status the search for who uses a release's old objects, which cannot stop a first cleanup.
+	isOffer bool
 }
 
 // PlanCleanup returns the journal and what Cleanup would delete, or why it must not.
@@ -135,9 +137,11 @@ func (options CleanupOptions) work(s *stage.State) (w stage.Work) {
 	}
 	after := s.Fork()
 	after.Simulate(w)
-	release := helmrelease.Cleanup(after, d)
-	after.Simulate(release)
-	w.Add(release)
+	if !options.isOffer || !j.CleanedAt.IsZero() {
+		release := helmrelease.Cleanup(after, d)
+		after.Simulate(release)
+		w.Add(release)
+	}
 	w.Add(carry.Cleanup(after, d))
 	if w.Add(volumes.Release(after, d)); d == stage.Onward && !options.Purge {
 		copies.NoteConfiguration(after, &w)

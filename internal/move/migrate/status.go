@@ -151,7 +151,7 @@ func (m *Mover) offerMove(s *stage.State, status *Status) {
 
 func (m *Mover) offerCleanup(ctx context.Context, s *stage.State, status *Status) {
 	j, d := s.Journal, idleSide(s.Journal)
-	plain := m.planCleanup(ctx, s.Aside(), CleanupOptions{})
+	plain := m.planCleanup(ctx, s.Aside(), CleanupOptions{isOffer: true})
 	keeps := len(forward.Kept(s.Aside(), d)) > 0
 	switch {
 	case plain.writes || j.CleanedAt.IsZero() && (keeps || d == stage.Onward):

@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
-	authorizationv1 "k8s.io/api/authorization/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
@@ -44,18 +42,12 @@ func checkPermissions(m *move) {
 }
 
 func deniedOf(m *move, needs accesses) accesses {
-	ctx, c := m.view.Client()
 	allowed := make([]bool, len(needs))
 	var asking errgroup.Group
 	asking.SetLimit(concurrentRequests)
 	for i, need := range needs {
-		asking.Go(func() error {
-			resource := schema.ParseGroupResource(need.Resource)
-			review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
-				ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: need.Verb, Group: resource.Group, Resource: resource.Resource, Namespace: need.Namespace},
-			}}
-			err := c.Create(ctx, review)
-			allowed[i] = review.Status.Allowed
+		asking.Go(func() (err error) {
+			allowed[i], err = need.Allowed(m.view)
 			return err
 		})
 	}

@@ -45,8 +45,7 @@ func Resolve(s *stage.State) (notes []string, err error) {
 	if r.complete(); len(s.Journal.Members)+len(s.Journal.Workers()) == 0 {
 		return nil, fmt.Errorf("namespace %s: %s", r.namespace, strings.Join(append([]string{"the selection has no Service or workload that could move"}, r.notes...), "\n"))
 	}
-	helmrelease.Choose(s)
-	return r.notes, nil
+	return append(r.notes, helmrelease.Choose(s)...), nil
 }
 
 func (r *resolver) chooseNamed(selection journal.Selection) error {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"reflect"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/journal"
@@ -36,6 +38,17 @@ type Edit struct {
 
 // Right is one verb on a resource, spelled as kubectl does, in a namespace or in the cluster.
 type Right struct{ Verb, Resource, Namespace string }
+
+// Allowed asks the API server whether the user has the right.
+func (r Right) Allowed(v *view.View) (bool, error) {
+	ctx, c := v.Client()
+	resource := schema.ParseGroupResource(r.Resource)
+	review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
+		ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: r.Verb, Group: resource.Group, Resource: resource.Resource, Namespace: r.Namespace},
+	}}
+	err := c.Create(ctx, review)
+	return review.Status.Allowed, err
+}
 
 // RightsOn returns verbs on the resource that a key names.
 func RightsOn(key view.Key, verbs ...string) (rights []Right) {
