@@ -278,3 +278,15 @@ func TestWorkersOnTheHostsNetworkOrWithNamedPodsNeverRunTwice(t *testing.T) {
 		require.Less(t, places, 2, "%s runs twice", change.GetLabels()["app"])
 	}
 }
+
+func TestTheChartsMoverCopiesSecretsAndIsToldWhatElseItLacks(t *testing.T) {
+	t.Parallel()
+	s := runnerScene(t, "")
+	s.bind("handover-mover")
+	assert.Contains(t, s.blockers("deploy/auth", "permissions", "--with=appprojects")[0].Found, "appprojects.argoproj.io in "+s.to)
+	s.expectOf("deploy/auth", 0, "move", "--with=secrets/git-login", "--accept=own-state,rbac-binding")
+	assert.Equal(t, map[string]string{"git-login": runnerPassword}, s.stateIn(s.Client, s.to))
+	s.expectOf("deploy/auth", 0, "rollback")
+	s.expectOf("deploy/auth", 0, "cleanup")
+	assert.Empty(t, s.stateIn(s.Client, s.to))
+}

@@ -38,7 +38,7 @@ func emptyConfigMap(where string) string { return object("v1", "ConfigMap", "$FR
 // busy is what other applications keep in the namespace, some of it under names and labels like the controller's.
 var busy = emptySecret("unmarked") + emptySecret("sh.helm.release.v1.auth.v1 labels: {owner: helm, app: $APP}") +
 	emptySecret("auth-blog annotations: {meta.helm.sh/release-name: blog}") + emptySecret("auth-admin") + emptyConfigMap("deployed labels: {argocd.argoproj.io/instance: blog}") +
-	caller("Deployment", "$FROM/admin", "envFrom: [{secretRef: {name: auth-admin}}]")
+	emptySecret("auth-callers labels: {app: caller}") + caller("Deployment", "$FROM/admin", "envFrom: [{secretRef: {name: auth-admin}}]")
 
 func staysBehind(severity, objects string) string {
 	return severity + ": The pods of Deployment/auth read from their own namespace what stays behind: " + objects + "."

@@ -41,10 +41,15 @@ func (c Controller) Leads(v *view.View) string {
 		}
 	}
 	// A Lease is empty between two leaders, and may name its holder in any way.
-	if slices.ContainsFunc(c.local, isForLeases) && slices.ContainsFunc(c.settings(), func(s Setting) bool { return electing.MatchString(s.Name) && s.Value != "false" }) {
+	if slices.ContainsFunc(c.local, isForLeases) && slices.ContainsFunc(c.settings(), switchesElectionOn) {
 		return "it elects a leader in its namespace"
 	}
 	return ""
+}
+
+// switchesElectionOn does not hold for a variable that is filled from elsewhere, and is most often unset.
+func switchesElectionOn(s Setting) bool {
+	return electing.MatchString(s.Name) && s.Value != "false" && (s.Value != "" || s.List != "env")
 }
 
 func isForLeases(rule rbacv1.PolicyRule) bool {

@@ -29,12 +29,19 @@ var (
 	selecting   = regexp.MustCompile(`(?i)(labels?|selectors?)$`)
 )
 
-func marksOf(c Controller) marks {
-	m := marks{names: sets.New(c.GetName(), c.GetAnnotations()[workload.AnnotationHelmRelease]), groups: sets.New[string](), paths: sets.New[string]()}
-	for _, key := range identifying {
-		m.names.Insert(c.GetLabels()[key], workload.PodLabels(c.Object)[key])
+func namesOf(workloads ...*view.Object) sets.Set[string] {
+	names := sets.New[string]()
+	for _, object := range workloads {
+		names.Insert(object.GetName(), object.GetAnnotations()[workload.AnnotationHelmRelease])
+		for _, key := range identifying {
+			names.Insert(object.GetLabels()[key], workload.PodLabels(object)[key])
+		}
 	}
-	m.names.Delete("")
+	return names.Delete("")
+}
+
+func marksOf(c Controller) marks {
+	m := marks{names: namesOf(c.Object), groups: sets.New[string](), paths: sets.New[string]()}
 	for _, rule := range slices.Concat(c.local, c.global) {
 		m.groups.Insert(slices.DeleteFunc(slices.Clone(rule.APIGroups), scheme.Scheme.IsGroupRegistered)...)
 	}

@@ -2,6 +2,7 @@ package ownstate
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sync"
 
@@ -29,6 +30,8 @@ type Judge struct {
 	releases sets.Set[string]
 	// usedByOthers is the configuration that the other workloads and any Ingress need.
 	usedByOthers func() consumers.Usage
+	// otherNames are those that only the other workloads go by.
+	otherNames func() sets.Set[string]
 }
 
 // NewJudge takes workloads of one namespace, at least one.
@@ -40,17 +43,24 @@ func NewJudge(v *view.View, move *journal.Journal, workloads []*view.Object) *Ju
 		leaving = append(leaving, workload.RefOf(object).String())
 	}
 	j.usedByOthers = sync.OnceValue(func() consumers.Usage { return consumers.Needs(v.Aside(), move, j.namespace, leaving...) })
+	j.otherNames = sync.OnceValue(func() sets.Set[string] {
+		return namesOf(workload.InRole(v.Aside(), j.namespace, workload.Workload)...).Difference(namesOf(workloads...))
+	})
 	return j
 }
 
 const labelInstance = "app.kubernetes.io/instance"
 
-// IsAnothers holds for an object that plainly belongs to another application: to its release, to its pods or routes,
-// or to an owner of a kind that the controllers do not reconcile.
+// IsAnothers holds for an object that plainly belongs to another application: by its release or labels, to its pods
+// or routes, or to an owner of a kind that the controllers do not reconcile.
 func (j *Judge) IsAnothers(object *view.Object) bool {
-	isConfiguration := object.GroupVersionKind().Group == ""
-	return !j.releases.Has(object.GetAnnotations()[workload.AnnotationHelmRelease]) || j.hasOtherOwner(object) ||
-		isConfiguration && (!j.releases.Has(workload.CleanMeta(object, "").Labels[labelInstance]) || j.isUsedByOthers(object))
+	if !j.releases.Has(object.GetAnnotations()[workload.AnnotationHelmRelease]) || j.hasOtherOwner(object) {
+		return true
+	}
+	// A custom resource is often labelled after the application that it describes.
+	marked := workload.CleanMeta(object, "").Labels
+	return object.GroupVersionKind().Group == "" && (!j.releases.Has(marked[labelInstance]) || j.isUsedByOthers(object) ||
+		slices.ContainsFunc(identifying, func(key string) bool { return j.otherNames().Has(marked[key]) }))
 }
 
 func (j *Judge) isUsedByOthers(object *view.Object) bool {
@@ -80,8 +90,8 @@ type Found struct {
 }
 
 // Theirs returns the controllers' own objects, custom resources first.
-func (j *Judge) Theirs() (all []Found) {
-	seen := sets.New[types.UID]()
+func (j *Judge) Theirs() []Found {
+	all := map[types.UID]Found{}
 	for _, c := range j.controllers {
 		if len(c.local)+len(c.global) == 0 {
 			continue
@@ -89,16 +99,15 @@ func (j *Judge) Theirs() (all []Found) {
 		found, naming := j.resourcesOf(c)
 		for _, f := range append(found, j.configurationOf(c, naming)...) {
 			// Any pod may run as the account default, so its rights may be meant for another.
-			if f.Doubtful = f.Doubtful || workload.AccountOf(c.pod()) == workload.DefaultServiceAccount; !seen.Has(f.GetUID()) || !f.Doubtful {
-				all = append(slices.DeleteFunc(all, func(other Found) bool { return seen.Has(f.GetUID()) && other.GetUID() == f.GetUID() }), f)
-				seen.Insert(f.GetUID())
+			f.Doubtful = f.Doubtful || workload.AccountOf(c.pod()) == workload.DefaultServiceAccount
+			if known, seen := all[f.GetUID()]; !seen || known.Doubtful {
+				all[f.GetUID()] = f
 			}
 		}
 	}
-	slices.SortFunc(all, func(a, b Found) int {
+	return slices.SortedFunc(maps.Values(all), func(a, b Found) int {
 		return cmp.Or(-cmp.Compare(a.Kind.Group, b.Kind.Group), workload.RefOf(a.Object).Compare(workload.RefOf(b.Object)))
 	})
-	return all
 }
 
 // resourcesOf takes the custom kinds that the pods' own Role lists. One that they only read, and read everywhere, they
