@@ -128,7 +128,7 @@ func TestNothingIsListedTwiceThroughOneView(t *testing.T) {
 			_, again := listed.LoadOrStore(r.HTTP.URL.String(), true)
 			assert.False(t, again, r.HTTP.URL)
 			assert.Equal(t, "500", r.HTTP.URL.Query().Get("limit"), r.HTTP.URL)
-			assert.NotContains(t, []string{"events", "leases", "replicasets", "endpoints"}, r.Resource)
+			assert.NotContains(t, []string{"events", "replicasets", "endpoints"}, r.Resource)
 			if r.Resource == "secrets" {
 				assert.Contains(t, r.HTTP.Header.Get("Accept"), "as=PartialObjectMetadataList")
 			}

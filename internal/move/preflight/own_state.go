@@ -24,8 +24,7 @@ func checkOwnState(m *move) {
 	var certain, doubtful []ownstate.Found
 	for _, found := range judge.Theirs() {
 		switch data := ownstate.DataOf(m.view.Aside(), found.Object); {
-		case moves.Has(subject(found.Object)) || m.view.Get(view.Key{Kind: found.Kind.GroupVersionKind, Namespace: m.To, Name: found.GetName()}) != nil:
-		case m.isPaired(workload.RefOf(found.Object)):
+		case moves.Has(subject(found.Object)) || m.isPaired(workload.RefOf(found.Object)) || m.hasInTarget(found):
 		case data != "":
 			m.report(Finding{
 				Severity: Blocker, Subject: subject(found.Object),
@@ -49,6 +48,16 @@ func checkOwnState(m *move) {
 		f.Fix = "If they do, add " + f.Fix
 		m.report(f)
 	}
+}
+
+// hasInTarget lists a custom kind, since a planner may list more kinds than it may get.
+func (m *move) hasInTarget(found ownstate.Found) bool {
+	look := m.view.Listed
+	if found.Kind.Group == "" {
+		look = m.view.Look
+	}
+	there, _ := look(view.Key{Kind: found.Kind.GroupVersionKind, Namespace: m.To, Name: found.GetName()})
+	return there != nil
 }
 
 // stateFinding asks for a custom kind whole, so that what is added meanwhile comes too. A bare --with secrets would
