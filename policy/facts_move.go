@@ -16,6 +16,8 @@ type MoveStep struct {
 	// Counterpart and Source are the Services that the moving-to and moved-from marks name, if they exist.
 	Counterpart *MovingService `json:"counterpart"`
 	Source      *MovingService `json:"source"`
+	// Idle says that the write turns the Service's callers away from a side that has no pods, ready or not.
+	Idle bool `json:"idle"`
 	// RoutedBy lists the Ingresses that route to the written Service.
 	RoutedBy []Ref `json:"routedBy"`
 
@@ -52,7 +54,7 @@ type DroppedRoute struct {
 	Successors []Successor `json:"successors"`
 }
 
-// Successor is a route in the target namespace, and whether its backend has a ready endpoint.
+// Successor is a route in the target namespace, and whether its backend has a ready endpoint or needs none.
 type Successor struct {
 	Route Route `json:"route"`
 	Ready bool  `json:"ready"`

@@ -15,6 +15,8 @@ type RouteStep struct {
 	Target     Namespace
 	// Ready reports whether a Service has a ready endpoint.
 	Ready func(service Ref) bool
+	// StandsIn, which may be nil, reports whether one without any answers as well as the Service that it replaces.
+	StandsIn func(service, replaced Ref) bool
 }
 
 // routeStepFacts are the input of rego/lib/move_order_route.rego.
@@ -71,7 +73,11 @@ func (s RouteStep) successors(dropped claimGroup, match *requestMatch, groups []
 			continue
 		}
 		for _, held := range matchesWhere(group, match.mayEqual) {
-			unready := slices.DeleteFunc(append([]Ref{}, held.backends...), s.Ready)
+			unready := slices.DeleteFunc(append([]Ref{}, held.backends...), func(service Ref) bool {
+				return s.Ready(service) || s.StandsIn != nil && slices.ContainsFunc(match.backends, func(replaced Ref) bool {
+					return (replaced.Name == service.Name || len(match.backends) == 1) && s.StandsIn(service, replaced)
+				})
+			})
 			answers := held.answers || !match.answers
 			same := group.site == dropped.site && held.Match == match.Match && held.Path == match.Path
 			successors = append(successors, successorClaim{group.claim(held), unready, answers, same && answers && len(unready) == 0})

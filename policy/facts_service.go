@@ -79,7 +79,7 @@ func (x *Index) chain(settings Settings, service *Service) chainFact {
 	}
 	// A file may hold an outside name that is spelt like namespace/name.
 	chain := chainFact{End: strings.ReplaceAll(last.ExternalName, "/", "%2F")}
-	end, inside := settings.serviceNamed(last.ExternalName)
+	end, inside := settings.ServiceNamed(last.ExternalName)
 	if inside {
 		chain.End, chain.Endless = end.String(), end == service.Ref || x.services[end].isAlias()
 	}
@@ -99,7 +99,7 @@ func (s *Service) isAlias() bool { return s != nil && s.ExternalName != "" }
 
 func (x *Index) target(settings Settings, name string) targetFact {
 	service, rest, _ := strings.Cut(name, ".")
-	if _, ofPod := settings.serviceNamed(rest); ofPod {
+	if _, ofPod := settings.ServiceNamed(rest); ofPod {
 		service, rest, _ = strings.Cut(rest, ".")
 	}
 	namespace, _, _ := strings.Cut(rest, ".")

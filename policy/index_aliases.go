@@ -35,7 +35,7 @@ func (x *Index) onward(settings Settings, service *Service) []Ref {
 	var chain []Ref
 	seen := map[Ref]bool{service.Ref: true}
 	for service != nil {
-		next, inside := settings.serviceNamed(service.ExternalName)
+		next, inside := settings.ServiceNamed(service.ExternalName)
 		if !inside || seen[next] {
 			break
 		}

@@ -39,8 +39,8 @@ func serviceZone(clusterDomain string) string {
 	return ".svc." + cmp.Or(canonicalName(clusterDomain), defaultClusterDomain)
 }
 
-// serviceNamed returns the Service that a canonical name resolves to, if it is a Service's full name.
-func (s Settings) serviceNamed(name string) (Ref, bool) {
+// ServiceNamed returns the Service that a canonical name resolves to, if it is a Service's full name.
+func (s Settings) ServiceNamed(name string) (Ref, bool) {
 	short, inside := strings.CutSuffix(name, serviceZone(s.ClusterDomain))
 	service, namespace, qualified := strings.Cut(short, ".")
 	return Ref{namespace, service}, inside && qualified && !strings.Contains(namespace, ".")

@@ -2,18 +2,19 @@ package webhook
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/shared/bridge"
-	"example.com/handover/internal/shared/kube"
 	"example.com/handover/internal/shared/mark"
 	"example.com/handover/policy"
 )
@@ -39,26 +40,73 @@ func movingTo(object metav1.Object) string {
 	return object.GetAnnotations()[policy.AnnotationMovingTo]
 }
 
-// readService returns nil if there is no such Service.
+// getService returns nil if there is no such Service.
 //
 //nolint:nilnil // an absent Service is a fact for the rules, not an error
-func (r *replica) readService(ctx context.Context, ref policy.Ref) (*policy.MovingService, error) {
+func (r *replica) getService(ctx context.Context, ref policy.Ref) (*corev1.Service, error) {
 	if ref.Namespace == "" || ref.Name == "" {
 		return nil, nil
 	}
 	stored, err := r.api.CoreV1().Services(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return nil, nil
-	}
 	if err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return bridge.Remembered(stored), nil
+}
+
+// readService is getService for the rules.
+func (r *replica) readService(ctx context.Context, ref policy.Ref) (*policy.MovingService, error) {
+	stored, err := r.getService(ctx, ref)
+	if stored == nil {
 		return nil, err
 	}
-	service := movingService(bridge.Remembered(stored))
+	service := movingService(stored)
 	// An alias keeps the EndpointSlices that it had, frozen.
 	if service.ExternalName == "" {
-		service.Ready, err = r.hasReadyEndpoint(ctx, ref)
+		service.Ready, err = r.hasEndpoint(ctx, ref, bridge.IsReady)
 	}
 	return service, err
+}
+
+// isIdle holds if a name leads to no pod or endpoint, ready or not. What is behind a host outside the cluster is not known.
+func (r *replica) isIdle(ctx context.Context, ref policy.Ref) (bool, error) {
+	for range bridge.MostHops {
+		service, err := r.getService(ctx, ref)
+		if service == nil {
+			return err == nil, err
+		}
+		if bridge.IsAlias(service) {
+			next, leadsOn := r.Settings.ServiceNamed(policy.NewService(service).ExternalName)
+			if ref = next; !leadsOn {
+				break
+			}
+			continue
+		}
+		busy, err := r.hasEndpoint(ctx, ref, func(endpoint discoveryv1.Endpoint) bool {
+			return bridge.IsReady(endpoint) || !ptr.Deref(endpoint.Conditions.Terminating, false)
+		})
+		if err == nil && !busy && len(service.Spec.Selector) > 0 { // A pod without an address is no endpoint yet.
+			busy, err = r.selectsPod(ctx, service, func(pod *corev1.Pod) bool {
+				return pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
+			})
+		}
+		return !busy, err
+	}
+	return false, nil
+}
+
+// standsIn reports whether a backend that has no ready endpoint answers as well as the one that it replaces: that is
+// idle, or both are aliases of one host.
+func (r *replica) standsIn(ctx context.Context, backend, replaced policy.Ref) (bool, error) {
+	next, err := r.getService(ctx, backend)
+	old, oldErr := r.getService(ctx, replaced)
+	if next == nil || old == nil {
+		return false, errors.Join(err, oldErr)
+	}
+	if bridge.IsAlias(next) {
+		return !policy.NewService(next).Retargeted(policy.NewService(old)), nil
+	}
+	return r.isIdle(ctx, replaced)
 }
 
 func movingService(object *corev1.Service) *policy.MovingService {
@@ -82,24 +130,24 @@ func movingService(object *corev1.Service) *policy.MovingService {
 	return service
 }
 
-func (r *replica) hasReadyEndpoint(ctx context.Context, service policy.Ref) (bool, error) {
+func (r *replica) hasEndpoint(ctx context.Context, service policy.Ref, is func(discoveryv1.Endpoint) bool) (bool, error) {
 	selector := labels.Set{discoveryv1.LabelServiceName: service.Name}.String()
 	list, err := r.api.DiscoveryV1().EndpointSlices(service.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
 	if err != nil {
 		return false, err
 	}
 	return slices.ContainsFunc(list.Items, func(slice discoveryv1.EndpointSlice) bool {
-		return slices.ContainsFunc(slice.Endpoints, bridge.IsReady)
+		return slices.ContainsFunc(slice.Endpoints, is)
 	}), nil
 }
 
-func (r *replica) selectsReadyPod(ctx context.Context, service *corev1.Service) (bool, error) {
+func (r *replica) selectsPod(ctx context.Context, service *corev1.Service, is func(*corev1.Pod) bool) (bool, error) {
 	selector := labels.Set(service.Spec.Selector).String()
 	list, err := r.api.CoreV1().Pods(service.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
 	if err != nil {
 		return false, err
 	}
-	return slices.ContainsFunc(list.Items, func(pod corev1.Pod) bool { return kube.PodReady(&pod) }), nil
+	return slices.ContainsFunc(list.Items, func(pod corev1.Pod) bool { return is(&pod) }), nil
 }
 
 // readIngresses leaves out those that are being deleted.

@@ -24,12 +24,17 @@ func (r *replica) serviceStep(ctx context.Context, after, before *corev1.Service
 	if step.MovingTo == "" {
 		return step, nil
 	}
+	counterpart, _ := mark.MovingTo(before)
 	if step.After.HasSelector && step.After.ExternalName == "" {
-		step.After.Ready, err = r.selectsReadyPod(ctx, after)
+		if step.After.Ready, err = r.selectsPod(ctx, after, kube.PodReady); err == nil && !step.After.Ready {
+			step.Idle, err = r.isIdle(ctx, counterpart)
+		}
 		return step, err
 	}
-	counterpart, _ := mark.MovingTo(before)
-	if step.Counterpart, err = r.readService(ctx, counterpart); err != nil {
+	if step.Counterpart, err = r.readService(ctx, counterpart); err == nil && step.Counterpart != nil && !step.Counterpart.Ready {
+		step.Idle, err = r.isIdle(ctx, old.Ref)
+	}
+	if err != nil {
 		return step, err
 	}
 	ingresses, err := r.readIngresses(ctx, old.Namespace)
@@ -59,23 +64,30 @@ func (r *replica) ingressStep(ctx context.Context, before *networkingv1.Ingress,
 			held[route.Place()] = append(held[route.Place()], route)
 		}
 	}
-	// A backend that is not a Service has no endpoints to wait for.
-	ready := map[string]bool{"": true}
+	ready := map[[2]string]bool{}
 	for _, route := range dropped {
 		lost := policy.DroppedRoute{Route: route}
 		for _, successor := range held[route.Place()] {
-			if _, known := ready[successor.Backend]; !known {
-				backend, err := r.readService(ctx, policy.Ref{Namespace: counterpart.Namespace, Name: successor.Backend})
-				if err != nil {
+			pair := [2]string{successor.Backend, route.Backend}
+			if _, known := ready[pair]; !known {
+				if ready[pair], err = r.takesOver(ctx, policy.Ref{Namespace: counterpart.Namespace, Name: pair[0]}, policy.Ref{Namespace: before.Namespace, Name: pair[1]}); err != nil {
 					return step, err
 				}
-				ready[successor.Backend] = backend != nil && backend.Ready
 			}
-			lost.Successors = append(lost.Successors, policy.Successor{Route: successor, Ready: ready[successor.Backend]})
+			lost.Successors = append(lost.Successors, policy.Successor{Route: successor, Ready: ready[pair]})
 		}
 		step.Dropped = append(step.Dropped, lost)
 	}
 	return step, nil
+}
+
+// takesOver holds too for a backend that is not a Service, which has no endpoints to wait for.
+func (r *replica) takesOver(ctx context.Context, backend, replaced policy.Ref) (bool, error) {
+	service, err := r.readService(ctx, backend)
+	if service == nil || err != nil || service.Ready {
+		return backend.Name == "" || service != nil && service.Ready, err
+	}
+	return r.standsIn(ctx, backend, replaced)
 }
 
 // droppedRoutes leaves out a route that only changes its pathType or backend.

@@ -58,6 +58,15 @@ func (r *replica) routeStep(ctx context.Context, w routeWrite) (policy.Facts, er
 		}
 		return ready[service]
 	}
+	standsIn := map[[2]policy.Ref]bool{}
+	step.StandsIn = func(service, replaced policy.Ref) bool {
+		pair := [2]policy.Ref{service, replaced}
+		if _, known := standsIn[pair]; !known && len(standsIn) < backendsRead && validName(service.Name) && validName(replaced.Name) {
+			does, readErr := r.standsIn(ctx, service, replaced)
+			standsIn[pair], err = does, errors.Join(err, readErr)
+		}
+		return standsIn[pair]
+	}
 	facts := r.cache.Index.RouteStepFacts(r.Settings, step)
 	return facts, err
 }

@@ -26,7 +26,7 @@ warnings(step) := {{
 	not step.before.hasSelector
 	step.after.hasSelector
 	step.after.asksForBridge
-	step.after.ready
+	true in {step.after.ready, step.idle}
 	not step.after.bothWays
 }
 

@@ -66,7 +66,10 @@ _obstacles(step, settings) := {sprintf("externalName %s is not that Service's fu
 } else := {"that Service does not exist"} if {
 	step.counterpart == null
 } else := union({
-	{"that Service has no ready endpoint" | not step.counterpart.ready},
+	{"that Service has no ready endpoint" |
+		not step.counterpart.ready
+		not step.idle
+	},
 	{sprintf("that Service lacks port %s", [port]) |
 		some port in step.before.ports
 		not _answers(step, port)
@@ -139,6 +142,7 @@ _stale_selector(step) := {{
 	step.movingTo != ""
 	_stops_forwarding(step.before, step.after)
 	not step.after.ready
+	not step.idle
 	not step.after.bothWays
 }
 

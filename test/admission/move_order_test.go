@@ -82,6 +82,7 @@ func aliasOf(target string) []string {
 func TestForwardingWaitsForTheTarget(t *testing.T) {
 	t.Parallel()
 	m := startByHand(t)
+	m.startPod(m.from)
 	forward := aliasOf(fullName(m.to, "auth"))
 
 	assert.Equal(t, `move-order: Service OLD/auth cannot forward to NEW/auth yet: that Service does not exist.
@@ -106,6 +107,7 @@ To go on unguarded, remove the mark first: kubectl annotate service auth -n OLD 
 func TestARouteStaysUntilTheTargetServesIt(t *testing.T) {
 	t.Parallel()
 	m := startByHand(t)
+	m.startPod(m.from)
 	create(t, ingress(m.from, "auth", m.host+"/", m.host+"/admin"))
 	m.must(m.from, "annotate", "ingress/auth", policy.AnnotationMovingTo+"="+m.to)
 	m.must(m.from, "patch", "ingress/auth", "--type=json", "-p", `[{"op":"replace","path":"/spec/rules/0/http/paths/0/pathType","value":"ImplementationSpecific"}]`)
@@ -126,6 +128,34 @@ To go on unguarded, remove the mark first: kubectl annotate ingress auth -n OLD 
 	m.awaitEndpoint()
 	m.must(m.from, dropAdmin...)
 	m.must(m.from, "delete", "ingress/auth")
+}
+
+func TestAnIdleServiceAndItsRouteAreHandedOver(t *testing.T) {
+	t.Parallel()
+	m := startByHand(t)
+	create(t, ingress(m.from, "auth", m.host+"/"))
+	m.must(m.from, "annotate", "ingress/auth", policy.AnnotationMovingTo+"="+m.to)
+	grant(t, m.to, time.Hour)
+	create(t, ingress(m.to, "auth", m.host+"/"))
+	assert.Contains(t, m.denied(m.from, "delete", "ingress/auth"), "has no ready endpoint", "the new Service must exist")
+	c.Apply(t, m.to, service(80))
+
+	c.Apply(t, m.from, strings.Replace(pod, "image: app", "image: 'app:never-ready'", 1))
+	assert.Contains(t, m.denied(m.from, "delete", "ingress/auth"), "has no ready endpoint", "a pod that is not ready is not idle")
+	assert.Contains(t, m.denied(m.from, patch(`{"selector":null}`)...), "has no ready endpoint")
+	m.must(m.from, "delete", "pod/auth")
+	cluster.Eventually(t, "the route is given up", func(context.Context) error { return m.try(m.from, "delete", "ingress/auth").Err })
+	forward, restore := aliasOf(fullName(m.to, "auth")), patch(`{"type":"ClusterIP","externalName":null}`)
+	m.must(m.from, forward...)
+	m.must(m.from, restore...)
+	m.must(m.from, forward...)
+
+	m.startPod(m.to)
+	assert.Contains(t, m.denied(m.from, restore...), "selects no ready pod")
+	third := c.Namespace(t, "third")
+	c.Apply(t, third, service(80))
+	m.must(m.from, "annotate", "--overwrite", "service/auth", policy.AnnotationMovingTo+"="+third)
+	assert.Contains(t, m.denied(m.from, aliasOf(fullName(third, "auth"))...), "has no ready endpoint", "the alias leads to a pod by now")
 }
 
 func forwarded(t *testing.T) byHand {

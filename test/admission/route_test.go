@@ -136,6 +136,8 @@ func testMovingRoute(t *testing.T) {
 	grant(t, m.to, time.Hour)
 	create(t, gw.HTTP(m.to+"/auth", sharedGateway, m.host, "/"))
 	c.Apply(t, m.to, service(80))
+	assert.NoError(t, m.try(m.from, "patch", "httproute/auth", "--dry-run=server", "--type=json", "-p", `[{"op":"remove","path":"/spec/rules/0"}]`).Err, "both sides are idle")
+	m.startPod(m.from)
 	assert.Contains(t, m.denied(m.from, "delete", "httproute/auth"), "its new backend, Service NEW/auth, has no ready endpoint")
 	m.startPod(m.to)
 	assert.NoError(t, edit(t, old, func(route *gatewayv1.HTTPRoute) { route.Spec.Rules = route.Spec.Rules[1:] }))

@@ -322,9 +322,9 @@ func TestNoAcceptLetsAMoveBeginThatCannotEnd(t *testing.T) {
 	s := emptyScene(t, c)
 	s.start(podsOf("Deployment", "auth", "", "envFrom: [{secretRef: {name: gone}}],") + serviceOf("auth", "auth", ""))
 	s.create(s.from, "{apiVersion: v1, kind: Service, metadata: {name: outside}, spec: {ports: [{port: 80}]}}\n---\n"+
-		"{apiVersion: v1, kind: Service, metadata: {name: alias}, spec: {type: ExternalName, externalName: example.com}}\n"+serviceOf("idle", "nobody", ""))
+		"{apiVersion: v1, kind: Service, metadata: {name: alias}, spec: {type: ExternalName, externalName: "+serviceName("alias", s.to)+"}}\n")
 	for name, says := range map[string]string{
-		"auth": "could not start: namespace " + s.to + " has no Secret gone.", "outside": "has no selector.", "alias": "is already an alias", "idle": "Nothing would answer",
+		"auth": "could not start: namespace " + s.to + " has no Secret gone.", "outside": "has no selector.", "alias": "is already an alias",
 	} {
 		assert.Contains(t, s.expectOf(name, 1, "plan", acceptAll).stdout, says)
 	}

@@ -42,7 +42,7 @@ func (v view) plan(now time.Time) *plan {
 		})
 		wanted := v.wantedMirrors()
 		p.writeMirrors(wanted, v.mirrors)
-		alone := len(source.Spec.Selector) == 0 && (len(v.natives) == 0 || servesAll(wanted, source))
+		alone := len(source.Spec.Selector) == 0 && replaces(wanted, v.natives, source)
 		since := p.noteBridge(v, alone, now)
 		if alone {
 			p.takeOver(v, wanted, now.Sub(since))
@@ -119,8 +119,12 @@ func (p *plan) writeMirrors(wanted, existing []discoveryv1.EndpointSlice) {
 	}
 }
 
-func servesAll(all []discoveryv1.EndpointSlice, service *corev1.Service) bool {
+// replaces holds when the mirrors serve each port for which the Service's own slices have any endpoint.
+func replaces(mirrors, natives []discoveryv1.EndpointSlice, service *corev1.Service) bool {
 	return !slices.ContainsFunc(service.Spec.Ports, func(port corev1.ServicePort) bool {
-		return !slices.ContainsFunc(all, func(slice discoveryv1.EndpointSlice) bool { return bridge.Serves(&slice, port.Name) })
+		return slices.ContainsFunc(natives, func(slice discoveryv1.EndpointSlice) bool {
+			return len(slice.Endpoints) > 0 && bridge.HasPort(&slice, port.Name)
+		}) &&
+			!slices.ContainsFunc(mirrors, func(slice discoveryv1.EndpointSlice) bool { return bridge.Serves(&slice, port.Name) })
 	})
 }

@@ -76,12 +76,12 @@ func targetLacks(s *stage.State, ref workload.Ref) bool {
 // been stopped since the plan.
 func requirePods(s *stage.State, w *stage.Work, old *corev1.Service) {
 	j, selecting := s.Journal, []*corev1.Service{old}
-	if j.Done(stage.Deploy) || workload.Forwards(old) {
+	if j.Done(stage.Deploy) || workload.Forwards(old) || j.Member(old.Name).Idle {
 		return
 	}
 	copyable := slices.DeleteFunc(workload.Behind(Readable(s), j.From, selecting), j.StaysWithClaims)
 	selectsSwapped := j.Member(old.Name).Swapped // With no workload, it selects one pod of a StatefulSet.
-	if slices.ContainsFunc(copyable, isRunning) || len(copyable) > 0 && !j.Begun(stage.Deploy) && !selectsSwapped || len(copyable) == 0 && selectsSwapped {
+	if slices.ContainsFunc(copyable, isRunning) || len(copyable) == 0 && selectsSwapped {
 		return
 	}
 	if stored := s.Service(j.To, old.Name); stored != nil && !workload.Forwards(stored) {

@@ -46,7 +46,7 @@ func pairs(s *stage.State, v *view.View, roles ...workload.Role) (all []Pair) {
 		}
 	}
 	forwards := func(object *view.Object) bool {
-		return object != nil && object.GetKind() == workload.KindService && workload.Forwards(view.As[*corev1.Service](object))
+		return object != nil && object.GetKind() == workload.KindService && !j.IsExternal(object.GetName()) && workload.Forwards(view.As[*corev1.Service](object))
 	}
 	for _, ref := range slices.Compact(slices.SortedFunc(slices.Values(refs), workload.Ref.Compare)) {
 		if p, seen := pairOf(s, v, old, ref); seen && !forwards(p.Stored) && !forwards(p.Wanted) && (!j.Exported || ref.Kind != workload.KindSecret) {
@@ -158,6 +158,9 @@ func (routes Routes) needOf(s *stage.State, stored *view.Object, old *workload.S
 		return ""
 	}
 	for _, service := range workload.ServicesOf(s.View, stored.GetNamespace(), stored) {
+		if member := j.Member(service.Name); member != nil && member.Idle {
+			continue
+		}
 		source := old.Get(workload.RefOf(service))
 		if source == nil || !slices.ContainsFunc(workload.Behind(s.View, j.From, []*corev1.Service{view.As[*corev1.Service](source)}), isRunning) {
 			return "nothing else would answer " + view.Name(service)

@@ -66,6 +66,9 @@ func hasPods(key view.Key, pods int32) stage.Fact {
 
 func notReady(s *stage.State, object *view.Object, wanted int32) string {
 	progress := workload.KindOf(object).Pods.Progress(object)
+	if !progress.Observed && wanted == 0 {
+		return view.Name(object) + " to be seen by its controller"
+	}
 	pending := fmt.Sprintf("%s: %d of %d replicas available", view.Name(object), progress.Available, wanted)
 	if why := cmp.Or(progress.Trouble, podTrouble(workload.PodsOf(s.View.Aside(), object))); why != "" { // The reason is a courtesy.
 		pending += "; " + why

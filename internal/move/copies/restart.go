@@ -7,6 +7,7 @@ import (
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 )
@@ -83,7 +84,7 @@ func hasSuccessor(s *stage.State, ref workload.Ref) bool {
 		return counterpart == nil
 	}
 	return workload.ScaleOf(counterpart) == 0 && !slices.ContainsFunc(s.Selecting(stage.Onward), func(service *corev1.Service) bool {
-		return !workload.Forwards(service) && len(workload.Behind(s.View, s.Journal.From, []*corev1.Service{service})) == 0
+		return !workload.Forwards(service) && !s.Journal.Member(service.Name).Idle && len(workload.Behind(s.View, s.Journal.From, []*corev1.Service{service})) == 0
 	})
 }
 
@@ -95,6 +96,7 @@ func compareSides(s *stage.State, w *stage.Work) {
 		c, ref := p.Compare(j), p.ref()
 		switch _, listed := journal.Entry(j.Copies, ref); {
 		case !c.CopyChanged && (!c.OriginalChanged || !serves(ref)):
+		case hasWoken(s, p): // The old side gets as many pods.
 		case p.Stored == nil && c.base.Writing != "": // The run ended before it created the copy.
 		case down && (p.Stored == nil || isStopped(p.Stored) && !j.IsNamed(ref)): // That is what the rollback is for.
 		case !c.HasBase && !listed && (p.Stored == nil || j.Unverified && !ref.Plays(workload.Workload)):
@@ -104,9 +106,21 @@ func compareSides(s *stage.State, w *stage.Work) {
 	}
 }
 
+// hasWoken holds for the workload of an idle Service whose copy has been started, and not changed otherwise.
+func hasWoken(s *stage.State, p Pair) bool {
+	return isStopped(p.original) && isRunning(p.Stored) && tree.Difference("", contentOf(p.Wanted, false), contentOf(p.Stored, false)) == "" &&
+		slices.ContainsFunc(workload.ServicesOf(s.View, s.Journal.To, p.Stored), func(service *corev1.Service) bool {
+			member := s.Journal.Member(service.Name)
+			return member != nil && member.Idle
+		})
+}
+
 // NewIsDown holds if no new Service has a workload that runs, as when the new namespace has been emptied.
 func NewIsDown(s *stage.State) bool {
-	return len(s.Journal.Members) > 0 && !slices.ContainsFunc(workload.Behind(s.View, s.Journal.To, s.Selecting(stage.Backward)), func(object *view.Object) bool {
+	hasLoss := slices.ContainsFunc(s.Journal.Members, func(member journal.Member) bool {
+		return !member.Idle && !member.External || s.Service(s.Journal.To, member.Name) == nil
+	})
+	return hasLoss && !slices.ContainsFunc(workload.Behind(s.View, s.Journal.To, s.Selecting(stage.Backward)), func(object *view.Object) bool {
 		return isRunning(object) || isSwapped(s, object) && isParked(s, object)
 	})
 }

@@ -62,7 +62,7 @@ func oldSideIn(s *stage.State, v *view.View) *workload.Set {
 // NewHasWork reports whether the old side has begun to give up its work.
 func NewHasWork(s *stage.State) bool {
 	j := s.Journal
-	return len(j.Members) == 0 && j.Current() == stage.ScaleDown || s.OldForwards() ||
+	return j.Current() == stage.ScaleDown && len(j.Forwarding()) == 0 || s.OldForwards() ||
 		slices.ContainsFunc(j.Swapped, func(swapped journal.Swapped) bool {
 			return savedScale(j, swapped.Ref) > 0 && isRunning(s.View.Get(swapped.In(j.To)))
 		})

@@ -51,7 +51,9 @@ func leftBehind(s *stage.State, roles ...workload.Role) []workload.Ref {
 
 // hasCounterpartAtWork holds too for the workload of a Service that forwards, whose callers go elsewhere.
 func hasCounterpartAtWork(s *stage.State, ref workload.Ref) bool {
-	return isRunning(s.View.Get(counterpartOf(s, stage.Onward, ref))) || !s.Journal.IsNamed(ref) && s.OldForwards()
+	counterpart := s.View.Get(counterpartOf(s, stage.Onward, ref))
+	wasIdle := isStopped(counterpart) && savedScale(s.Journal, ref) == 0
+	return isRunning(counterpart) || !s.Journal.IsNamed(ref) && s.OldForwards() && !wasIdle
 }
 
 // stillNeeding returns a Service outside this move that selects an old workload's pods. One that the user chose

@@ -22,7 +22,7 @@ func ChooseSwapped(s *stage.State, with []schema.GroupResource) {
 	chooseSingletons(s, with)
 	j, v, selecting := s.Journal, s.View.Aside(), s.Selecting(stage.Onward)
 	chosen := slices.DeleteFunc(workload.Behind(v, j.From, selecting, j.Named...), func(object *view.Object) bool {
-		return keepsItsClaims(s, object) || len(volumes.Following(v, object, j.To)) == 0 && !servesAlone(s, object, selecting)
+		return keepsItsClaims(s, object) || len(volumes.Following(v, object, j.To)) == 0 && !storage.AwaitsClaims(v, object) && !servesAlone(s, object, selecting)
 	})
 	if len(chosen) == 0 {
 		return

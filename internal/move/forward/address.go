@@ -27,7 +27,7 @@ const (
 // passAddress leaves the address without a Service for one write. The pin first runs on another address and is
 // then parked as an alias, so that its EndpointSlices exist before it takes over.
 func passAddress(ctx context.Context, r *stage.Runner, found side, wanted *corev1.Service) error {
-	pin, err := startPin(ctx, r, wanted)
+	pin, err := startPin(ctx, r, found.Name, wanted)
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func passAddress(ctx context.Context, r *stage.Runner, found side, wanted *corev
 	return err
 }
 
-func startPin(ctx context.Context, r *stage.Runner, wanted *corev1.Service) (*corev1.Service, error) {
+func startPin(ctx context.Context, r *stage.Runner, member string, wanted *corev1.Service) (*corev1.Service, error) {
 	if err := r.Apply(ctx, stage.Create(&corev1.Service{ObjectMeta: wanted.ObjectMeta, Spec: withoutAddress(wanted.Spec)})); err != nil {
 		return nil, err
 	}
@@ -60,7 +60,7 @@ func startPin(ctx context.Context, r *stage.Runner, wanted *corev1.Service) (*co
 	case workload.IsAlias(pin):
 		return pin, nil
 	default:
-		return pin, r.Await(ctx, stage.ServesItself(pin.Namespace, pin.Name))
+		return pin, r.Await(ctx, stage.ServesFor(member, pin.Namespace, pin.Name))
 	}
 }
 

@@ -98,7 +98,7 @@ func aliasLeads(d stage.Direction, name string) stage.Fact {
 		if stored := s.Service(to, pin.Name); stored == nil || stored.Spec.ClusterIP != found.own.ClusterIP {
 			return fmt.Sprintf("%s to hold address %s", view.Name(pin), found.own.ClusterIP)
 		}
-		return stage.ServesItself(to, pin.Name)(s)
+		return stage.ServesFor(name, to, pin.Name)(s)
 	}
 }
 

@@ -11,24 +11,38 @@ import (
 
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
+	"example.com/handover/internal/shared/text"
 )
 
 // AwaitBalancers waits for the copy of each load balancer. The old one keeps working through the bridge, so its
 // callers can be sent over at any time before cleanup.
 func AwaitBalancers(s *stage.State) (w stage.Work) {
+	var balanced, onNodes []string
 	for _, old := range s.Selecting(stage.Onward) {
 		copied := s.Service(s.Journal.To, old.Name)
 		if copied == nil || !s.Owns(copied) || !isWayIn(old) || s.Journal.Forward == Alias {
 			continue
 		}
-		w.Notef("%s keeps its outside address, and its copy gets another. Send the callers there before cleanup --remove-alias.", view.Name(old))
-		if old.Spec.Type != corev1.ServiceTypeLoadBalancer {
-			w.Notef("The node ports of %s stay taken until then, so manifests that fix them cannot be applied in namespace %s.", view.Name(old), s.Journal.To)
+		if balanced = append(balanced, old.Name); old.Spec.Type != corev1.ServiceTypeLoadBalancer {
+			onNodes = append(onNodes, old.Name)
 		} else if len(balancerAddresses(old)) > 0 && copied.Spec.Type == old.Spec.Type {
 			w.Done.Await(hasBalancer(copied.Namespace, copied.Name))
 		}
 	}
+	if len(balanced) > 0 {
+		w.Notef("%s keeps its outside address, and its copy gets another. Send the callers there before cleanup --remove-alias.", eachOf(s, balanced))
+	}
+	if len(onNodes) > 0 {
+		w.Notef("The node ports of %s stay taken until then, so manifests that fix them cannot be applied in namespace %s.", text.Some(onNodes), s.Journal.To)
+	}
 	return w
+}
+
+func eachOf(s *stage.State, services []string) string {
+	if len(services) == 1 {
+		return stage.ServiceKey(s.Journal.From, services[0]).String()
+	}
+	return "Each of the Services " + text.Some(services)
 }
 
 func hasBalancer(namespace, name string) stage.Fact {

@@ -76,7 +76,8 @@ func Join(d stage.Direction) stage.Planner {
 	return func(s *stage.State) (w stage.Work) {
 		isLeft := copies.HasSwapLeft(s, d)
 		for _, found := range slices.Concat(swappedIn(s, !d), swappedIn(s, d)) {
-			if isLeft || d == stage.Backward && found.Namespace == s.Journal.From && workload.Forwards(found.Service) {
+			// The side that takes the pods gets its selector back, even if there are none to start.
+			if _, to := s.Ends(d); isLeft || found.Namespace == to && workload.Forwards(found.Service) && (d == stage.Backward || s.Journal.Phase == journal.Moving) {
 				mirrorOther(s, &w, found)
 			}
 		}

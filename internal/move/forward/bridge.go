@@ -62,9 +62,14 @@ func dropSelector(s *stage.State, d stage.Direction) (w stage.Work) {
 }
 
 func mirrored(namespace, name string) stage.Fact {
+	const mirrorOf = "the bridge controller, in the webhook's Deployment, to mirror "
 	return func(s *stage.State) string {
 		if pending := stage.Answers(namespace, name, bridge.IsMirror)(s); pending != "" {
-			return "the bridge controller, in the webhook's Deployment, to mirror " + pending
+			return mirrorOf + pending
+		}
+		// Kubernetes gives a Service without pods an empty slice, whose mirror shows that the bridge works.
+		if service := s.Service(namespace, name); len(s.Slices(service, bridge.IsMirror)) == 0 {
+			return mirrorOf + "into " + view.Name(service)
 		}
 		return ""
 	}

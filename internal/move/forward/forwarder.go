@@ -51,8 +51,8 @@ func OldLeadsToNew(s *stage.State) string {
 	if j.Forward == Bridge {
 		leads = bridgeLeads
 	}
-	for _, name := range j.Services() {
-		if pending := leads(stage.Onward, name)(s); pending != "" && !s.IsRetired(name) && (j.Phase == journal.Moved || !s.IsDeleted(j.From)) {
+	for _, member := range j.Forwarding() {
+		if pending := leads(stage.Onward, member.Name)(s); pending != "" && !s.IsRetired(member.Name) && (j.Phase == journal.Moved || !s.IsDeleted(j.From)) {
 			return pending
 		}
 	}
@@ -70,7 +70,7 @@ type side struct {
 
 func sidesOf(s *stage.State, d stage.Direction, wanted func(journal.Member, side) bool) (sides []side) {
 	from, to := s.Ends(d)
-	for _, member := range s.Journal.Members {
+	for _, member := range s.Journal.Forwarding() {
 		found := side{Service: s.Service(from, member.Name), to: to, own: *d.Own(&member)}
 		if found.Service == nil {
 			continue
@@ -157,7 +157,7 @@ func prepare(s *stage.State, w *stage.Work, d stage.Direction, found side) {
 // isUnserved holds for a Service that has no pod and is to get none, so that waiting for it is of no use.
 func isUnserved(s *stage.State, service *corev1.Service) bool {
 	hasEnded := s.Journal.Phase == journal.Moved
-	if service == nil || workload.Forwards(service) || !hasEnded && !s.Journal.Member(service.Name).Swapped {
+	if service == nil || workload.Forwards(service) || !hasEnded && !s.Journal.Member(service.Name).Swapped || s.IsIdle(service.Name) {
 		return false
 	}
 	behind := workload.Behind(s.View, service.Namespace, []*corev1.Service{service})
@@ -168,7 +168,7 @@ func isUnserved(s *stage.State, service *corev1.Service) bool {
 // hasReadyPod looks at Pods, since a Service that forwards has no endpoints of its own.
 func hasReadyPod(found side) stage.Fact {
 	return func(s *stage.State) string {
-		if slices.ContainsFunc(view.List[*corev1.Pod](s.View, found.Namespace, found.own.Selector), kube.PodReady) {
+		if slices.ContainsFunc(view.List[*corev1.Pod](s.View, found.Namespace, found.own.Selector), kube.PodReady) || s.IsIdle(found.Name) {
 			return ""
 		}
 		return fmt.Sprintf("a ready pod of %s to take the traffic back", view.Name(found.Service))

@@ -51,12 +51,12 @@ func unmarkBoth(s *stage.State, d stage.Direction, name string) []stage.Edit {
 
 // MarkOnward marks both Services of each member.
 func MarkOnward(s *stage.State) (w stage.Work) {
-	for _, name := range s.Journal.Services() {
+	for _, member := range s.Journal.Forwarding() {
 		// Someone's alias is marked once it has been replaced.
-		if service := s.Service(s.Journal.To, name); service == nil || workload.IsAlias(service) && !s.Owns(service) {
+		if service := s.Service(s.Journal.To, member.Name); service == nil || workload.IsAlias(service) && !s.Owns(service) {
 			continue
 		}
-		for _, edit := range markBoth(s, stage.Onward, name) {
+		for _, edit := range markBoth(s, stage.Onward, member.Name) {
 			w.Edit(edit.Saying("mark the Services as moving").Undoing("remove the marks"))
 		}
 	}
@@ -88,7 +88,7 @@ func UnmarkOnward(s *stage.State) (w stage.Work) {
 			continue
 		}
 		w.RecordMember(member.Name, func(member *journal.Member) { member.NewAddressInUse = true })
-		if why := keepsOwnPods(s, service); why != "" {
+		if why := keepsOwnPods(s, service); why != "" && !member.External {
 			w.Notef("%s keeps its own pods, since %s. Callers that hold its name or address still reach them.", view.Name(service), why)
 		}
 	}
@@ -108,7 +108,9 @@ func RestoreOld(s *stage.State) (w stage.Work) {
 			}
 			service := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: j.From, Name: name}}
 			service.Spec = corev1.ServiceSpec{Selector: counterpart.Spec.Selector, Ports: withoutNodePorts(counterpart.Spec.Ports)}
-			if stage.IsHeadless(counterpart) {
+			if j.IsExternal(name) {
+				aliasOf(counterpart.Spec.ExternalName)(service)
+			} else if stage.IsHeadless(counterpart) {
 				service.Spec.ClusterIP, service.Spec.PublishNotReadyAddresses = corev1.ClusterIPNone, counterpart.Spec.PublishNotReadyAddresses
 			}
 			create := stage.Create(service).Saying("create %s again, with another address", view.Name(service)).Undoing("it stays")

@@ -21,11 +21,16 @@ const AcceptExternalAddress = "external-address"
 // mostHops ends a cycle of Services that forward to each other.
 const mostHops = 8
 
-// Kept returns the Services that forward for the move, on the side that gives up traffic in a direction.
+// Kept returns the Services that only keep a name for the move, on the side that gives up traffic in a direction.
 func Kept(s *stage.State, d stage.Direction) (services []*corev1.Service) {
 	for _, found := range returning(s, d) {
 		if workload.Forwards(found.Service) {
 			services = append(services, found.Service)
+		}
+	}
+	for _, service := range s.Selecting(d) {
+		if s.Journal.IsExternal(service.Name) && workload.IsAlias(service) && (d == stage.Onward || s.Owns(service)) {
+			services = append(services, service)
 		}
 	}
 	return services
@@ -48,7 +53,7 @@ func RequireIdle(s *stage.State, d stage.Direction) (w stage.Work) {
 func servesWithout(s *stage.State, namespace, name, avoided string) string {
 	for range mostHops {
 		service := s.Service(namespace, name)
-		if service == nil || !workload.Forwards(service) {
+		if service == nil || !workload.Forwards(service) || s.Journal.IsExternal(name) {
 			return stage.ServesItself(namespace, name)(s)
 		}
 		next, marked := mark.MovingTo(service)

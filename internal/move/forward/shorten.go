@@ -86,7 +86,7 @@ func LedPast(s *stage.State) (namespace string, ok bool) {
 	j := s.Journal
 	for _, name := range j.Services() {
 		old := s.Service(j.From, name)
-		if old == nil {
+		if old == nil || j.IsExternal(name) {
 			continue
 		}
 		next, marked := mark.MovingTo(old)

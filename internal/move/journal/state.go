@@ -66,6 +66,12 @@ type Member struct {
 	NewAddressInUse bool `json:"newAddressInUse,omitempty"`
 	// Swapped is set if it selects a workload that stops first. It then forwards as soon as that has moved.
 	Swapped bool `json:"swaps,omitempty"`
+	// Idle is set if it had no pods when the move was planned, and was to get none. Of one that had pods, Unserved
+	// are the ports whose names they lacked.
+	Idle     bool    `json:"idle,omitempty"`
+	Unserved []int32 `json:"unserved,omitempty"`
+	// External is set for an ExternalName of the user's own. It is copied, and never forwards: both lead to one host.
+	External bool `json:"external,omitempty"`
 }
 
 // Replaced is a workload, autoscaler or disruption budget that the move leaves idle.
@@ -162,6 +168,17 @@ func (s *State) Member(name string) *Member {
 		return &s.Members[at]
 	}
 	return nil
+}
+
+// Forwarding returns the members whose old names are sent on to the new side.
+func (s *State) Forwarding() []Member {
+	return slices.DeleteFunc(slices.Clone(s.Members), func(member Member) bool { return member.External })
+}
+
+// IsExternal reports whether a Service is a member that is External.
+func (s *State) IsExternal(name string) bool {
+	member := s.Member(name)
+	return member != nil && member.External
 }
 
 // IsNamed reports whether an object is among Named.

@@ -36,7 +36,7 @@ func (m *Mover) planAfresh(ctx context.Context, s *stage.State, plan *Plan, expo
 		return err
 	}
 	j, p, input := s.Journal, previewMove(s), inputOf(s, preflight.Everything)
-	if slices.ContainsFunc(input.Selecting, workload.Forwards) {
+	if s.OldForwards() {
 		p.obstacles = nil // The check workload says what is wrong.
 	}
 	// The checks also report what a rollback, a cleanup and the uninstall of a release would need, and do to data.

@@ -56,7 +56,7 @@ func isHalfForwarded(s *stage.State) bool {
 	if j.Phase != journal.Moving || j.Done(stage.Forward) {
 		return false
 	}
-	return j.Begun(stage.Swap) && !j.Done(stage.Swap) || slices.ContainsFunc(j.Members, func(member journal.Member) bool {
+	return j.Begun(stage.Swap) && !j.Done(stage.Swap) || slices.ContainsFunc(j.Forwarding(), func(member journal.Member) bool {
 		old := s.Service(j.From, member.Name)
 		return !member.Swapped && (old != nil && workload.Forwards(old) || !j.Unverified && member.Old != nil)
 	})
@@ -68,7 +68,7 @@ func (m *Mover) recheck(s *stage.State, plan *Plan) {
 	j, scope := s.Journal, preflight.Resuming
 	if isHalfForwarded(s) {
 		scope = preflight.Guards
-	} else if j.Done(stage.Forward) && (s.OldForwards() || len(j.Members) == 0 && !j.Unverified) {
+	} else if j.Done(stage.Forward) && (s.OldForwards() || len(j.Forwarding()) == 0 && !j.Unverified) {
 		scope = preflight.Forwarded
 	}
 	input := inputOf(s, scope)

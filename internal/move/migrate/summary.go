@@ -46,6 +46,8 @@ func summarise(s, planned *stage.State) (lines []Workload) {
 			line.How = "replaced by what is there"
 		case !placed:
 			line.How = "not copied"
+		case workload.IsIdle(object):
+			line.How = "copied, and stays idle"
 		case swapped.ByMember && max(line.Pods, swapped.Pods) > 1:
 			line.How = "a pod at a time: stopped here, then started there"
 		case stopsFirst || j.IsNamed(line.Ref) && j.WhyAlone(object) != "":

@@ -40,6 +40,8 @@ func (m *move) whyStopsFirst(w podSet) (why, sideBySide string) {
 		return "the volume of its claim " + claims[0] + " follows it", ""
 	case len(claims) > 1:
 		return "the volumes of its claims " + text.Some(claims) + " follow it", ""
+	case workload.KeepsData(w.Object):
+		return "the volumes that it gets if it is scaled up meanwhile follow it", ""
 	case m.Journal.WhyAlone(w.Object) == "":
 		return "each of its pods has a name of its own", "headless"
 	case w.Kind == "DaemonSet" && workload.HoldsNodePorts(w.Object): // Its copy has no other Node to start on.

@@ -52,7 +52,7 @@ func judgeSibling(m *move, sibling *corev1.Service, bare, variables []string) {
 	case there == nil && len(variables) == 0:
 		f.Fix = fmt.Sprintf("Write %s there, or give it an alias in %s: add --neighbour %s", host, m.To, sibling.Name)
 	case there == nil:
-	case isUnfinishedCopy(m, there):
+	case isUnfinishedCopy(m, sibling, there):
 		f.Breaks = fmt.Sprintf("From %s, that means %s, a copy that has no ready pod yet.", m.To, named(there))
 		f.Fix = "Take the move of that Service to the end of the step deploy, or roll it back."
 	case there.Spec.Type != corev1.ServiceTypeExternalName:
@@ -70,9 +70,13 @@ func judgeSibling(m *move, sibling *corev1.Service, bare, variables []string) {
 	m.report(f)
 }
 
-func isUnfinishedCopy(m *move, there *corev1.Service) bool {
-	_, isCopy := mark.MovedFrom(there)
-	return isCopy && !workload.Forwards(there) && !slices.ContainsFunc(workload.SelectedPods(m.view, there), kube.PodReady)
+func isUnfinishedCopy(m *move, sibling, there *corev1.Service) bool {
+	if _, isCopy := mark.MovedFrom(there); !isCopy || workload.Forwards(there) || slices.ContainsFunc(workload.SelectedPods(m.view, there), kube.PodReady) {
+		return false
+	}
+	// An idle Service answers no better where it is.
+	_, forwards := workload.NextHop(sibling, m.ClusterDomain)
+	return len(workload.BackingOf(m.view, there))+len(workload.BackingOf(m.view, sibling)) > 0 || workload.Forwards(sibling) && !forwards
 }
 
 func (m *move) hasMovedAhead(sibling *corev1.Service) bool {

@@ -1,11 +1,13 @@
 package preflight
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 )
@@ -13,9 +15,9 @@ import (
 // checkWorkload finds what stands behind the Service and cannot be copied.
 func checkWorkload(m *move) {
 	others := m.uncopied()
-	member := m.Journal.Member(m.name)
-	if m.name != "" && len(m.Workloads)+len(others)+len(m.unread) == 0 && (member == nil || !member.Swapped) { // It may select one pod of a StatefulSet.
-		m.report(nothingToMove(m))
+	member := cmp.Or(m.Journal.Member(m.name), &journal.Member{})
+	if m.name != "" && len(m.Workloads)+len(others)+len(m.unread) == 0 && !member.Swapped && !member.External { // It may select one pod of a StatefulSet.
+		m.report(nothingToMove(m, member))
 	}
 	for _, other := range others {
 		f := Finding{
@@ -44,7 +46,7 @@ func checkWorkload(m *move) {
 	}
 }
 
-func nothingToMove(m *move) Finding {
+func nothingToMove(m *move, member *journal.Member) Finding {
 	f := Finding{
 		Severity: Blocker,
 		Found:    fmt.Sprintf("%s selects no workload.", named(m.Service)),
@@ -53,12 +55,19 @@ func nothingToMove(m *move) Finding {
 	}
 	f.Final = workload.Forwards(m.Service)
 	switch {
+	case member.Idle:
+		f.Severity, f.Breaks = Warning, fmt.Sprintf("It moves as it is. Pods that come to match it get its traffic in %s, and not in %s.", m.To, m.From)
 	case m.Service.Spec.Type == corev1.ServiceTypeExternalName:
 		f.Found = fmt.Sprintf("%s is already an alias of %s.", named(m.Service), m.Service.Spec.ExternalName)
 		f.Fix = "Move the Service that it points to."
 	case len(m.Service.Spec.Selector) == 0:
 		f.Found = fmt.Sprintf("%s has no selector.", named(m.Service))
+		f.Breaks = "Someone else writes its endpoints, and a move copies none, so nothing would answer in " + m.To + "."
 		f.Fix = "Move whatever keeps its EndpointSlices."
+		if m.Journal.Selection.Ways() > 0 && len(m.Journal.Selection.Names) == 0 {
+			f.Final, f.Subject = false, subject(m.Service)
+			f.Fix = fmt.Sprintf("Accept this finding to leave it in %s, and add --neighbour %s if the pods call it by its bare name.", m.From, m.name)
+		}
 	}
 	return f
 }

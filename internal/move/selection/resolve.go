@@ -16,6 +16,8 @@ import (
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/bridge"
+	"example.com/handover/internal/shared/mark"
 )
 
 type resolver struct {
@@ -58,34 +60,61 @@ func (r *resolver) chooseNamed(selection journal.Selection) error {
 	return err
 }
 
-// chooseMatching passes over what has nothing to move: a name that forwards, what earlier moves left idle, and a
-// Service that has no pods, since nothing could show that its copy works.
+// chooseMatching passes over what earlier moves have left: idle workloads, and the Services that keep a name.
 func (r *resolver) chooseMatching(matches func(workload.Ref, labels.Set) bool) {
 	others := r.Journal.Others(r.View, r.namespace)
+	hasMoved := func(ref workload.Ref) bool {
+		return slices.ContainsFunc(others, func(j *journal.Journal) bool { return j.Phase == journal.Moved && j.Takes(ref) })
+	}
+	isLeft := func(object *view.Object) bool {
+		return workload.ScaleOf(object) == 0 && hasMoved(workload.RefOf(object))
+	}
 	for _, object := range workload.InRole(r.View, r.namespace, workload.Workload) {
-		ref := workload.RefOf(object)
-		isIdle := workload.ScaleOf(object) == 0 && slices.ContainsFunc(others, func(j *journal.Journal) bool { return j.Phase == journal.Moved && j.Takes(ref) })
-		if matches(ref, object.GetLabels()) && !isIdle {
+		if ref := workload.RefOf(object); matches(ref, object.GetLabels()) && !isLeft(object) {
 			r.chosen[ref] = true
 		}
 	}
 	for _, service := range view.List[*corev1.Service](r.View, r.namespace, nil) {
 		ref, behind := workload.RefOf(service), workload.Behind(r.View, r.namespace, []*corev1.Service{service})
 		switch {
-		case workload.Forwards(service) || r.Owns(service):
-		case slices.ContainsFunc(behind, func(object *view.Object) bool { return workload.ScaleOf(object) > 0 }) || len(workload.SelectedPods(r.View, service)) > 0:
-			if matches(ref, service.Labels) {
-				r.chosen[ref] = true
-			}
+		case !matches(ref, service.Labels), r.Owns(service):
+		case workload.Forwards(service) && (r.keepsName(service) || hasMoved(ref)):
+		case slices.ContainsFunc(behind, isLeft) && len(workload.BackingOf(r.View, service)) == 0:
+			r.notef("%s stays: an earlier move has taken its pods.", view.Name(service))
+		case workload.Forwards(service) && !workload.IsAlias(service) && r.AcceptsAbout("workload", service):
+			r.notef("%s stays: it has no selector.", view.Name(service))
 		default:
-			if matches(ref, service.Labels) {
-				r.notef("%s stays, with any workload behind it: it has no pods.", view.Name(service))
-			}
-			for _, object := range behind {
-				delete(r.chosen, workload.RefOf(object))
+			r.chosen[ref] = true
+		}
+	}
+}
+
+// keepsName holds for a Service without a selector that is Kubernetes' own, or that leads where something has moved.
+func (r *resolver) keepsName(service *corev1.Service) bool {
+	_, marked := mark.MovingTo(bridge.Remembered(service))
+	return marked || !workload.IsNeighbour(service) || workload.IsNeighbourAlias(service) || r.LeadsThrough(service, r.Journal.To)
+}
+
+// member notes what of a Service nothing serves, so that the move does not wait for it. Whoever may not see all the
+// pods waits for every port.
+func (r *resolver) member(service *corev1.Service) journal.Member {
+	member, v := journal.Member{Name: service.Name}, r.View.Aside()
+	switch pods := workload.BackingOf(v, service); {
+	case workload.Forwards(service):
+		if member.External = workload.IsAlias(service) && !r.keepsName(service); member.External {
+			r.notef("%s is copied. It and its copy both lead to %s.", view.Name(service), service.Spec.ExternalName)
+		}
+	case v.Err() != nil:
+	case len(pods) == 0:
+		member.Idle = true
+	default:
+		for _, port := range service.Spec.Ports {
+			if !pods.Serves(port) {
+				member.Unserved = append(member.Unserved, port.Port)
 			}
 		}
 	}
+	return member
 }
 
 // complete adds what shares pods with the chosen, and writes the set. The checks report what the user may not read.
@@ -113,7 +142,7 @@ func (r *resolver) complete() {
 	var members []journal.Member
 	for _, ref := range slices.SortedFunc(maps.Keys(r.chosen), workload.Ref.Compare) {
 		if ref.Plays(workload.Address) {
-			members = append(members, journal.Member{Name: ref.Name})
+			members = append(members, r.member(r.Service(r.namespace, ref.Name)))
 		} else if !served[ref] {
 			r.Journal.Named = append(r.Journal.Named, ref)
 		}

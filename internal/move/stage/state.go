@@ -82,27 +82,31 @@ func (s *State) FullName(namespace, service string) string {
 // Selecting returns the members' Services in the namespace that gives up traffic, as they are or, if they
 // forward, as they were.
 func (s *State) Selecting(d Direction) (services []*corev1.Service) {
-	from, _ := s.Ends(d)
-	for _, member := range s.Journal.Members {
-		service := s.Service(from, member.Name)
-		if own := *d.Own(&member); service != nil && workload.Forwards(service) && own != nil {
-			spec := service.Spec // A bridge keeps all but its selector, and may have been changed since.
-			if spec.Selector = own.Selector; workload.IsAlias(service) {
-				spec = *own
-			}
-			service = &corev1.Service{ObjectMeta: service.ObjectMeta, Spec: spec, Status: service.Status}
-		}
-		if service != nil {
+	for i := range s.Journal.Members {
+		if service := s.selecting(d, &s.Journal.Members[i]); service != nil {
 			services = append(services, service)
 		}
 	}
 	return services
 }
 
+func (s *State) selecting(d Direction, member *journal.Member) *corev1.Service {
+	from, _ := s.Ends(d)
+	service, own := s.Service(from, member.Name), *d.Own(member)
+	if service == nil || !workload.Forwards(service) || own == nil {
+		return service
+	}
+	spec := service.Spec // A bridge keeps all but its selector, and may have been changed since.
+	if spec.Selector = own.Selector; workload.IsAlias(service) {
+		spec = *own
+	}
+	return &corev1.Service{ObjectMeta: service.ObjectMeta, Spec: spec, Status: service.Status}
+}
+
 // OldForwards reports whether any old Service has stopped selecting its own pods.
 func (s *State) OldForwards() bool {
-	return slices.ContainsFunc(s.Journal.Services(), func(name string) bool {
-		service := s.Service(s.Journal.From, name)
+	return slices.ContainsFunc(s.Journal.Forwarding(), func(member journal.Member) bool {
+		service := s.Service(s.Journal.From, member.Name)
 		return service != nil && workload.Forwards(service)
 	})
 }

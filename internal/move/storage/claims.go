@@ -34,6 +34,11 @@ func ClaimsOf(v *view.View, object *view.Object) (names []string) {
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
+// AwaitsClaims holds for an idle StatefulSet that has no claim yet, and would make some if it were scaled up.
+func AwaitsClaims(v *view.View, object *view.Object) bool {
+	return workload.KeepsData(object) && workload.IsIdle(object) && len(ClaimsOf(v, object)) == 0 && v.Err() == nil
+}
+
 // OrdinalOf returns the member of a StatefulSet for which a claim of that name is made.
 func OrdinalOf(set *view.Object, claim string) (ordinal int32, found bool) {
 	for _, template := range tree.Items(set.Object, "spec", "volumeClaimTemplates") {

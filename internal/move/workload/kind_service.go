@@ -9,6 +9,7 @@ import (
 	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/shared/bridge"
+	"example.com/handover/policy"
 )
 
 var services = Kind{
@@ -77,6 +78,9 @@ func Forwards(service *corev1.Service) bool {
 }
 
 func serviceDifference(stored, wanted *corev1.Service) string {
+	if IsAlias(wanted) {
+		return unless(policy.NewService(stored).ExternalName == policy.NewService(wanted).ExternalName, "is no alias of "+wanted.Spec.ExternalName)
+	}
 	if Forwards(stored) {
 		return "selects no pods of its own"
 	}

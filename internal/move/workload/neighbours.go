@@ -31,3 +31,8 @@ func NextHop(service *corev1.Service, clusterDomain string) (policy.Ref, bool) {
 	next := policy.Ref{Namespace: namespace, Name: name}
 	return next, mark.IsValid(next) && host == policy.ServiceHost(name, namespace, clusterDomain)
 }
+
+// IsNeighbourAlias holds for an alias by which a move has kept the bare name of a Service that stayed.
+func IsNeighbourAlias(service *corev1.Service) bool {
+	return IsAlias(service) && metav1.HasAnnotation(service.ObjectMeta, policy.Group+"/move-bridging")
+}

@@ -29,8 +29,12 @@ func SamePort(ports []corev1.ServicePort, wanted corev1.ServicePort) (corev1.Ser
 
 // Serves reports whether a slice has a ready endpoint for the named port.
 func Serves(slice *discoveryv1.EndpointSlice, port string) bool {
-	return slices.ContainsFunc(slice.Ports, func(p discoveryv1.EndpointPort) bool { return ptr.Deref(p.Name, "") == port }) &&
-		slices.ContainsFunc(slice.Endpoints, IsReady)
+	return HasPort(slice, port) && slices.ContainsFunc(slice.Endpoints, IsReady)
+}
+
+// HasPort reports whether a slice's endpoints are for the named port.
+func HasPort(slice *discoveryv1.EndpointSlice, port string) bool {
+	return slices.ContainsFunc(slice.Ports, func(p discoveryv1.EndpointPort) bool { return ptr.Deref(p.Name, "") == port })
 }
 
 // IsReady reports whether an endpoint takes new connections.
