@@ -11,16 +11,20 @@ import (
 )
 
 // writeCarried has a line for every object even in a short plan, since each widens access. Aliases do not,
-// and share one.
+// and share one, as does the pods' own state.
 func writeCarried(out *strings.Builder, carried []carry.Translated, verbose bool) {
 	if len(carried) > 0 {
 		out.WriteString("\n")
 	}
-	var aliases []string
+	var aliases, state []string
 	var target string
 	for _, translated := range carried {
 		if translated.By == carry.Neighbours {
 			aliases, target = append(aliases, translated.Object.GetName()), translated.Object.GetNamespace()
+			continue
+		}
+		if translated.By == "with" && !verbose {
+			state = append(state, text.Line(translated.Object.GetKind()+"/"+translated.Object.GetName()))
 			continue
 		}
 		fmt.Fprintf(out, "CARRY %s\n", text.Line(translated.Says))
@@ -30,6 +34,9 @@ func writeCarried(out *strings.Builder, carried []carry.Translated, verbose bool
 				out.WriteString("  " + line)
 			}
 		}
+	}
+	if len(state) > 0 {
+		fmt.Fprintf(out, "CARRY %s of the pods' own state: %s\n", text.Count(len(state), "object"), text.Some(state))
 	}
 	if names := text.Some(aliases); len(aliases) > 0 {
 		if verbose {

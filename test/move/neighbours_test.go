@@ -63,3 +63,26 @@ func TestANeighbourThatForwardsAlreadyGetsNoLoop(t *testing.T) {
 	assert.Contains(t, s.expect(1, "plan", "--neighbour=db").stdout, "which would lead back to it")
 	assert.NotContains(t, s.expect(1, "plan", "--carry=neighbours").stdout, "create Service "+s.to+"/db,")
 }
+
+func TestAnAliasLastsAsLongAsItsServiceAnswers(t *testing.T) {
+	t.Parallel()
+	s, third := neighbourScene(t)
+	s.create(s.from, serviceOf("news", "news", ""))
+	s.expect(0, "move", "--carry=neighbours")
+	s.expectOf("db", 0, "move", "--to", third)
+	s.expect(0, "cleanup")
+	s.expectOf("db", 0, "cleanup", "--remove-alias")
+	assert.Nil(t, s.service(s.from, "db"))
+	s.assertCallsDB(third, third)
+
+	s.mustKubectl("delete", "service", "mail", "news", "--namespace", s.from)
+	audited := s.run("", "audit", "--namespace", s.to).stdout
+	fixes := regexp.MustCompile(`alias-leads-nowhere .* Run: (.*)`).FindAllStringSubmatch(audited, -1)
+	require.Len(t, fixes, 2, audited)
+	assert.NotContains(t, audited, "externalname-target  ")
+	s.Shell(t, "", fixes[0][1])
+	assert.Equal(t, "auth db news", s.namesOf("services", s.to))
+	s.expect(0, "cleanup", "--purge")
+	assert.Equal(t, "auth db", s.namesOf("services", s.to))
+	s.assertCallsDB(third, third)
+}

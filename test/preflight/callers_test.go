@@ -79,6 +79,14 @@ var callerScenarios = []scenario{
 		{toNew: true, want: "blocker Service/$FROM/db: …"},
 		{apply: deployment("", "", "args: ['$(DB_SERVICE_HOST)']"), want: "blocker Service/$FROM/db: … in Deployment/auth (container main, command)."},
 	}},
+	{"sibling", "a URL's scheme", []step{
+		{apply: service("$FROM/postgresql", "ports: [{port: 5432}]") + deployment("", "", "env: [{name: DB_URI, value: 'postgresql://postgresql@db.example.com:5432/postgresql'}]")},
+		{apply: deployment("", "", "env: [{name: DB_URI, value: 'postgresql://postgresql:5432'}]"), want: "blocker Service/$FROM/postgresql: …"},
+	}},
+	{"consumers", "a URL's scheme", []step{
+		{apply: configMap("$FROM/client", "url: 'jdbc:auth://db.example.com/auth'")},
+		{apply: configMap("$FROM/client", "url: 'jdbc:auth://auth/auth'"), want: "warning…"},
+	}},
 	{"sibling", "a namesake in the target", []step{
 		{
 			apply: service("$FROM/db", "ports: [{port: 5432}]") + service("$TO/db", "ports: [{port: 5432}]") + deployment("", "", "args: ['db:5432']"),

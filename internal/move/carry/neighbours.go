@@ -12,6 +12,7 @@ import (
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/text"
 )
 
 // Neighbours is the word of --carry that makes aliases.
@@ -54,6 +55,30 @@ func (t *translator) neighbours() {
 			t.work.Obstruct("--neighbour %q: namespace %s has no Service of that name.", name, t.from)
 		}
 	}
+}
+
+// removeDeadAliases takes only those whose Service has gone. A caller of any other may have the name built in.
+func removeDeadAliases(s *stage.State) (w stage.Work) {
+	var staying []string
+	for _, entry := range s.Journal.Carried {
+		if entry.By != Neighbours || !isCarried(s, s.View.Get(entry.Key())) {
+			continue
+		}
+		alias := s.Service(entry.Namespace, entry.Name)
+		next, isInCluster := workload.NextHop(alias, s.Journal.ClusterDomain)
+		if !isInCluster || !workload.IsAlias(alias) {
+			continue
+		}
+		if target, seen := s.View.Aside().Look(stage.ServiceKey(next.Namespace, next.Name)); target == nil && seen {
+			w.Edit(stage.Delete(entry.Key()).Saying("delete the alias %s, which leads nowhere", entry.Key()))
+		} else {
+			staying = append(staying, entry.Name)
+		}
+	}
+	if len(staying) > 0 {
+		w.Notef("These aliases stay in namespace %s, for as long as their Services exist: %s.", s.Journal.To, text.Some(staying))
+	}
+	return w
 }
 
 // calls reports whether pods in the new namespace name a Service there.

@@ -55,7 +55,7 @@ func place(s *stage.State, w *stage.Work, t translation, newHasWork bool) {
 	switch _, known := s.Journal.Bases[p.ID]; {
 	case p.Stored == nil:
 		p.Write(w, stage.Create(p.Wanted).Saying("create %s, which %s", key, t.does).Undoing("delete it"), compared)
-		if t.bridging && s.Journal.Exported {
+		if t.bridging && s.Journal.Exported && t.carrier != Neighbours {
 			w.Notef("%s only joins the two sides. Remove it from Git with the old workload, unless what stays in %s still needs it.", key, s.Journal.From)
 		}
 	case !known && !isCarried(s, p.Stored):

@@ -43,7 +43,11 @@ func Cleanup(s *stage.State, d stage.Direction) stage.Work {
 	if d == stage.Backward {
 		return remove(s, func(journal.Carried, *view.Object) bool { return true }, (*removal).userInNew)
 	}
-	return remove(s, func(_ journal.Carried, object *view.Object) bool { return isBridging(object) }, (*removal).userOfBridge)
+	w := remove(s, func(entry journal.Carried, object *view.Object) bool {
+		return entry.By != Neighbours && isBridging(object)
+	}, (*removal).userOfBridge)
+	w.Add(removeDeadAliases(s))
+	return w
 }
 
 // removeOutdated deletes the translations of what has been deleted, or no longer concerns the moving pods.
@@ -137,11 +141,6 @@ func (r *removal) cameFromOld(p pods) bool {
 // userOfBridge finds what has stayed in the old namespace and needs an object that joins it to the new.
 func (r *removal) userOfBridge(object *view.Object) string {
 	switch object.GetKind() {
-	case workload.KindService:
-		if neighbour := r.Service(r.Journal.From, object.GetName()); neighbour != nil {
-			return view.Name(neighbour)
-		}
-		return ""
 	case clusterBindingKind.Kind:
 		return r.accountWithoutOtherBinding(object)
 	case networkPolicyKind.Kind:

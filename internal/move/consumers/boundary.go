@@ -15,20 +15,33 @@ var (
 
 	hostKey  = regexp.MustCompile(`(host|hostname|server|addr|address|url|uri|endpoint|upstream|backend|target|broker|proxy|service|svc|dsn)(e?s)?$`)
 	hostTool = regexp.MustCompile(`(^|[^a-z0-9_-])(curl|wget|nc|ping|nslookup|dig|getent|telnet|grpcurl|psql|mysql|redis-cli|wait-for[a-z.-]*) [^;|&]*$`)
+
+	// restOfScheme follows any part of a scheme, as in jdbc:postgresql://, redis+sentinel:// and PDO's mysql:host=.
+	restOfScheme = regexp.MustCompile(`^(([+:][a-z][a-z0-9.-]*)*(://|:\\/\\/|%3a%2f%2f|:@)|:[a-z_]+=)`)
+	// restOfUser follows a user's name or password.
+	restOfUser = regexp.MustCompile(`^[^\s/?#,;&|"'@]*@`)
+	// hostLead ends where a URL's host begins. Only a resolver's scheme has it after three slashes.
+	hostLead = regexp.MustCompile(`(://|@|@//|(dns|xds|passthrough|kubernetes):///)$`)
+	// otherLead ends before a driver, a bucket, or the user or database of a client.
+	otherLead = regexp.MustCompile(`((jdbc|r2dbc):|\b(s3a?|gs)://|\b(psql|mysql) (.* )?(-u|-d|--user(name)?|--dbname|--database)[ =])$`)
 )
 
 // usedAsHost tells a bare name that is dialled from one that is only a label, such as `app: auth-svc`.
 func usedAsHost(key, before, after string) bool {
-	if strings.HasSuffix(before, "://") || strings.HasSuffix(before, ":///") || strings.HasSuffix(before, "@") {
+	line, rest := before[max(0, len(before)-reach):], after[:min(len(after), reach)]
+	return standsWhereHostsDo(key, line, rest) && !restOfScheme.MatchString(rest) && !restOfUser.MatchString(rest) && !otherLead.MatchString(line)
+}
+
+func standsWhereHostsDo(key, line, after string) bool {
+	if hostLead.MatchString(line[max(0, len(line)-len("passthrough:///")):]) {
 		return true
 	}
-	if strings.HasSuffix(before, "/") {
+	if strings.HasSuffix(line, "/") {
 		return false
 	}
 	if startsPort(after) || strings.HasPrefix(after, ".$") || strings.HasPrefix(after, ".{{") {
 		return true
 	}
-	line := before[max(0, len(before)-reach):]
 	if hostTool.MatchString(line[strings.LastIndexByte(line, '\n')+1:]) {
 		return true
 	}

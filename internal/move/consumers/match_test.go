@@ -82,6 +82,20 @@ func TestNearMissesAreNotFound(t *testing.T) {
 	}
 }
 
+func TestOnlyTheHostOfAURLIsACall(t *testing.T) {
+	for value, hosts := range map[string]int{
+		"db://other:5432/app": 0, "jdbc:db://other/app": 0, "db+sentinel://other": 0, "redis+db://other": 0, "db:replication://other": 0,
+		"jdbc:db:thin:@other:1521": 0, "jdbc:db:mem:test": 0, "db:host=other;dbname=db": 0, `db:\/\/other`: 0, "db%3A%2F%2Fother": 0,
+		"sql://db@other": 0, "sql://db:1234@other": 0, "sql://db:$(PASSWORD)@other": 0, "db:secret@tcp(other:3306)/db": 0, "sql://server:db@other": 0,
+		"sql://other/db": 0, "sql:///db": 0, "s3://db/backups": 0, "psql -h other -U db -d db": 0, "psql db://other": 0,
+		"db://db:5432": 1, "jdbc:db://db/db": 1, "db://db:db@db:5432/db": 1, "db+sentinel://a:1,db:2/0": 1, "db:host=db;dbname=db": 1,
+		"db:secret@tcp(db:3306)/db": 1, "jdbc:oracle:thin:@//db:1521/x": 1, "0@db:9093,1@other:9093": 1, "psql -U db -h db": 1, "nc -u db 8125": 1,
+		"http://db/?mail=a@example.com": 1, "db:http": 1, "db": 1,
+	} {
+		assert.Len(t, Matcher{Name: "db", Namespace: "default"}.Find(Field{Key: "DB_URI", Value: value}, "default"), hosts, value)
+	}
+}
+
 func TestAnotherClusterDomain(t *testing.T) {
 	m := authService
 	m.ClusterDomain = "corp.internal"

@@ -1,13 +1,17 @@
 package forward
 
 import (
+	"context"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/bridge"
@@ -19,6 +23,7 @@ import (
 // after moves from A to B to C, it leads A straight to C. Until Retire, C consents to both.
 func Shorten(s *stage.State, d stage.Direction) (w stage.Work) {
 	_, to := s.Ends(d)
+	w = RepointAliases(s, d)
 	for _, middle := range Kept(s, d) {
 		from, marked := mark.MovedFrom(middle)
 		last := s.Service(to, middle.Name)
@@ -41,6 +46,43 @@ func Shorten(s *stage.State, d stage.Direction) (w stage.Work) {
 		}
 		requireDirectBridge(&w, first, last)
 		w.Done.Await(mirrorsDirectly(first, last))
+	}
+	return w
+}
+
+// AcceptConsumers lets a cleanup delete a Service that something names.
+const AcceptConsumers = "consumers"
+
+// RepointAliases leads past the Services that are about to go each alias that other moves made for a neighbour.
+// The search for consumers reports the namespaces that cannot be seen.
+func RepointAliases(s *stage.State, d stage.Direction) (w stage.Work) {
+	_, to := s.Ends(d)
+	going := map[policy.Ref]bool{}
+	for _, service := range Kept(s, d) {
+		going[policy.Ref{Namespace: service.Namespace, Name: service.Name}] = s.Service(to, service.Name) != nil
+	}
+	if len(going) == 0 {
+		return w
+	}
+	for _, alias := range survey.All[*corev1.Service](s.View.Aside()) {
+		next, _ := workload.NextHop(alias, s.Journal.ClusterDomain)
+		if !workload.IsNeighbourAlias(alias) || !going[next] || s.View.Aside().Get(view.KeyOf(alias)) == nil {
+			continue
+		}
+		target := s.FullName(to, next.Name)
+		plain := stage.Change(alias.Namespace, alias.Name, aliasOf(target)).Saying("lead the alias %s straight to %s", view.Name(alias), target)
+		edit := plain
+		edit.Live = func(ctx context.Context, r *stage.Runner) error {
+			err := r.Apply(ctx, plain)
+			if !apierrors.IsForbidden(err) {
+				return err
+			} else if !slices.Contains(r.Accept, AcceptConsumers) {
+				return fmt.Errorf("%w\nHave its owner point it at %s, or let it break with --accept %s", err, target, AcceptConsumers)
+			}
+			r.Notef("%s will lead nowhere: you may not point it at %s.", view.Name(alias), target)
+			return nil
+		}
+		w.Edit(edit)
 	}
 	return w
 }

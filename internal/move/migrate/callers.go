@@ -57,12 +57,12 @@ func keepCalled(ctx context.Context, r *stage.Runner, query consumers.Query) err
 	return nil
 }
 
-// acceptConsumers lets a cleanup delete a Service that something names.
-const acceptConsumers = "consumers"
-
 // requireNoCallers keeps a Service that forwards while anything names it, or might.
 func (m *Mover) requireNoCallers(s *stage.State) (w stage.Work) {
-	j, d, v := s.Journal, idleSide(s.Journal), s.View.Aside()
+	j, d := s.Journal, idleSide(s.Journal)
+	repointed := s.Aside()
+	repointed.Simulate(forward.RepointAliases(repointed, d))
+	v := repointed.View.Aside()
 	from, to := s.Ends(d)
 	query := consumers.Query{
 		Services: forward.Kept(s, d), NewNamespace: to, ClusterDomain: j.ClusterDomain, Addresses: map[string][]string{},
@@ -88,7 +88,7 @@ func (m *Mover) requireNoCallers(s *stage.State) (w stage.Work) {
 	}
 	found := consumers.ByService(consumers.Find(v, query))
 	for _, name := range slices.Sorted(maps.Keys(found)) {
-		w.ObstructUnless(s, acceptConsumers, "%s still has %s, such as %s. List them with: %s\n",
+		w.ObstructUnless(s, forward.AcceptConsumers, "%s still has %s, such as %s. List them with: %s\n",
 			stage.ServiceKey(from, name), text.Count(len(found[name]), "consumer"), found[name][0].Where(), command(name))
 	}
 	if first, gaps := query.Services[0], v.Gaps(); len(gaps) > 0 {

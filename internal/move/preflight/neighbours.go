@@ -11,6 +11,7 @@ import (
 
 // checkNeighbours is for the bare names that sibling cannot find, such as those compiled into a program.
 func checkNeighbours(m *move) {
+	const mostNamed = 8
 	var staying []string
 	reported := sets.New[string]()
 	for _, f := range m.earlier {
@@ -24,9 +25,13 @@ func checkNeighbours(m *move) {
 	if len(staying) == 0 {
 		return
 	}
+	found := fmt.Sprintf("These Services stay in %s, and their bare names do not resolve from %s: %s.", m.From, m.To, text.Some(staying))
+	if len(staying) > mostNamed {
+		found = fmt.Sprintf("%d Services stay in %s, and their bare names do not resolve from %s.", len(staying), m.From, m.To)
+	}
 	m.report(Finding{
 		Severity: Warning,
-		Found:    fmt.Sprintf("These Services stay in %s, and their bare names do not resolve from %s: %s.", m.From, m.To, text.Some(staying)),
+		Found:    found,
 		Breaks:   "A program that has one of those names built in fails to call it.",
 		Fix:      "Give one an alias there with --neighbour NAME, or each with --carry neighbours.",
 	})

@@ -68,7 +68,7 @@ const (
 )
 
 // commonKinds are the endings of keys, such as secretName or configMapRef, that rule out every other kind.
-var commonKinds = []string{"configmap", "secret", "serviceaccount", "service", "deployment", "ingress", "claim", "middleware", "issuer"}
+var commonKinds = []string{"configmap", "secret", "serviceaccount", "service", "deployment", "ingress", "claim", "middleware", "issuer", "namespace", "class"}
 
 var (
 	punctuation = regexp.MustCompile(`[^a-z0-9]+`)

@@ -58,6 +58,7 @@ const (
 	typeUnconfirmed = "record-unconfirmed"
 	typeRetained    = "volume-retained"
 	typeReleased    = "volume-released"
+	typeDeadAlias   = "alias-leads-nowhere"
 	typeInDefault   = "default-namespace"
 )
 
@@ -94,6 +95,10 @@ func Run(ctx context.Context, v *Inventory, settings policy.Settings, since, now
 	if err != nil {
 		return Report{}, err
 	}
+	// The rule's own finding has no remedy.
+	found = slices.DeleteFunc(found, func(f Finding) bool {
+		return f.Type == string(policy.RuleExternalNameTarget) && slices.ContainsFunc(v.noted, func(noted Finding) bool { return noted.Type == typeDeadAlias && noted.Object == f.Object })
+	})
 	past := newHistory(v.records, now)
 	report := Report{
 		Time: now.UTC(), About: About{Rules: settings.Rules},

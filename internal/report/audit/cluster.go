@@ -37,6 +37,7 @@ func FromCluster(ctx context.Context, c client.Reader, settings policy.Settings)
 			return nil, fmt.Errorf("reading the cluster: %w", err)
 		}
 	}
+	v.noted = append(v.noted, v.deadAliases()...)
 	if err := v.readGatewayAPI(ctx, c); err != nil {
 		return nil, err
 	}

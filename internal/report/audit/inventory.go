@@ -29,7 +29,9 @@ type Inventory struct {
 	bridged  []client.ObjectKey
 	// forwarding are the Services that are marked as moving.
 	forwarding []client.ObjectKey
-	moves      []Move
+	// aliases are those that moves made for neighbours.
+	aliases []*policy.Service
+	moves   []Move
 	// withVolumes are the moves that list a volume.
 	withVolumes []*journal.Journal
 	// living are the namespaces that are not being deleted.
@@ -64,6 +66,9 @@ func (v *Inventory) add(object client.Object) {
 		v.index.SetService(policy.NewService(object))
 		if _, marked := mark.MovingTo(object); marked && workload.Forwards(object) {
 			v.forwarding = append(v.forwarding, client.ObjectKeyFromObject(object))
+		}
+		if workload.IsNeighbourAlias(object) {
+			v.aliases = append(v.aliases, policy.NewService(object))
 		}
 		if bridge.Is(object) {
 			v.bridged = append(v.bridged, client.ObjectKeyFromObject(object))

@@ -9,6 +9,7 @@ import (
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/standing"
+	"example.com/handover/internal/shared/text"
 )
 
 // Move is one attempt at a move.
@@ -112,6 +113,19 @@ func (v *Inventory) unrecorded() (findings []Finding) {
 			findings = append(findings, Finding{
 				Type: standing.TypeNotAudited, Severity: Notice, Object: "Service/" + service.String(),
 				Message: "it has moved, and no Move records that. If a release up to 0.1.0 moved it, run: handover status --import",
+			})
+		}
+	}
+	return findings
+}
+
+// deadAliases finds the aliases that moves made for Services which have since gone.
+func (v *Inventory) deadAliases() (findings []Finding) {
+	for _, alias := range v.aliases {
+		if target, isInCluster := v.settings.ServiceNamed(alias.ExternalName); isInCluster && v.index.Service(target) == nil {
+			findings = append(findings, Finding{
+				Type: typeDeadAlias, Severity: Warning, Object: "Service/" + alias.Ref.String(),
+				Message: fmt.Sprintf("a move made it for Service %s, which has gone. Run: %s", target, text.Command("kubectl", "delete", "service", alias.Name, "--namespace", alias.Namespace)),
 			})
 		}
 	}
