@@ -68,7 +68,7 @@ const (
 )
 
 // commonKinds are the endings of keys, such as secretName or configMapRef, that rule out every other kind.
-var commonKinds = []string{"configmap", "secret", "serviceaccount", "service", "deployment", "ingress", "claim", "middleware", "issuer", "namespace", "class"}
+var commonKinds = []string{"configmap", "secret", "serviceaccount", "service", "deployment", "ingress", "claim", "middleware", "issuer", "class"}
 
 var (
 	punctuation = regexp.MustCompile(`[^a-z0-9]+`)
@@ -97,7 +97,7 @@ func (m mention) fits(kind string) certainty {
 		switch {
 		case endsIn(kind), kind == "deployment" && endsIn("deploy"):
 			return thisKind
-		case slices.ContainsFunc(commonKinds, endsIn):
+		case slices.ContainsFunc(commonKinds, endsIn), endsIn("namespace") && !strings.HasSuffix(m.before, "/"):
 			return otherKind
 		}
 	}
