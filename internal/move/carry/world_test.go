@@ -67,7 +67,7 @@ func (w *world) do(work stage.Work) {
 }
 
 // deployStages are those that carry and copy.
-func deployStages() []stage.Stage { return migrate.Sequence()[:2] }
+func deployStages() []stage.Stage { return migrate.Sequence()[:3] }
 
 func (w *world) pending() string { return w.Pending(carry.Over(w.State)) }
 
