@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/tree"
@@ -83,7 +84,19 @@ func (t *translator) releasesClusterBindings() []*view.Object {
 	}) {
 		return nil
 	}
-	return slices.DeleteFunc(t.originals(clusterBindingKind, ""), func(binding *view.Object) bool { return !t.Journal.TakesWhole(binding) })
+	return slices.DeleteFunc(t.originals(clusterBindingKind, ""), func(binding *view.Object) bool { return !IsOfRelease(t.Journal, binding) })
+}
+
+// IsOfRelease holds for a ClusterRoleBinding of a release that moves whole, and for what an earlier move put beside one.
+func IsOfRelease(j *journal.Journal, binding metav1.Object) bool {
+	if release := j.ReleaseOf(binding); release != nil {
+		return release.Whole
+	}
+	return binding.GetAnnotations()[annotationBridging] != "" && slices.ContainsFunc(j.Releases, func(release journal.Release) bool {
+		return release.Whole && slices.ContainsFunc(release.Objects, func(object journal.Shared) bool {
+			return object.Kind == clusterBindingKind.Kind && strings.HasPrefix(binding.GetName(), object.Name+"-with-")
+		})
+	})
 }
 
 // bindingIn reads either kind of binding, since they have the same fields.
@@ -122,7 +135,7 @@ func (r *removal) accountWithoutOtherBinding(object *view.Object) string {
 		return other.GetName() == binding.Name || r.deletes(other)
 	})
 	for _, subject := range binding.Subjects {
-		if !anyBinds(others, subject.Namespace, subject.Name) {
+		if !anyBinds(others, subject.Namespace, subject.Name) && firstOf(r.newPods(), func(p pods) bool { return p.account() == subject.Name }) != "" {
 			return fmt.Sprintf("ServiceAccount %s/%s, until the release is upgraded there", subject.Namespace, subject.Name)
 		}
 	}

@@ -40,6 +40,7 @@ func forget(w *stage.Work, h history, name, namespace string) {
 }
 
 func removeOldSide(s *stage.State, release journal.Release) (w stage.Work) {
+	s = s.Fork()
 	j := s.Journal
 	var leaving []*view.Object
 	for _, shared := range release.Objects {
@@ -51,7 +52,7 @@ func removeOldSide(s *stage.State, release journal.Release) (w stage.Work) {
 		if _, replaced := journal.Entry(j.Replaced, refOf(key)); object == nil || !isOwned(object, release.Name, j.From, j.To) {
 			continue
 		} else if refOf(key).Plays(workload.Workload) {
-			return stage.Work{Notes: []string{fmt.Sprintf("The rest of release %s stays, for %s.", release.Name, key)}}
+			return stage.Work{Notes: []string{fmt.Sprintf("The rest of release %s stays, for %s. Once that has gone, run this again.", release.Name, key)}}
 		} else if replaced {
 			continue
 		}
@@ -59,6 +60,9 @@ func removeOldSide(s *stage.State, release journal.Release) (w stage.Work) {
 			w.Notef("%s stays: %s.", key, why)
 		} else {
 			leaving = append(leaving, object)
+		}
+		if s.View.IgnoringRefusals().Get(counterpart(j, key)) == nil { // If it leaves, an upgrade has dropped it.
+			j.Forget(refOf(key))
 		}
 	}
 	if purge := copies.PurgeUnused(s, leaving); len(purge.Obstacles) == 0 {
@@ -78,7 +82,7 @@ func whyItStays(s *stage.State, release journal.Release, object *view.Object) st
 	switch user := userOf(s, release, object); {
 	case isKept(object):
 		return "its chart has Helm keep it"
-	case s.View.IgnoringRefusals().Get(counterpart(j, key)) == nil && !newHistory(s, release).isUsed():
+	case s.View.IgnoringRefusals().Get(counterpart(j, key)) == nil && !isDropped(s, release, counterpart(j, key)):
 		return "namespace " + j.To + " gets its own from the next helm upgrade. Then run this again"
 	case user != nil:
 		return view.Name(user) + " needs it"
@@ -86,6 +90,14 @@ func whyItStays(s *stage.State, release journal.Release, object *view.Object) st
 		return "this user may not delete it"
 	}
 	return survey.WhyUndeletable(s.View.IgnoringRefusals(), object)
+}
+
+// isDropped holds for an object that an upgrade in the target has not rendered.
+func isDropped(s *stage.State, release journal.Release, key view.Key) bool {
+	there := newHistory(s, release)
+	deployed := there.deployed()
+	return deployed != nil && history{deployed}.isUsed() &&
+		!slices.ContainsFunc(there.listing(s.View, s.Journal.To), func(l listed) bool { return l.key == key })
 }
 
 // userOf finds what depends on an object and does not name it in a way that consumers knows: the pods that a guard

@@ -55,10 +55,9 @@ func (h history) inForce() (found history) {
 		if read(secret).isVacant() {
 			continue
 		}
-		switch found = append(found, secret); statusOf(secret) {
-		case "deployed":
+		if found = append(found, secret); statusOf(secret) == "deployed" {
 			return found
-		case "uninstalled":
+		} else if hasEnded(secret) {
 			return nil
 		}
 	}
@@ -75,7 +74,7 @@ func (h history) deployed() *view.Object {
 
 // isUsed reports whether Helm has written the latest revision, and that is not vacant.
 func (h history) isUsed() bool {
-	return len(h) > 0 && statusOf(h[0]) != "uninstalled" && h[0].GetAnnotations()[journal.AnnotationCreatedBy] == "" && !read(h[0]).isVacant()
+	return len(h) > 0 && !hasEnded(h[0]) && h[0].GetAnnotations()[journal.AnnotationCreatedBy] == "" && !read(h[0]).isVacant()
 }
 
 // listed is an entry with the name of its object.
@@ -99,16 +98,19 @@ func (h history) listing(v *view.View, namespace string) (all []listed) {
 
 // requireAtRest keeps a move from racing Helm, or from acting on a record that it cannot read.
 func (h history) requireAtRest(w *stage.Work) {
-	for _, secret := range h[:min(len(h), 1)] {
-		name, status := secret.GetLabels()["name"], statusOf(secret)
-		if err := read(secret).err; err != nil {
-			w.Obstruct("%v.", err)
-		} else if strings.HasPrefix(status, "pending-") || status == "uninstalling" {
-			w.Obstruct("Helm is at work on release %s, which is %s. Let it end. If it was cut off, run: %s", name, status,
-				text.Command("helm", "rollback", name, "--namespace", secret.GetNamespace()))
-		}
+	if len(h) == 0 {
+		return
+	}
+	if err := read(h[0]).err; err != nil {
+		w.Obstruct("%v.", err)
+	} else if strings.HasPrefix(statusOf(h[0]), "pending-") {
+		w.Obstruct("Helm is at work on release %s, which is %s. Let it end. If it was cut off, run: %s", h[0].GetLabels()["name"], statusOf(h[0]),
+			text.Command("kubectl", "delete", "secret", h[0].GetName(), "--namespace", h[0].GetNamespace()))
 	}
 }
+
+// hasEnded holds too for an uninstall that has failed, as it does on a Service that a bridge leads to.
+func hasEnded(secret *view.Object) bool { return strings.HasPrefix(statusOf(secret), "uninstall") }
 
 // rewrite changes a record in place.
 func rewrite(secret *view.Object, change func(record) record) stage.Edit {

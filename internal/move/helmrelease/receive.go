@@ -217,7 +217,7 @@ func withdraw(s *stage.State, w *stage.Work, release journal.Release) {
 	}
 	there := newHistory(s, release)
 	there.requireAtRest(w)
-	if len(there) == 0 || there.isUsed() {
+	if len(there) == 0 || there.isUsed() || hasEnded(there[0]) {
 		widenRights(s, w, release)
 	}
 	isVacated := release.Whole && !release.Joined

@@ -27,8 +27,10 @@ func vacate(s *stage.State, w *stage.Work, release journal.Release) {
 	if !release.Whole || hasComeBack(s) {
 		return
 	}
+	// The marks come first. Without them an upgrade would adopt the objects, and on failing roll back to no objects.
+	var records stage.Work
 	if !j.Exported {
-		hide(s, w, &release)
+		hide(s, &records, &release)
 		note(w, release, func(stored *journal.Release) { stored.Objects, stored.Vacated = release.Objects, true })
 	}
 	for _, object := range marked(s, release, j.From) {
@@ -43,6 +45,7 @@ func vacate(s *stage.State, w *stage.Work, release journal.Release) {
 			workload.Annotate(stored, annotationHandedBy, j.ID())
 		}).Saying("give %s to release %s in namespace %s", view.Name(object), release.Name, j.To).Undoing("give it back").Disowned())
 	}
+	w.Add(records)
 }
 
 // hide begins with the vacant revision, whose name an upgrade that starts just then would take too.
@@ -135,26 +138,31 @@ func restore(s *stage.State, w *stage.Work, release journal.Release) {
 		return
 	}
 	narrowRights(s, w, release)
-	var outside []view.Key
+	var inside, outside []view.Key
 	for _, object := range marked(s, release, j.To) {
 		if key := view.KeyOf(object); !isOutside(j, key) {
-			w.Edit(giveTo(key, j.From))
+			inside = append(inside, key)
 		} else if object.GetAnnotations()[annotationHandedBy] == j.ID() {
 			outside = append(outside, key)
 		}
 	}
-	if !release.Vacated && !j.Exported { // Releases up to 0.1.0 had Helm keep them instead.
+	if release.Vacated {
+		unhide(s, w, release)
+	} else { // Releases up to 0.1.0 had Helm keep them instead.
 		w.Edit(editEntries(s, release, outside, giveBack)...)
+	}
+	for _, key := range inside {
+		w.Edit(giveTo(key, j.From))
 	}
 	for _, key := range outside {
 		w.Edit(giveTo(key, j.From).Saying("give %s back to release %s in namespace %s", key, release.Name, j.From))
 	}
-	if !release.Vacated {
-		return
-	}
-	h := oldHistory(s, release, ownerHelm, ownerHandover)
-	for _, l := range h.listing(s.View, j.From) {
-		if l.key.Namespace == j.From && survey.IsRouteKind(l.key.Kind.GroupKind()) || l.key.Kind.Kind == workload.KindIngress {
+}
+
+func unhide(s *stage.State, w *stage.Work, release journal.Release) {
+	from, h := s.Journal.From, oldHistory(s, release, ownerHelm, ownerHandover)
+	for _, l := range h.listing(s.View, from) { // The rollback has made the routes again.
+		if l.key.Namespace == from && (survey.IsRouteKind(l.key.Kind.GroupKind()) || l.key.Kind.Kind == workload.KindIngress) {
 			w.Edit(manageFields(s, l, managerOf(s, release, read(h.deployed())))...)
 		}
 	}
@@ -163,6 +171,6 @@ func restore(s *stage.State, w *stage.Work, release journal.Release) {
 		if read(secret).isVacant() {
 			edit = inTurn(stage.Delete(view.KeyOf(secret)))
 		}
-		w.Edit(edit.Saying("restore release %s in %s", release.Name, j.From))
+		w.Edit(edit.Saying("restore release %s in %s", release.Name, from))
 	}
 }

@@ -44,12 +44,6 @@ func (j *Journal) ReleaseOf(object metav1.Object) *Release {
 	return &j.Releases[at]
 }
 
-// TakesWhole reports whether an object belongs to a release that moves whole.
-func (j *Journal) TakesWhole(object metav1.Object) bool {
-	release := j.ReleaseOf(object)
-	return release != nil && release.Whole
-}
-
 // Vacates reports whether the move takes, or has taken, a release's records from the old side.
 func (j *Journal) Vacates(release Release) bool {
 	return release.Whole && !j.Exported && (j.Phase == Moving || release.Vacated)

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/component-helpers/auth/rbac/validation"
 
+	"example.com/handover/internal/move/carry"
 	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/workload"
 )
@@ -105,7 +106,7 @@ func lostBinding(m *move, binding *rbacv1.RoleBinding, account string) Finding {
 
 // isCarriable holds for a binding of the old namespace, or a cluster-wide one of a release that moves whole.
 func (m *move) isCarriable(binding *rbacv1.RoleBinding) bool {
-	return binding.Namespace == m.From || binding.Namespace == "" && m.Journal.TakesWhole(binding)
+	return binding.Namespace == m.From || binding.Namespace == "" && carry.IsOfRelease(m.Journal, binding)
 }
 
 // carryRole returns the name of a Role in the target that has just the old one's rules, and the commands that make it.
