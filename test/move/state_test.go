@@ -37,7 +37,10 @@ const runnerManifest = `---
 ---
 {apiVersion: apps/v1, kind: Deployment, metadata: {name: auth}, spec: {selector: {matchLabels: {app: auth}},
   template: {metadata: {labels: {app: auth}}, spec: {serviceAccountName: auth, containers: [{name: main, image: "example.com/runner:1"}]}}}}
----
+`
+
+// notItsOwn is what a bare --with secrets must leave.
+const notItsOwn = `---
 {apiVersion: v1, kind: Secret, metadata: {name: strangers, annotations: {meta.helm.sh/release-name: blog}}, stringData: {token: not-the-runners}}
 ---
 {apiVersion: v1, kind: Secret, metadata: {name: sh.helm.release.v1.blog.v1, labels: {owner: helm}}}
@@ -55,15 +58,20 @@ func loginOf(name string) string {
 	return fmt.Sprintf("---\n{apiVersion: v1, kind: Secret, metadata: {name: %s, labels: {argocd.argoproj.io/secret-type: git}}, stringData: {password: %s}}\n", name, runnerPassword)
 }
 
-// runnerScene returns once the controller's pod holds a Lease.
-func runnerScene(t *testing.T, more string) *scene {
+func sceneWithWork(t *testing.T) *scene {
 	s := emptyScene(t, c)
 	definition, err := cluster.DecodeObjects("---\n{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: appprojects.argoproj.io}, spec: {group: argoproj.io, " +
 		"scope: Namespaced, names: {kind: AppProject, plural: appprojects}, versions: [{name: v1alpha1, served: true, storage: true, " +
 		"schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}")
 	require.NoError(t, err)
 	require.NoError(t, s.ApplyObjects(t.Context(), definition...))
-	s.create(s.from, runnerManifest+workOf("nightly", "")+loginOf("git-login")+more)
+	return s
+}
+
+// runnerScene returns once the controller's pod holds a Lease.
+func runnerScene(t *testing.T, more string) *scene {
+	s := sceneWithWork(t)
+	s.create(s.from, runnerManifest+notItsOwn+workOf("nightly", "")+loginOf("git-login")+more)
 	s.eventuallyRuns(s.from, map[string]int{"auth": 1})
 	pod := s.mustKubectl("get", "pods", "-n", s.from, "-o", "jsonpath={.items[0].metadata.name}")
 	s.create(s.from, "{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: lock}, spec: {holderIdentity: "+pod+"_0b1e7c52-9d3f}}")
@@ -289,4 +297,18 @@ func TestTheChartsMoverCopiesSecretsAndIsToldWhatElseItLacks(t *testing.T) {
 	s.expectOf("deploy/auth", 0, "rollback")
 	s.expectOf("deploy/auth", 0, "cleanup")
 	assert.Empty(t, s.stateIn(s.Client, s.to))
+}
+
+func TestAReleasesStateSurvivesItsUpgradeAndCleanup(t *testing.T) {
+	t.Parallel()
+	s := sceneWithWork(t)
+	chart := s.install(runnerManifest + serviceOf("auth", "auth", "") + strings.Replace(workOf("charted", ""), ", status: {seen: true}", "", 1))
+	s.create(s.from, workOf("nightly", "finalizers: [example.com/undeploy],")+loginOf("git-login"))
+	whole := s.stateIn(s.Client, s.from)
+	s.expectOf("--release shop", 0, "move", "--carry=rbac", "--with=appprojects,secrets")
+	s.helm("upgrade", "shop", chart, "-n", s.to)
+	s.expectOf("--release shop", 0, "cleanup", "--purge")
+	assert.Equal(t, whole, s.stateIn(s.Client, s.to))
+	assert.Equal(t, map[string]string{"nightly": "first"}, s.stateIn(s.Client, s.from))
+	assert.Empty(t, s.mustKubectl("get", "appprojects", "-n", s.from, "-o", "jsonpath={.items[*].metadata.deletionTimestamp}"))
 }
