@@ -71,11 +71,11 @@ func (s *scene) printed(denial string) {
 
 func TestABridgeOutlastsOrdinaryWritesToEitherService(t *testing.T) {
 	t.Parallel()
-	s, chart := helmScene(t)
+	s := newRelease(t, helm4)
 	s.expect(0, "move", "--forward", "bridge")
 	assert.Empty(t, s.unansweredDuring([]string{s.address}, func() {
-		s.helm("upgrade", "--install", "auth", chart, "-n", s.to, "--set", "tag=1")
-		s.helm("upgrade", "auth", chart, "-n", s.to, "--set", "tag=1", "--force-replace", "--server-side=false")
+		s.upgrade(s.to)
+		s.must(s.to, append(s.pipeline(), "--force-replace", "--server-side=false")...)
 		for _, ports := range []string{httpPort, "{name: web, port: 80, targetPort: 8080}", httpPort, "{name: http, port: 8000, targetPort: 8080}"} {
 			require.NoError(t, s.replace(s.to, selecting(ports)).Err, ports)
 			s.eventuallyMarked(s.to, policy.AnnotationMovedFrom)

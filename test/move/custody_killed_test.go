@@ -58,7 +58,7 @@ func newCustodyScene(t *testing.T, byHelm bool) *custodyScene {
 	return s
 }
 
-func (s *custodyScene) otherThan(namespace string) string {
+func (s *scene) otherThan(namespace string) string {
 	return map[string]string{s.from: s.to, s.to: s.from}[namespace]
 }
 

@@ -20,10 +20,7 @@ import (
 var exportScenes = map[string]func(*testing.T) *scene{
 	"plain": func(t *testing.T) *scene { return newScene(t) },
 	"shop":  func(t *testing.T) *scene { return shopScene(t) },
-	"helm": func(t *testing.T) *scene {
-		s, _ := helmScene(t)
-		return s
-	},
+	"helm":  func(t *testing.T) *scene { return newRelease(t, helm4, "key=the-same-in-each-scene").scene },
 	"shared": func(t *testing.T) *scene {
 		s := emptyScene(t, c)
 		return s.start(workloadOf("auth", "example.com/auth:1") + workloadOf("shop", "example.com/shop:1") + ingressOf("site", s.host, "/cart=shop", "/login=auth"))

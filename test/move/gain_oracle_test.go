@@ -145,10 +145,10 @@ func (o observer) rightsOf(user authorizationv1.SubjectAccessReviewSpec) []right
 	return rights
 }
 
-func (w *gainWorld) mayGet(user authorizationv1.SubjectAccessReviewSpec, resource, namespace string) bool {
+func (s *scene) mayGet(user authorizationv1.SubjectAccessReviewSpec, resource, namespace string) bool {
 	user.ResourceAttributes = &authorizationv1.ResourceAttributes{Verb: "get", Resource: resource, Namespace: namespace}
 	review := &authorizationv1.SubjectAccessReview{Spec: user}
-	require.NoError(w, w.Client.Create(w.Context(), review))
+	require.NoError(s, s.Client.Create(s.Context(), review))
 	return review.Status.Allowed
 }
 

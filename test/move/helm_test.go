@@ -1,80 +1,480 @@
 package move
 
 import (
-	"os"
-	"path/filepath"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/prometheus/common/model"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"example.com/handover/internal/move/journal"
+	"example.com/handover/internal/move/migrate"
+	"example.com/handover/test/cluster"
+	"example.com/handover/test/internal/mortal"
+	"example.com/handover/test/program"
 )
 
-func (s *scene) helm(args ...string) string {
-	s.Helper()
-	got := s.Helm(s.Context(), "", args...)
-	require.NoError(s, got.Err)
-	return got.Stdout
-}
+func TestAMovedReleaseUpgradesToWhatAFreshInstallMakes(t *testing.T) {
+	eachHelm(t, func(t *testing.T, helm string) {
+		for name, values := range map[string][]string{"with a claim": {withClaim}, "with a subchart and a policy": {"withCart=true", "withPolicy=true"}} {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				r := newRelease(t, helm, append(values, withRights, "tag=2")...)
+				given, volumes := r.must(r.from, "get", "values", "shop"), r.volumesIn(r.from)
+				r.move()
+				assert.Equal(t, []string{"shop deployed shop-1.0.0"}, r.listed(r.to))
+				assert.Equal(t, given, r.must(r.to, "get", "values", "shop"))
+				assert.Contains(t, r.namesIn(r.to), "ConfigMap/flags")
 
-func helmScene(t *testing.T) (s *scene, chart string) {
-	s, chart = emptyScene(t, c), t.TempDir()
-	require.NoError(t, os.Mkdir(filepath.Join(chart, "templates"), 0o700))
-	for name, text := range map[string]string{
-		"Chart.yaml": "{apiVersion: v2, name: auth, version: 1.0.0}",
-		"templates/all.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings}\ndata: {tag: v{{ .Values.tag }} }\n" +
-			strings.Replace(workloadOf("auth", "example.com/auth:{{ .Values.tag }}"), "name: main,", "name: main, envFrom: [{configMapRef: {name: settings}}],", 1) +
-			"{{ if not .Values.internal }}\n" + ingressOf("auth", s.host, "/=auth") + "{{ end }}\n",
-	} {
-		require.NoError(t, os.WriteFile(filepath.Join(chart, name), []byte(text), 0o600))
-	}
-	s.helm("install", "auth", chart, "-n", s.from, "--set", "tag=1")
-	return s.started(), chart
-}
+				r.must(r.to, "upgrade", "shop", "testdata/chart", "--reuse-values", "--set=debug=false")
+				r.awaitRollouts()
+				r.requireServedBy(r.to)
+				r.assertNoHookRan()
+				assert.Equal(t, volumes, r.volumesIn(r.to))
+				assert.NotContains(t, r.do("status").stdout, "Refused:")
+				upgraded := r.contents("", r.to)
 
-func TestHelmAdoptsTheCopiesAndLeavesTheOldName(t *testing.T) {
-	oneWay(t, "bridge", func(t *testing.T, way string) {
-		s, chart := helmScene(t)
-		s.expect(0, "move", "--forward", way)
+				r.do("cleanup")
+				r.requireServedBy(r.to)
+				forwarders := slices.DeleteFunc(r.namesIn(r.to), func(name string) bool { return !strings.HasPrefix(name, "Service/") })
+				assert.Equal(t, forwarders, r.namesIn(r.from))
+				assert.Zero(t, r.recordsIn(r.from))
+				cleaned := r.contents("", r.to)
 
-		s.helm("upgrade", "--install", "auth", chart, "-n", s.to, "--set", "tag=2")
-		assert.Equal(t, "example.com/auth:2", s.deployment(s.to, "auth").Spec.Template.Spec.Containers[0].Image)
-		assert.Equal(t, "v2", get[corev1.ConfigMap](s, s.to, "settings").Data["tag"])
-
-		assert.Contains(t, s.helm("uninstall", "auth", "-n", s.from), "kept due to the resource policy")
-		assert.Nil(t, s.deployment(s.from, "auth"))
-		s.eventuallyReaches(s.nameIn(s.from), s.to)
-		s.eventuallyReaches(s.address, s.to)
-		assert.NotNil(t, s.ingress(s.to, "auth"))
-		s.expect(0, "cleanup")
+				r.do("cleanup", "--remove-alias", "--accept=consumers")
+				r.must(r.to, "uninstall", "shop", "--no-hooks", "--wait")
+				require.Empty(t, r.contents("", r.to), "what the release does not own")
+				r.install(r.to, "debug=false", "key="+r.key)
+				fresh := r.contents("", r.to)
+				assert.Equal(t, fresh, cleaned)
+				assert.Subset(t, upgraded, fresh, "until the cleanup, there is also what joins the two sides")
+			})
+		}
 	})
+}
+
+func (r *releaseScene) volumesIn(namespace string) (names []string) {
+	for _, claim := range r.claimsIn(namespace) {
+		names = append(names, claim.Spec.VolumeName)
+	}
+	return names
+}
+
+func TestNoFailedOrStaleRunOfHelmHarmsAMovedRelease(t *testing.T) {
+	eachHelm(t, func(t *testing.T, helm string) {
+		r := newRelease(t, helm, withRights, "list=true")
+		r.upgrade(r.from, "tag=2")
+		r.move()
+		before := r.identities("", r.from, r.to)
+		for _, kind := range []string{"ConfigMap", "Ingress"} {
+			assert.Contains(t, r.failAtomically(r.to, kind), "has been rolled back")
+			assert.Equal(t, before, r.identities("", r.from, r.to))
+			assert.Equal(t, "2", r.tagIn(r.to))
+			r.requireServedBy(r.to)
+		}
+
+		r.upgrade(r.to, "tag=3")
+		stale := func() {
+			assert.Error(t, r.try(r.from, r.pipeline("tag=stale")...).Err)
+			assert.Error(t, r.try(r.from, "rollback", "shop").Err)
+			assert.Error(t, r.try(r.from, "rollback", "shop", "1").Err)
+			r.failAtomically(r.from, "Ingress")
+		}
+		r.assertUnchangedBy("a stale pipeline", stale)
+		r.assertUnchangedBy("the uninstall", func() { r.must(r.from, "uninstall", "shop") })
+		assert.Empty(t, r.listed(r.from))
+		r.assertUnchangedBy("a stale pipeline after the uninstall", stale)
+		r.do("cleanup")
+		r.assertUnchangedBy("a stale pipeline after the cleanup", stale)
+		r.do("status")
+		r.requireServedBy(r.to)
+		r.assertNoHookRan()
+	})
+}
+
+// The commands are those of "A Helm release" and of "Helm and GitOps" in the manual of a0377e9.
+func TestTheReleasedManualsHelmCommandsWork(t *testing.T) {
+	t.Parallel()
+	t.Run("a release", func(t *testing.T) {
+		oneHelm(t, helm3, func(t *testing.T, helm string) {
+			r := newRelease(t, helm, withRights, "withCart=true")
+			r.do("move", "--carry", "rbac")
+			r.upgrade(r.to, "tag=2")
+			r.do("status")
+			r.must(r.from, "uninstall", "shop")
+			r.do("cleanup", "--purge")
+			r.requireServedBy(r.to)
+			r.eventuallyReaches(serviceName("cart", r.from), r.to)
+			assert.Equal(t, "2", r.tagIn(r.to))
+			assert.Equal(t, []string{"Service/auth", "Service/cart"}, r.namesIn(r.from))
+		})
+	})
+	t.Run("a Service", func(t *testing.T) {
+		oneHelm(t, helm4, func(t *testing.T, helm string) {
+			r := newRelease(t, helm)
+			r.expect(0, "move", "--forward=alias")
+			r.upgrade(r.to, "tag=2")
+			r.must(r.from, "uninstall", "shop")
+			r.requireServedBy(r.to)
+			r.assertNoHookRan()
+			assert.Equal(t, "2", r.tagIn(r.to))
+			r.expect(0, "cleanup")
+			r.requireServedBy(r.to)
+		})
+	})
+}
+
+func TestAReleaseRollsBackAndMovesAgainThoughItsTargetIsUninstalled(t *testing.T) {
+	eachHelm(t, func(t *testing.T, helm string) {
+		for when, usual := range map[string]string{"before the rollback": helm4, "after it": helm3} {
+			if !*full && helm != usual {
+				continue
+			}
+			t.Run(when, func(t *testing.T) {
+				t.Parallel()
+				r := newRelease(t, helm, withRights)
+				r.move()
+				r.upgrade(r.to, "tag=2")
+				if when == "before the rollback" {
+					r.must(r.to, "uninstall", "shop", "--no-hooks")
+				}
+				r.do("rollback", "--accept=differences")
+				r.requireServedBy(r.from)
+				if when == "after it" {
+					r.assertUnchangedBy("the uninstall", func() { r.must(r.to, "uninstall", "shop") })
+				}
+				r.upgrade(r.from, "tag=3")
+				r.requireServedBy(r.from)
+
+				r.move("--accept=differences")
+				r.requireServedBy(r.to)
+				r.upgrade(r.to, "tag=4", "debug=false")
+				r.requireServedBy(r.to)
+				assert.Equal(t, "4", r.tagIn(r.to))
+				assert.NotContains(t, fmt.Sprint(r.contents("", r.to)), "example.com/debug")
+			})
+		}
+	})
+}
+
+// requireBackWithHelm ends a test of a rollback. Helm may change all that the rollback wrote, and delete it.
+func (r *releaseScene) requireBackWithHelm() {
+	r.Helper()
+	r.do("cleanup", "--remove-alias", "--purge")
+	assert.Empty(r, r.namesIn(r.to))
+	assert.Zero(r, r.recordsIn(r.to))
+	r.upgrade(r.from, "tag=last", "debug=false")
+	r.requireServedBy(r.from)
+	assert.NotContains(r, fmt.Sprint(r.contents("", r.from)), "debug")
+	assert.NotContains(r, r.must(r.from, "uninstall", "shop"), "kept")
+	assert.Equal(r, []string{"ConfigMap/delete-hook-ran"}, r.namesIn(r.from))
+	assert.Empty(r, r.namesIn(""))
+	assert.Zero(r, r.recordsIn(r.from))
+}
+
+func (r *releaseScene) mortal(way string) *mortal.CLI {
+	settings := migrate.Settings{Selection: journal.Selection{Release: r.name}, From: r.from, To: r.to, Forward: way}
+	settings.Timeout, settings.Carry, settings.Accept = model.Duration(modelPatience), []string{"rbac", "network-policy"}, []string{"downtime", "differences"}
+	return mortal.New(r, c, settings)
+}
+
+// died holds after each write: whichever pods serve have their rights, and no release could delete the other side's.
+func (r *releaseScene) died(write string) {
+	r.Log("died after", write)
+	serving, err := r.reaches(r.Context(), r.address)
+	require.NoError(r, err)
+	require.NotEmpty(r, serving)
+	for _, namespace := range serving {
+		r.requireRights(namespace)
+		if strings.Contains(write, " secrets ") || strings.Contains(write, " services ") {
+			require.Empty(r, r.manifest(r.otherThan(namespace)), "while %s serves", namespace)
+		}
+	}
+}
+
+func TestAReleaseKilledAfterEveryWriteMovesAndComesBackWithItsHistory(t *testing.T) {
+	oneHelm(t, helm4, func(t *testing.T, helm string) {
+		r := newRelease(t, helm, withRights)
+		r.upgrade(r.from, "tag=2")
+		history, contents, entries, cli := r.history(r.from), r.contents("", r.from), r.manifest(r.from), r.mortal("bridge")
+		require.Empty(t, cli.DieAfter(0, mortal.MoveUntil("switch-ingress")))
+		cli.DieAfterEachWrite(mortal.Move, journal.Moved, r.died)
+		r.requireServedBy(r.to)
+		assert.ElementsMatch(t, entries, r.manifest(r.to))
+
+		cli.DieAfterEachWrite(mortal.RollBack, journal.RolledBack, r.died)
+		assert.Equal(t, history, r.history(r.from))
+		assert.Equal(t, contents, r.contents("", r.from))
+		r.requireBackWithHelm()
+	})
+}
+
+// Without -full, only the writes to Helm's records are the last.
+func TestAReleaseKilledAfterEachWriteInTurnRollsBack(t *testing.T) {
+	oneHelm(t, helm3, func(t *testing.T, helm string) {
+		r := newRelease(t, helm, withRights)
+		history, contents, cli := r.history(r.from), r.contents("", r.from), r.mortal("bridge")
+		for n := 1; !t.Failed(); n++ {
+			require.Empty(t, cli.DieAfter(0, mortal.MoveUntil("switch-ingress")))
+			count := 0
+			write := cli.DieAt(func(request cluster.Request) bool {
+				if *full && request.Resource != "moves" || request.Resource == "secrets" && (request.Verb == "create" || strings.HasPrefix(request.Name, "sh.helm.")) {
+					count++
+				}
+				return count == n
+			}, mortal.Move)
+			r.died(write)
+			require.Empty(t, cli.DieAfter(0, mortal.RollBack))
+			r.requireServedBy(r.from)
+			assert.Equal(t, history, r.history(r.from), write)
+			assert.Zero(t, r.recordsIn(r.to), write)
+			assert.Subset(t, r.contents("", r.from), contents, write)
+			if write == "" {
+				require.Greater(t, n, 3, "a record is added on each side, and one is hidden")
+				break
+			}
+		}
+		r.requireBackWithHelm()
+	})
+}
+
+func TestAChartWithItsOwnNamespaceMovesAndNeitherIsDeleted(t *testing.T) {
+	eachHelm(t, func(t *testing.T, helm string) {
+		r := plannedRelease(modelScene(t), helm, "withNamespace=true")
+		r.giveNamespaceToHelm()
+		r.installed().move()
+		assert.Contains(t, r.manifest(r.to), "Namespace/"+r.to)
+		assert.NotContains(t, r.manifest(r.to), "Namespace/"+r.from)
+		requireBoth := func(serving string) {
+			t.Helper()
+			require.Nil(t, r.namespace(r.from).DeletionTimestamp)
+			require.Nil(t, r.namespace(r.to).DeletionTimestamp)
+			r.requireServedBy(serving)
+		}
+		assert.Contains(t, r.failAtomically(r.to, "Ingress"), "has been rolled back")
+		requireBoth(r.to)
+
+		r.do("rollback")
+		r.must(r.to, "uninstall", "shop")
+		r.upgrade(r.from)
+		requireBoth(r.from)
+
+		r.move()
+		r.upgrade(r.to, "tag=2")
+		assert.Equal(t, "shop", r.namespace(r.to).Labels["team"])
+		r.must(r.from, "uninstall", "shop")
+		r.do("cleanup")
+		requireBoth(r.to)
+	})
+}
+
+// giveNamespaceToHelm lets release shop adopt the old Namespace.
+func (s *scene) giveNamespaceToHelm() {
+	s.patch(s.namespace(s.from), `{"metadata":{"labels":{"app.kubernetes.io/managed-by":"Helm"},`+
+		`"annotations":{"meta.helm.sh/release-name":"shop","meta.helm.sh/release-namespace":"`+s.from+`"}}}`)
+}
+
+func TestAnIdleServiceMovesWithItsRelease(t *testing.T) {
+	oneHelm(t, helm4, func(t *testing.T, helm string) {
+		r := newRelease(t, helm, "withIdle=true")
+		r.move()
+		assert.Subset(t, r.manifest(r.to), []string{"Deployment/reports", "Service/reports", "Ingress/reports"})
+		r.upgrade(r.to, "tag=2")
+		reports := r.deployment(r.to, "reports").Spec
+		assert.Equal(t, "example.com/reports:2", reports.Template.Spec.Containers[0].Image)
+		assert.Zero(t, *reports.Replicas)
+		r.do("cleanup")
+		assert.Equal(t, []string{"Service/auth", "Service/reports"}, r.namesIn(r.from))
+		r.patch(r.deployment(r.to, "reports"), `{"spec":{"replicas":1}}`)
+		r.eventuallyReaches(serviceName("reports", r.from), r.to)
+	})
+}
+
+func TestOneServiceLeavesAReleaseAndThenTheRest(t *testing.T) {
+	eachHelm(t, func(t *testing.T, helm string) {
+		r := newRelease(t, helm, withRights, "withCart=true")
+		r.expectOf("cart", 0, "move")
+		assert.ElementsMatch(t, []string{"Deployment/cart", "Service/cart"}, r.manifest(r.to))
+		assert.Subset(t, r.manifest(r.from), []string{"Deployment/auth", "ClusterRole/" + r.from})
+		r.assertUnchangedBy("a failed run in the target", func() { r.failAtomically(r.to, "ConfigMap") })
+		r.assertUnchangedBy("one without what the old release has outside its namespace", func() {
+			got := r.try(r.to, append(r.pipeline("rights=", "host=", "broken=ConfigMap"), "--atomic", "--timeout=30s")...)
+			assert.Contains(t, got.Stderr, "has been rolled back")
+		})
+		r.requireServedBy(r.from)
+
+		r.move()
+		r.upgrade(r.to, "tag=2")
+		r.assertUnchangedBy("the uninstall", func() { r.must(r.from, "uninstall", "shop") })
+		r.do("cleanup")
+		r.expectOf("cart", 0, "cleanup")
+		r.requireServedBy(r.to)
+		r.eventuallyReaches(serviceName("cart", r.from), r.to)
+		r.eventuallyRuns(r.to, map[string]int{"auth": 1, "cart": 1, "mailer": 1})
+		assert.Equal(t, []string{"Service/auth", "Service/cart"}, r.namesIn(r.from))
+	})
+}
+
+func TestAServiceThatHasLeftAReleaseOutlivesItsUpgradeAndUninstall(t *testing.T) {
+	oneHelm(t, helm4, func(t *testing.T, helm string) {
+		r := newRelease(t, helm, "withCart=true")
+		manifest := r.must(r.from, "get", "manifest", "shop")
+		r.expectOf("cart", 0, "move")
+		r.expectOf("cart", 0, "rollback")
+		assert.NotContains(t, r.must(r.from, "get", "manifest", "shop"), "resource-policy")
+		assert.Empty(t, r.listed(r.to))
+		assert.NotContains(t, manifest, "resource-policy")
+
+		r.expectOf("cart", 0, "move")
+		r.upgrade(r.from, "withCart=false", "tag=2")
+		r.requireServedBy(r.from)
+		r.must(r.from, "uninstall", "shop")
+		require.NotNil(t, r.service(r.from, "cart"))
+		r.eventuallyReaches(serviceName("cart", r.from), r.to)
+	})
+}
+
+func TestAReleaseThatIsAlreadyInTheTargetKeepsItsRecord(t *testing.T) {
+	oneHelm(t, helm4, func(t *testing.T, helm string) {
+		r := newRelease(t, helm)
+		r.install(r.to, "host=", "key="+r.key)
+		values, entries := r.must(r.to, "get", "values", "shop"), r.manifest(r.to)
+		r.move()
+		assert.Equal(t, values, r.must(r.to, "get", "values", "shop"))
+		assert.ElementsMatch(t, append(entries, "Ingress/auth"), r.manifest(r.to))
+
+		r.do("rollback")
+		r.requireServedBy(r.from)
+		assert.Equal(t, values, r.must(r.to, "get", "values", "shop"), "the rollback leaves what it found")
+		r.eventuallyRuns(r.to, map[string]int{"auth": 1})
+
+		r.move()
+		assert.Contains(t, r.failAtomically(r.to, "Ingress"), "has been rolled back")
+		r.requireServedBy(r.to)
+		r.upgrade(r.to, "debug=false")
+		assert.NotContains(t, fmt.Sprint(r.contents(r.to)), "debug")
+		r.must(r.from, "uninstall", "shop")
+		r.do("cleanup")
+		r.requireServedBy(r.to)
+	})
+}
+
+func TestAReleaseMovesOnToAThirdNamespace(t *testing.T) {
+	oneHelm(t, helm3, func(t *testing.T, helm string) {
+		first := newRelease(t, helm, withRights)
+		first.move()
+		second := *first
+		second.scene = &scene{TB: t, Cluster: c, user: first.user, from: first.to, to: c.Namespace(t, "third")}
+		modelDeleteLater(t, second.to)
+		second.started()
+		second.move()
+		second.upgrade(second.to, "tag=2", "debug=false")
+		assert.NotContains(t, fmt.Sprint(second.contents(second.to)), "debug")
+		for _, r := range []*releaseScene{first, &second} {
+			r.assertUnchangedBy("a stale pipeline", func() { assert.Error(t, r.try(r.from, r.pipeline()...).Err) })
+			r.must(r.from, "uninstall", "shop")
+			second.requireServedBy(second.to)
+		}
+		for _, r := range []*releaseScene{first, &second} {
+			r.do("cleanup")
+			second.requireServedBy(second.to)
+			assert.Equal(t, []string{"Service/auth"}, r.namesIn(r.from))
+		}
+		found, err := routing{c.Client, []string{first.from, second.from, second.to}}.leadsTo(t.Context(), first.address)
+		require.NoError(t, err)
+		assert.Equal(t, []string{second.to}, found)
+	})
+}
+
+// No helm-controller runs. Helm installs the release as it would, and the record is then put where it would keep it.
+func TestAReleaseMovesFromWhereFluxKeepsItsRecord(t *testing.T) {
+	t.Parallel()
+	for _, where := range []string{"the HelmRelease's namespace", "storageNamespace"} {
+		t.Run(where, func(t *testing.T) {
+			t.Parallel()
+			s := emptyScene(t, bareCluster(t))
+			home := s.Namespace(t, "flux")
+			r := plannedRelease(s, helm4, `labels.helm\.toolkit\.fluxcd\.io/name=shop`, `labels.helm\.toolkit\.fluxcd\.io/namespace=`+home)
+			r.name = s.from + "-shop"
+			storage, selection, spec := home, "--release "+r.name, "suspend: true, targetNamespace: "+s.from
+			if where == "storageNamespace" {
+				storage, selection = s.Namespace(t, "records"), "auth"
+				spec += ", storageNamespace: " + storage
+			}
+			s.define("helm.toolkit.fluxcd.io", "v2", "HelmRelease", "{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: shop, namespace: "+home+"}, spec: {"+spec+"}}")
+			record := get[corev1.Secret](r.installed().scene, s.from, "sh.helm.release.v1."+r.name+".v1")
+			require.NoError(t, s.Client.Delete(t.Context(), record))
+			record.ObjectMeta = metav1.ObjectMeta{Namespace: storage, Name: record.Name, Labels: record.Labels}
+			require.NoError(t, s.Client.Create(t.Context(), record))
+			history, entries := r.history(storage), r.manifest(storage)
+
+			moved := s.expectOf(selection, 0, "move")
+			for _, line := range []string{"releaseName: " + r.name, "targetNamespace: " + s.to, "storageNamespace: " + s.to} {
+				assert.Contains(t, moved.stdout, line)
+			}
+			assert.Empty(t, r.manifest(storage))
+			assert.ElementsMatch(t, entries, r.manifest(s.to))
+			s.expectOf(selection, 0, "rollback")
+			assert.Equal(t, history, r.history(storage))
+			assert.Zero(t, r.recordsIn(s.to))
+
+			s.expectOf(selection, 0, "move")
+			r.upgrade(s.to, "tag=2")
+			s.expectOf(selection, 0, "cleanup")
+			r.requireServedBy(s.to)
+			r.assertNoHookRan()
+			assert.Zero(t, r.recordsIn(storage))
+		})
+	}
 }
 
 func TestAReleaseThatIsStoredElsewhereIsPointedOut(t *testing.T) {
 	t.Parallel()
-	s, _ := helmScene(t)
-	require.NoError(t, s.Client.DeleteAllOf(t.Context(), &corev1.Secret{}, client.InNamespace(s.from), client.MatchingLabels{"owner": "helm"}))
-	assert.Contains(t, s.expect(0, "move").stderr, "Release auth has no Secret in "+s.from+", so helm uninstall may try to delete the old Service.")
+	r := newRelease(t, helm4)
+	require.NoError(t, r.Client.DeleteAllOf(t.Context(), &corev1.Secret{}, client.InNamespace(r.from), client.MatchingLabels{"owner": "helm"}))
+	assert.Contains(t, r.expect(0, "move").stderr, "Release shop has no Secret in "+r.from+", so helm uninstall may try to delete the old Service.")
 }
 
-func TestARollbackReturnsTheReleaseToHelm(t *testing.T) {
-	oneWay(t, "alias", func(t *testing.T, way string) {
-		s, chart := helmScene(t)
-		s.expect(0, "move", "--forward", way)
-		s.expect(0, "rollback")
-		s.assertRolledBack()
-		assert.NotContains(t, s.helm("get", "manifest", "auth", "-n", s.from), "resource-policy")
-
-		// A pipeline may change anything that the rollback wrote.
-		template := filepath.Join(chart, "templates", "all.yaml")
-		text, err := os.ReadFile(template)
-		require.NoError(t, err)
-		changes := strings.NewReplacer("path: /,", "path: /v2,", "spec:\n  selector:", "spec:\n  replicas: 2\n  selector:")
-		require.NoError(t, os.WriteFile(template, []byte(changes.Replace(string(text))), 0o600))
-		s.helm("upgrade", "auth", chart, "-n", s.from, "--set", "tag=2")
-		s.helm("uninstall", "auth", "-n", s.from)
-		assert.Nil(t, s.service(s.from, "auth"))
-	})
+// It builds the last release, so it waits for -full. That CLI may not read a later webhook's settings, so there is none.
+func TestAReleaseThatTheLastCLIMovedRollsBackAndCleansUp(t *testing.T) {
+	t.Parallel()
+	for name, end := range map[string]func(*releaseScene){
+		"rollback": func(r *releaseScene) {
+			r.do("rollback")
+			r.requireServedBy(r.from)
+			r.requireBackWithHelm()
+		},
+		"cleanup": func(r *releaseScene) {
+			r.upgrade(r.to, "key="+r.key)
+			r.must(r.from, "uninstall", "shop", "--no-hooks")
+			r.do("cleanup", "--purge")
+			r.requireServedBy(r.to)
+			assert.Equal(r, []string{"Service/auth"}, r.namesIn(r.from))
+		},
+		"cleanup before any run of Helm": func(r *releaseScene) {
+			r.do("cleanup")
+			r.requireServedBy(r.to)
+			r.upgrade(r.to, "key="+r.key)
+			r.requireServedBy(r.to)
+		},
+	} {
+		if !*full {
+			continue
+		}
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			last, err := program.Released(t.Context())
+			require.NoError(t, err)
+			r := plannedRelease(emptyScene(t, bareCluster(t)), helm4, withRights).installed()
+			moved := r.Exec(t.Context(), "", last.CLI, r.args("move", "--release=shop", "--carry=rbac")...)
+			require.NoError(t, moved.Err, moved.Stdout)
+			end(r)
+		})
+	}
 }

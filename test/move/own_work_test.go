@@ -119,9 +119,9 @@ func TestAJournalEditedToRolledBackDeletesNothing(t *testing.T) {
 
 func TestARollbackAfterHelmUninstallIsRefusedUpFront(t *testing.T) {
 	t.Parallel()
-	s, _ := helmScene(t)
+	s := newRelease(t, helm4)
 	s.expect(0, "move")
-	s.helm("uninstall", "auth", "-n", s.from)
+	s.must(s.from, "uninstall", "shop")
 	assert.Contains(t, s.expect(1, "rollback").stderr, "Deployment "+s.from+"/auth has been deleted, so there is nothing to roll back to")
 	assert.Equal(t, journal.Moved, s.journal().Phase)
 	assert.Equal(t, []string{"handover cleanup auth --from " + s.from}, s.status().Next)
@@ -137,9 +137,9 @@ func TestARollbackAfterHelmUninstallIsRefusedUpFront(t *testing.T) {
 
 func TestAMoveFinishesAfterItsOldReleaseIsUninstalled(t *testing.T) {
 	t.Parallel()
-	s, _ := helmScene(t)
+	s := newRelease(t, helm4)
 	s.expect(0, "move", "--until", "overlap")
-	s.helm("uninstall", "auth", "-n", s.from)
+	s.must(s.from, "uninstall", "shop")
 	assert.Len(t, s.status().Next, 1)
 	s.follow("move", "--accept differences")
 	s.assertReaches(s.nameIn(s.from), s.to)

@@ -1,6 +1,7 @@
 package move
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -16,6 +17,11 @@ import (
 
 // keepable is metadata that the value keep turns into Helm's resource policy.
 const keepable = "annotations: { {{ if .Values.keep }}helm.sh/resource-policy: keep{{ end }} },"
+
+func (s *scene) helm(args ...string) {
+	s.Helper()
+	require.NoError(s, s.Helm(s.Context(), "", args...).Err)
+}
 
 func (s *scene) install(templates string) (chart string) {
 	chart = s.TempDir()
@@ -36,13 +42,19 @@ func (s *scene) uninstallAsAdvised() {
 	s.helm(strings.Fields(advisedUninstall.FindStringSubmatch(status)[1])...)
 }
 
+// define adds a kind, and objects of it. It applies on the server's side, since two tests may do this at once.
+func (s *scene) define(group, version, kind, objects string) {
+	all, err := cluster.DecodeObjects(fmt.Sprintf("---\n{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %[4]s.%[1]s}, spec: {group: %[1]s, "+
+		"scope: Namespaced, names: {kind: %[3]s, plural: %[4]s}, versions: [{name: %[2]s, served: true, storage: true, "+
+		"schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}\n---\n%[5]s", group, version, kind, strings.ToLower(kind)+"s", objects))
+	require.NoError(s, err)
+	require.NoError(s, s.ApplyObjects(s.Context(), all...))
+}
+
 // ledgerScene has a release with the custom resource Ledger orders.
 func ledgerScene(t *testing.T) (s *scene, chart string) {
 	s = emptyScene(t, bareCluster(t)) // A kind that no role names would show in other tests' plans.
-	definition, err := cluster.DecodeObjects("---\n{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: ledgers.test.example.com}, spec: {group: test.example.com, " +
-		"scope: Namespaced, names: {kind: Ledger, plural: ledgers}, versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}")
-	require.NoError(t, err)
-	require.NoError(t, s.ApplyObjects(t.Context(), definition...)) // On the server's side, since two tests may do this at once.
+	s.define("test.example.com", "v1", "Ledger", "")
 	return s, s.install(workloadOf("auth", "example.com/auth:1") + "---\n{apiVersion: test.example.com/v1, kind: Ledger, metadata: {" + keepable + " name: orders}}\n")
 }
 
@@ -128,8 +140,7 @@ func TestStatusAdvisesNoUninstallThatWouldDeleteAClaim(t *testing.T) {
 func TestAClaimInAListOrInTheChartsNamespaceIsSeen(t *testing.T) {
 	t.Parallel()
 	s := emptyScene(t, c)
-	s.patch(s.namespace(s.from), `{"metadata":{"labels":{"app.kubernetes.io/managed-by":"Helm"},`+
-		`"annotations":{"meta.helm.sh/release-name":"shop","meta.helm.sh/release-namespace":"`+s.from+`"}}}`)
+	s.giveNamespaceToHelm()
 	d := s.disk(s.from, "unmounted")
 	chart := s.install(workloadOf("auth", "example.com/auth:1") + "---\n{apiVersion: v1, kind: Namespace, metadata: {name: " + s.from + "}}\n" +
 		"---\n{apiVersion: v1, kind: List, metadata: {" + keepable + "}, items: [" + strings.TrimPrefix(claimOf("unmounted", ""), "---\n") + "]}\n")
