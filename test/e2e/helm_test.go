@@ -25,9 +25,10 @@ func TestHelmUpgradesInTheTargetAndUninstallsTheOldRelease(t *testing.T) {
 		first.assertAnsweredBy(s.to, "the upgrade")
 
 		s.helm("uninstall", "auth", "--namespace", s.from)
+		s.handover(0, "cleanup")
 		assert.NotContains(t, s.specs(s.from), "Deployment/")
 		s.replacePods(s.to)
-		first.assertAnsweredBy(s.to, "the uninstall and a rollout")
+		first.assertAnsweredBy(s.to, "the uninstall, the cleanup and a rollout")
 	})
 }
 

@@ -17,7 +17,7 @@ import (
 
 var c *cluster.Cluster
 
-var full = flag.Bool("full", false, "also run the cases that repeat others with the other way of forwarding, or at every other write or step")
+var full = flag.Bool("full", false, "also run the cases that repeat others with the other way of forwarding or version of Helm, or at every other write or step")
 
 func TestMain(m *testing.M) {
 	// The tests mostly wait, so more of them run at once than there are cores.
