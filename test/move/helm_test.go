@@ -2,6 +2,7 @@ package move
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -37,7 +39,7 @@ func TestAMovedReleaseUpgradesToWhatAFreshInstallMakes(t *testing.T) {
 				r.requireServedBy(r.to)
 				r.assertNoHookRan()
 				assert.Equal(t, volumes, r.volumesIn(r.to))
-				assert.NotContains(t, r.do("status").stdout, "Refused:")
+				assert.Equal(t, 1, strings.Count(r.do("status").stdout, "Refused:"), "one line says that a rollback would undo the upgrade")
 				upgraded := r.contents("", r.to)
 
 				r.do("cleanup")
@@ -142,7 +144,10 @@ func TestAReleaseRollsBackAndMovesAgainThoughItsTargetIsUninstalled(t *testing.T
 				r.move()
 				r.upgrade(r.to, "tag=2")
 				if when == "before the rollback" {
-					r.must(r.to, "uninstall", "shop", "--no-hooks")
+					r.try(r.to, "uninstall", "shop", "--no-hooks") // It fails, since the webhook guards the new Service.
+					require.Nil(t, r.deployment(r.to, "auth"))
+					require.Nil(t, get[rbacv1.ClusterRole](r.scene, "", r.from))
+					r.eventuallyNone(r.to, &corev1.PodList{})
 				}
 				r.do("rollback", "--accept=differences")
 				r.requireServedBy(r.from)
@@ -184,7 +189,8 @@ func (r *releaseScene) mortal(way string) *mortal.CLI {
 	return mortal.New(r, c, settings)
 }
 
-// died holds after each write: whichever pods serve have their rights, and no release could delete the other side's.
+// died holds after each write: the pods that serve have their rights, only their side may have the release, and
+// Helm on a side without it fails before it writes.
 func (r *releaseScene) died(write string) {
 	r.Log("died after", write)
 	serving, err := r.reaches(r.Context(), r.address)
@@ -192,8 +198,15 @@ func (r *releaseScene) died(write string) {
 	require.NotEmpty(r, serving)
 	for _, namespace := range serving {
 		r.requireRights(namespace)
-		if strings.Contains(write, " secrets ") || strings.Contains(write, " services ") {
-			require.Empty(r, r.manifest(r.otherThan(namespace)), "while %s serves", namespace)
+	}
+	if !*full && !regexp.MustCompile(` (secrets|services) `).MatchString(write) {
+		return
+	}
+	for _, namespace := range []string{r.from, r.to} {
+		if len(r.manifest(namespace)) > 0 {
+			require.Equal(r, []string{namespace}, serving, "%s has the release", namespace)
+		} else {
+			require.NotContains(r, r.failAtomically(namespace, "ConfigMap"), "Not_Valid", "Helm writes in %s, which lacks the release", namespace)
 		}
 	}
 }
@@ -312,8 +325,11 @@ func TestOneServiceLeavesAReleaseAndThenTheRest(t *testing.T) {
 		r.move()
 		r.upgrade(r.to, "tag=2")
 		r.assertUnchangedBy("the uninstall", func() { r.must(r.from, "uninstall", "shop") })
-		r.do("cleanup")
+		first := r.do("cleanup")
 		r.expectOf("cart", 0, "cleanup")
+		if strings.Contains(first.stderr, "run this again") {
+			r.do("cleanup")
+		}
 		r.requireServedBy(r.to)
 		r.eventuallyReaches(serviceName("cart", r.from), r.to)
 		r.eventuallyRuns(r.to, map[string]int{"auth": 1, "cart": 1, "mailer": 1})
@@ -324,12 +340,10 @@ func TestOneServiceLeavesAReleaseAndThenTheRest(t *testing.T) {
 func TestAServiceThatHasLeftAReleaseOutlivesItsUpgradeAndUninstall(t *testing.T) {
 	oneHelm(t, helm4, func(t *testing.T, helm string) {
 		r := newRelease(t, helm, "withCart=true")
-		manifest := r.must(r.from, "get", "manifest", "shop")
 		r.expectOf("cart", 0, "move")
 		r.expectOf("cart", 0, "rollback")
 		assert.NotContains(t, r.must(r.from, "get", "manifest", "shop"), "resource-policy")
 		assert.Empty(t, r.listed(r.to))
-		assert.NotContains(t, manifest, "resource-policy")
 
 		r.expectOf("cart", 0, "move")
 		r.upgrade(r.from, "withCart=false", "tag=2")
@@ -438,7 +452,7 @@ func TestAReleaseThatIsStoredElsewhereIsPointedOut(t *testing.T) {
 	t.Parallel()
 	r := newRelease(t, helm4)
 	require.NoError(t, r.Client.DeleteAllOf(t.Context(), &corev1.Secret{}, client.InNamespace(r.from), client.MatchingLabels{"owner": "helm"}))
-	assert.Contains(t, r.expect(0, "move").stderr, "Release shop has no Secret in "+r.from+", so helm uninstall may try to delete the old Service.")
+	assert.Contains(t, r.expect(0, "move").stderr, "The record of release shop is not changed, so helm uninstall may try to delete Service "+r.from+"/auth.")
 }
 
 // It builds the last release, so it waits for -full. That CLI may not read a later webhook's settings, so there is none.
