@@ -20,7 +20,6 @@ import (
 var exportScenes = map[string]func(*testing.T) *scene{
 	"plain": func(t *testing.T) *scene { return newScene(t) },
 	"shop":  func(t *testing.T) *scene { return shopScene(t) },
-	"helm":  func(t *testing.T) *scene { return newRelease(t, helm4, "key=the-same-in-each-scene").scene },
 	"shared": func(t *testing.T) *scene {
 		s := emptyScene(t, c)
 		return s.start(workloadOf("auth", "example.com/auth:1") + workloadOf("shop", "example.com/shop:1") + ingressOf("site", s.host, "/cart=shop", "/login=auth"))
@@ -41,7 +40,7 @@ var exportScenes = map[string]func(*testing.T) *scene{
 func TestExportedFoldersEndInTheSameObjectsAsTheLiveMove(t *testing.T) {
 	eachWay(t, func(t *testing.T, way string) {
 		for name, build := range exportScenes {
-			if !*full && !strings.Contains(map[string]string{"alias": "helm", "bridge": "shop nginx"}[way], name) {
+			if !*full && !strings.Contains(map[string]string{"alias": "plain", "bridge": "shop nginx"}[way], name) {
 				continue
 			}
 			t.Run(name, func(t *testing.T) {

@@ -2,6 +2,7 @@ package move
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -446,6 +447,22 @@ func TestAReleaseMovesFromWhereFluxKeepsItsRecord(t *testing.T) {
 			assert.Zero(t, r.recordsIn(storage))
 		})
 	}
+}
+
+func TestAMoveByCommitsLeavesTheRecordsAndCopiesThatAnInstallAdopts(t *testing.T) {
+	t.Parallel()
+	r, dir := newRelease(t, helm4), t.TempDir()
+	history := r.history(r.from)
+	r.do("plan", "--export", dir)
+	folders, err := filepath.Glob(filepath.Join(dir, "*"))
+	require.NoError(t, err)
+	for _, folder := range folders {
+		r.TakeStep(t, folder)
+	}
+	assert.Equal(t, history, r.history(r.from))
+	assert.Zero(t, r.recordsIn(r.to))
+	r.upgrade(r.to, "key="+r.key)
+	r.requireServedBy(r.to)
 }
 
 func TestAReleaseThatIsStoredElsewhereIsPointedOut(t *testing.T) {

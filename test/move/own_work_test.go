@@ -119,7 +119,7 @@ func TestAJournalEditedToRolledBackDeletesNothing(t *testing.T) {
 
 func TestARollbackAfterHelmUninstallIsRefusedUpFront(t *testing.T) {
 	t.Parallel()
-	s := newRelease(t, helm4)
+	s := newRelease(t, helm4, "withCart=true") // The release stays, since only a part of it moves.
 	s.expect(0, "move")
 	s.must(s.from, "uninstall", "shop")
 	assert.Contains(t, s.expect(1, "rollback").stderr, "Deployment "+s.from+"/auth has been deleted, so there is nothing to roll back to")

@@ -10,8 +10,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"example.com/handover/internal/move/preflight"
 	"example.com/handover/test/cluster"
 )
 
@@ -35,11 +37,20 @@ func (s *scene) install(templates string) (chart string) {
 
 var advisedUninstall = regexp.MustCompile(`may be uninstalled.*: helm (.*)`)
 
-func (s *scene) uninstallAsAdvised() {
+// endRelease upgrades release shop in the target, runs the uninstall that status advises, and purges.
+func (s *scene) endRelease(chart string) {
 	s.Helper()
+	s.helm("upgrade", "--install", "shop", chart, "-n", s.to)
 	status := s.expectOf("--release shop", 0, "status").stdout
 	require.Regexp(s, advisedUninstall, status)
 	s.helm(strings.Fields(advisedUninstall.FindStringSubmatch(status)[1])...)
+	s.expectOf("--release shop", 0, "cleanup", "--purge")
+}
+
+// finalByCommits returns what no flag lets pass in a move by commits, which leaves the old release to be uninstalled.
+func (s *scene) finalByCommits() []preflight.Finding {
+	s.Helper()
+	return s.blockers("--release shop", "release-data", acceptAll, "--export", s.TempDir())
 }
 
 // define adds a kind, and objects of it. It applies on the server's side, since two tests may do this at once.
@@ -65,8 +76,9 @@ func TestAReleaseWhoseResourceRunsAStoreIsBlocked(t *testing.T) {
 		"template: {metadata: {labels: {app: db}}, spec: {containers: [{name: main, image: postgres}]}}}}")
 	assert.Equal(t, "Ledger/"+s.from+"/orders", s.blockers("--release shop", "release-data")[0].Subject)
 	s.expectOf("--release shop", 0, "move", "--accept=release-data")
-	s.helm("upgrade", "--install", "shop", chart, "-n", s.to)
-	assert.Contains(t, s.expectOf("--release shop", 0, "status").stdout, "until you have saved the data of StatefulSet "+s.from+"/db")
+	s.endRelease(chart)
+	s.awaitDeletions()
+	assert.NotNil(t, get[appsv1.StatefulSet](s, s.from, "db"))
 }
 
 func TestStatusWarnsOfTheDataInTheRestOfARelease(t *testing.T) {
@@ -83,15 +95,12 @@ func TestNoAdvisedHelmCommandRunsAHookThatDeletesAClaim(t *testing.T) {
 	disks := []disk{s.disk(s.from, "files"), s.disk(s.to, "files"), s.disk(s.from, "last")}
 	s.create(s.from, claimOf("last", ""))
 	s.create(s.to, claimOf("files", ""))
-	chart := s.install(workloadOf("auth", "example.com/auth:1") + claimOf("last", "annotations: {helm.sh/hook: pre-delete},") +
-		"{{ if not .Values.unhooked }}\n" + claimOf("files", "annotations: {helm.sh/hook: pre-install},") + "{{ end }}")
+	chart := s.install(workloadOf("auth", "example.com/auth:1") + claimOf("last", "annotations: {helm.sh/hook: pre-delete},") + claimOf("files", "annotations: {helm.sh/hook: pre-install},"))
 	s.awaitBound(disks...)
-	assert.Equal(t, "PersistentVolumeClaim/"+s.to+"/files", s.blockers("--release shop", "release-data", acceptAll)[0].Subject)
+	assert.Equal(t, "PersistentVolumeClaim/"+s.to+"/files", s.finalByCommits()[0].Subject)
 
-	s.helm("upgrade", "shop", chart, "-n", s.from, "--set", "unhooked=true")
 	s.expectOf("--release shop", 0, "move")
-	s.helm("upgrade", "--install", "shop", chart, "-n", s.to, "--set", "unhooked=true")
-	s.uninstallAsAdvised()
+	s.endRelease(chart)
 	s.assertIntact(disks...)
 }
 
@@ -100,41 +109,34 @@ func TestAReleaseWhoseResourceOwnsAClaimIsBlocked(t *testing.T) {
 	s, chart := ledgerScene(t)
 	s.create(s.from, "{apiVersion: test.example.com/v1, kind: Ledger, metadata: {"+s.ownerIn(s.from, "ledger/orders")+" name: shard}}")
 	disks := []disk{s.ownedDisk("direct", "ledger/orders"), s.ownedDisk("by-chain", "ledger/shard")}
-
-	found := s.blockers("--release shop", "release-data", acceptAll)
+	found := s.finalByCommits()
 	require.Len(t, found, 2)
 	assert.Equal(t, "Release shop cannot be uninstalled safely. Deleting Ledger "+s.from+"/orders would delete PersistentVolumeClaim "+s.from+"/by-chain, which belongs to Ledger shard.", found[0].Found)
 	assert.Equal(t, "In the chart, give Ledger orders the annotation helm.sh/resource-policy: keep, and upgrade the release in "+s.from+".", found[0].Fix)
-	assert.Contains(t, s.blockers("--all", "release-data")[0].Breaks, "Accept this finding only if the release stays installed")
-
 	s.helm("upgrade", "shop", chart, "-n", s.from, "--set", "keep=true")
-	assert.Contains(t, s.blockers("--release shop", "release-data")[0].Breaks, "makes a new Ledger, which has none of the data")
+	s.expectOf("--release shop", 0, "plan", "--accept=release-data", "--export", t.TempDir())
+
+	s.helm("upgrade", "shop", chart, "-n", s.from, "--set", "keep=false")
+	assert.Contains(t, s.blockers("--all", "release-data")[0].Breaks, "makes a new Ledger, which has none of the data")
 	s.expectOf("--release shop", 0, "move", "--accept=release-data")
-	s.helm("upgrade", "--install", "shop", chart, "-n", s.to)
-	s.uninstallAsAdvised()
+	s.endRelease(chart)
 	s.assertIntact(disks...)
 }
 
 func TestStatusAdvisesNoUninstallThatWouldDeleteAClaim(t *testing.T) {
 	t.Parallel()
-	for _, selection := range []string{"--release shop", "auth"} {
-		t.Run(selection, func(t *testing.T) {
-			t.Parallel()
-			s := emptyScene(t, c)
-			chart := s.install(workloadOf("auth", "example.com/auth:1") + "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: anchor}}\n")
-			s.expectOf(selection, 0, "move")
-			s.helm("upgrade", "--install", "shop", chart, "-n", s.to)
-			d := s.ownedDisk("late", "configmap/anchor")
+	s := emptyScene(t, c)
+	s.install(workloadOf("auth", "example.com/auth:1") + workloadOf("cart", "example.com/cart:1") + "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: anchor}}\n")
+	s.expect(0, "move")
+	d := s.ownedDisk("late", "configmap/anchor")
+	status := s.expect(0, "status")
+	assert.Contains(t, status.stdout, "do not uninstall release shop, or data is lost.")
+	assert.NotContains(t, status.stdout, "helm uninstall")
 
-			status := s.expectOf(selection, 0, "status")
-			assert.Contains(t, status.stdout, "do not uninstall release shop, or data is lost.")
-			assert.NotContains(t, status.stdout, "helm uninstall")
-			s.runPrintedFixes(status)
-			assert.NotContains(t, s.expectOf(selection, 0, "status").stdout, "do not uninstall")
-			s.helm("uninstall", "shop", "-n", s.from)
-			s.assertIntact(d)
-		})
-	}
+	s.runPrintedFixes(status)
+	assert.NotContains(t, s.expect(0, "status").stdout, "do not uninstall")
+	s.helm("uninstall", "shop", "-n", s.from)
+	s.assertIntact(d)
 }
 
 func TestAClaimInAListOrInTheChartsNamespaceIsSeen(t *testing.T) {
@@ -142,17 +144,22 @@ func TestAClaimInAListOrInTheChartsNamespaceIsSeen(t *testing.T) {
 	s := emptyScene(t, c)
 	s.giveNamespaceToHelm()
 	d := s.disk(s.from, "unmounted")
-	chart := s.install(workloadOf("auth", "example.com/auth:1") + "---\n{apiVersion: v1, kind: Namespace, metadata: {name: " + s.from + "}}\n" +
+	chart := s.install(workloadOf("auth", "example.com/auth:1") + workloadOf("cart", "example.com/cart:1") + "---\n{apiVersion: v1, kind: Namespace, metadata: {name: " + s.from + "}}\n" +
 		"---\n{apiVersion: v1, kind: List, metadata: {" + keepable + "}, items: [" + strings.TrimPrefix(claimOf("unmounted", ""), "---\n") + "]}\n")
 	s.awaitBound(d)
+	assert.Contains(t, fmt.Sprint(s.blockers("auth", "release-data")), "give the List that holds PersistentVolumeClaim unmounted the annotation")
 
-	found := s.blockers("--release shop", "release-data", acceptAll)
-	require.Len(t, found, 1, "the move makes the Namespace outlive the release")
-	assert.Contains(t, found[0].Fix, "give the List that holds PersistentVolumeClaim unmounted the annotation")
 	s.helm("upgrade", "shop", chart, "-n", s.from, "--set", "keep=true")
-	assert.Contains(t, s.blockers("auth", "release-data")[0].Found, "Deleting Namespace "+s.from+" would delete PersistentVolumeClaim "+s.from+"/unmounted.")
-	s.expectOf("--release shop", 0, "move")
+	found := s.blockers("auth", "release-data")
+	require.Len(t, found, 1)
+	assert.Contains(t, found[0].Found, "Deleting Namespace "+s.from+" would delete PersistentVolumeClaim "+s.from+"/unmounted.")
+	assert.Contains(t, found[0].Breaks, "Accept this finding only if the release stays installed")
+
+	s.helm("upgrade", "shop", chart, "-n", s.from, "--set", "keep=false")
+	assert.Contains(t, s.blockers("--release shop", "release-data")[0].Breaks, "makes a new PersistentVolumeClaim, which has none of the data")
+	s.expectOf("--release shop", 0, "move", "--accept=release-data")
 	s.helm("uninstall", "shop", "-n", s.from)
+	s.expectOf("--release shop", 0, "cleanup", "--purge")
 	s.assertIntact(d)
 }
 
@@ -162,9 +169,7 @@ func TestAReleasesClaimFollowsAndOutlivesTheAdvisedUninstall(t *testing.T) {
 	d := s.disk(s.from, "files")
 	chart := s.install(withVolume("example.com/auth:1", "/files", "persistentVolumeClaim: {claimName: files}") + claimOf("files", ""))
 	s.expectOf("--release shop", 0, "move", "--accept=downtime")
-	s.helm("upgrade", "--install", "shop", chart, "-n", s.to)
-	s.uninstallAsAdvised()
-	s.expectOf("--release shop", 0, "cleanup", "--purge")
+	s.endRelease(chart)
 	s.assertIntact(disk{s.to, d.claim, d.folder})
 	assert.Empty(t, s.claimsIn(s.from))
 }
@@ -173,22 +178,18 @@ func TestTheFixForAClaimOnEachSideKeepsSharedStorage(t *testing.T) {
 	t.Parallel()
 	s := emptyScene(t, c)
 	old := s.disk(s.from, "files")
-	chart := s.install(withVolume("example.com/auth:1", "/files", "persistentVolumeClaim: {claimName: files}") + claimOf("files", keepable))
+	chart := s.install(withVolume("example.com/auth:1", "/files", "persistentVolumeClaim: {claimName: files}") + claimOf("files", ""))
 
 	// The new volume is made carelessly: it is the same folder, and set to Delete.
 	shared := s.volume(disk{s.to, "files", old.folder})
 	s.create(s.to, claimOf("files", ""))
 	s.awaitBound(old, shared)
-	assert.Contains(t, s.blockers("--release shop", "release-data", acceptAll)[0].Fix, "give PersistentVolumeClaim files the annotation helm.sh/resource-policy: keep")
-	s.helm("upgrade", "shop", chart, "-n", s.from, "--set", "keep=true")
 	found := s.blockers("--release shop", "volumes", acceptAll)
 	assert.Contains(t, found[0].Breaks, "Deleting one claim would wipe the data of both.")
 	s.runFixes(found)
 
 	s.expectOf("--release shop", 0, "move", "--accept=volumes")
-	s.helm("upgrade", "--install", "shop", chart, "-n", s.to, "--set", "keep=true")
-	s.uninstallAsAdvised()
-	s.expectOf("--release shop", 0, "cleanup", "--purge")
+	s.endRelease(chart)
 	require.NoError(t, s.Client.Delete(t.Context(), get[corev1.PersistentVolumeClaim](s, s.from, "files")), "emptying the namespace takes this in the end")
 	s.assertIntact(shared)
 }
