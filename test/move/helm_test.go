@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/prometheus/common/model"
@@ -190,6 +191,17 @@ func (r *releaseScene) mortal(way string) *mortal.CLI {
 	return mortal.New(r, c, settings)
 }
 
+// nth chooses a write among those that count. Some are sent side by side.
+func nth(n int, counts func(cluster.Request) bool) func(cluster.Request) bool {
+	var count atomic.Int64
+	return func(write cluster.Request) bool { return counts(write) && int(count.Add(1)) == n }
+}
+
+// isToARecord holds for any new Secret too, whose name is not in the request's path.
+func isToARecord(write cluster.Request) bool {
+	return write.Resource == "secrets" && (write.Verb == "create" || strings.HasPrefix(write.Name, "sh.helm."))
+}
+
 // died holds after each write: the pods that serve have their rights, only their side may have the release, and
 // Helm on a side without it fails before it writes.
 func (r *releaseScene) died(write string) {
@@ -236,13 +248,7 @@ func TestAReleaseKilledAfterEachWriteInTurnRollsBack(t *testing.T) {
 		history, contents, cli := r.history(r.from), r.contents("", r.from), r.mortal("bridge")
 		for n := 1; !t.Failed(); n++ {
 			require.Empty(t, cli.DieAfter(0, mortal.MoveUntil("switch-ingress")))
-			count := 0
-			write := cli.DieAt(func(request cluster.Request) bool {
-				if *full && request.Resource != "moves" || request.Resource == "secrets" && (request.Verb == "create" || strings.HasPrefix(request.Name, "sh.helm.")) {
-					count++
-				}
-				return count == n
-			}, mortal.Move)
+			write := cli.DieAt(nth(n, func(write cluster.Request) bool { return isToARecord(write) || *full && write.Resource != "moves" }), mortal.Move)
 			r.died(write)
 			require.Empty(t, cli.DieAfter(0, mortal.RollBack))
 			r.requireServedBy(r.from)

@@ -32,7 +32,7 @@ func TestModelWithHelm(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*helmSeeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			const drawnVerbs, commandsAfterEach = 5, 2
+			const drawnVerbs, commandsAfterEach = 5, 3
 			w := newHelmWorld(t, seed, tally)
 			for range drawnVerbs {
 				w.drawVerb()
@@ -40,6 +40,9 @@ func TestModelWithHelm(t *testing.T) {
 					if w.drawCommand(); w.ended {
 						return
 					}
+				}
+				if w.phase == "moved" && w.cleaning {
+					break
 				}
 			}
 			w.finish()
@@ -88,9 +91,6 @@ func (w *helmWorld) drawVerb() {
 		"": {"move"}, "moving": {"move", "move", "move", "rollback"}, "moved": {"rollback", "rollback", "cleanup"},
 		"rolling-back": {"rollback"}, "rolled-back": {"move", "move", "cleanup"},
 	}[w.phase]...)
-	if w.cleaning && w.phase == "moved" {
-		verb = "cleanup"
-	}
 	switch how := w.random.IntN(3); {
 	case how == 0:
 		w.kill(verb)
@@ -113,10 +113,14 @@ func (w *helmWorld) verb(verb string, more ...string) {
 	w.after(verb)
 }
 
+// kill ends half of its runs at a write to one of Helm's records.
 func (w *helmWorld) kill(verb string) {
 	run := map[string]mortal.Verb{"move": mortal.Move, "rollback": mortal.RollBack, "cleanup": mortal.CleanUp}[verb]
-	mostWrites := map[string]int{"move": 70, "rollback": 50, "cleanup": 12}[verb]
-	w.Log("handover", verb, "is killed after:", w.cli.DieAfter(2+w.random.IntN(mostWrites), run))
+	left, counts := 2+w.random.IntN(map[string]int{"move": 60, "rollback": 50, "cleanup": 12}[verb]), cluster.Request.IsWrite
+	if w.random.IntN(2) == 0 {
+		left, counts = 1+w.random.IntN(4), isToARecord
+	}
+	w.Log("handover", verb, "is killed after:", w.cli.DieAt(nth(left, counts), run))
 	w.after(verb)
 }
 
@@ -170,7 +174,7 @@ func (w *helmWorld) drawCommand() {
 	command := modelPick(w.random, "upgrade", "upgrade", "failed upgrade", "rollback", "uninstall")
 	serving := w.serving(w.from)
 	mayDelete := command == "uninstall" && slices.Equal(serving, []string{namespace})
-	if mayDelete && w.random.IntN(3) > 0 { // It may end the seed.
+	if mayDelete && side == "old" && w.random.IntN(4) > 0 { // It would end the seed.
 		command, mayDelete = "rollback", false
 	}
 	before := w.identities("", w.from, w.to)
