@@ -92,9 +92,9 @@ func (a *app) printStatus(s migrate.Status, out *output) error {
 	}
 	lines("Cause", s.Cause)
 	lines("Stopped", strings.Split(s.Halt, "\n")...)
-	lines("Accepted", strings.Join(s.Accepted, ", "))
+	lines("Accepted", summariseAccepted(s.Accepted))
 	lines("Retired", strings.Join(s.Retired, ", "))
-	lines("Volume", describeVolumes(s.Volumes)...)
+	lines("Volume", summariseVolumes(s.Volumes)...)
 	lines("Drift", s.Drift...)
 	lines("Refused", s.Refused...)
 	lines("Helm", strings.Split(s.Release, "\n")...)
@@ -136,7 +136,7 @@ func (a *app) listMoves(ctx context.Context, mover *migrate.Mover, importing boo
 	result := struct {
 		Moves []migrate.Status `json:"moves"`
 	}{[]migrate.Status{}}
-	rows := [][]string{{"SERVICE", "FROM", "TO", "FORWARD", "STATE", "TROUBLE"}}
+	rows := [][]string{{"WHAT", "FROM", "TO", "FORWARD", "STATE", "TROUBLE"}}
 	troubled := false
 	for _, j := range journals {
 		if importing && j.Unverified {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"example.com/handover/internal/move/batch"
@@ -80,7 +81,10 @@ func (a *app) survey(cmd *cobra.Command, namespace string) (report surveyReport,
 	report.Namespace, report.Unseen = namespace, left.Unseen
 	report.Applications, err = batch.Survey(ctx, v, *mover)
 	report.Rest = slices.DeleteFunc(left.Left, func(object leftin.Object) bool {
-		return slices.ContainsFunc(report.Applications, func(row batch.Application) bool { return slices.Contains(object.Applications, row.Name) })
+		path := schema.ParseGroupKind(object.Kind).Kind + "/" + namespace + "/" + object.Name
+		return slices.ContainsFunc(report.Applications, func(row batch.Application) bool {
+			return slices.Contains(object.Applications, row.Name) || slices.Contains(row.State, path)
+		})
 	})
 	return report, err
 }
@@ -115,7 +119,7 @@ func (a *app) printSurvey(report surveyReport) error {
 		return err
 	}
 	if a.printf("%s", blockers); len(report.Rest) > 0 {
-		a.printf("\nThese would stay:")
+		a.printf("\nThese belong to none of them, and would stay:")
 	}
 	return a.printTables(leftRows(report.Rest), unseenRows(report.Unseen))
 }

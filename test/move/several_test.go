@@ -4,19 +4,25 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime/pprof"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"example.com/handover/internal/cli"
+	"example.com/handover/internal/move/preflight"
 	"example.com/handover/test/cluster"
 	"example.com/handover/test/netpolicy"
 )
@@ -106,24 +112,17 @@ func TestANamespaceIsEmptiedFromItsSurvey(t *testing.T) {
 	s.awaitBound(data)
 	s.eventuallyRuns(s.from, map[string]int{"auth": 1, "cart": 1, "mailer": 1, "watcher": 1, "wiki": 1, "indexer": 1})
 
-	take, spaces := s.countRequests(), regexp.MustCompile(` +`)
-	table := s.run("", "survey", s.from)
-	t.Log(table)
+	table, spaces := s.run("", "survey", s.from), regexp.MustCompile(` +`)
 	require.Equal(t, 1, table.code, table)
-	for request := range take() {
-		assert.Regexp(t, `^(get|list) |^create (selfsubject\w+|pods|ingresses|rolebindings|namespaces|services)$`, request, "all but reads are dry runs")
-	}
-	s.user = s.Access
 	for _, line := range []string{
 		"auth blocked: downtime restart data-auth-0 - -", "shop ready, after auth none - auth rbac,neighbours", "tools ready, after shop none - shop neighbours",
-		"These would stay:\nAPPLICATION KIND NAME NOTE\n- ConfigMap stray",
+		"These belong to none of them, and would stay:\nAPPLICATION KIND NAME NOTE\n- ConfigMap stray",
 	} {
 		assert.Contains(t, spaces.ReplaceAllString(table.stdout, " "), "\n"+line)
 	}
 	assert.Contains(t, spaces.ReplaceAllString(s.run("", "audit", "--left-in", s.from).stdout, " "), "\nshop,tools Ingress.networking.k8s.io site")
 
 	draft := s.run("", "survey", s.from, "-o", "movefile")
-	t.Log(draft)
 	require.Equal(t, 0, draft.code, draft)
 	assert.Contains(t, s.onFile("y\n", s.saved(draft.stdout), 2, "move").stderr, "a target is still to be chosen")
 	edited := regexp.MustCompile(`to: <(.*)>`).ReplaceAllString(draft.stdout, "to: "+s.target("$1"))
@@ -132,7 +131,7 @@ func TestANamespaceIsEmptiedFromItsSurvey(t *testing.T) {
 
 	key := regexp.MustCompile(`# Mend, or accept (\S+): .*`)
 	file := s.saved(key.ReplaceAllString(edited, "accept: [$1]"))
-	t.Log(s.onFile("", file, 0, "plan"))
+	s.onFile("", file, 0, "plan")
 	assert.Equal(t, []string{"auth done", "shop done", "tools done"}, s.results(file, 0, "move"))
 	assert.Contains(t, s.run("", "survey", s.from).stdout, "moved to "+s.target("shop"))
 	assert.Equal(t, []string{"tools done", "shop done", "auth done"}, s.results(file, 0, "cleanup", "--purge"))
@@ -187,7 +186,7 @@ func TestSeveralMovesKeepTheirNamesAndPoliciesAndRollBackInReverse(t *testing.T)
 
 	assert.Equal(t, []string{"web done", "auth done", "cart done"}, s.results(file, 0, "rollback"))
 	assertServes(s.from, s.from)
-	assert.Len(t, s.ingress(s.from, "site").Spec.Rules, len(s.ingress(s.from, "site").Spec.Rules))
+	assert.ElementsMatch(t, []string{"/", "/cart"}, strings.Fields(s.Kubectl(t.Context(), "", "get", "ingress", "site", "-n", s.from, "-o", "jsonpath={..paths[*].path}").Stdout))
 
 	s.results(file, 0, "move")
 	s.results(file, 0, "cleanup", "--purge")
@@ -222,4 +221,137 @@ func TestAMoveThatFailsStopsOnlyItsCallersAndTheFileGoesOnLater(t *testing.T) {
 	s.assertCallsReach(s.target("web"), "auth", s.target("auth"))
 	assert.Contains(t, s.onFile("y\n", file, 1, "cleanup", "--remove-alias").stderr, "auth: Service "+s.from+"/auth still has")
 	s.assertCallsReach(s.target("web"), "auth", s.target("auth"))
+}
+
+func TestASurveyWritesNothingAndAgreesWithEachPlan(t *testing.T) {
+	t.Parallel()
+	s := emptyScene(t, c)
+	mounting := func(name string) string {
+		return strings.Replace(podsOf("Deployment", name, "", "volumeMounts: [{name: files, mountPath: /files}],"), "tolerations:",
+			"volumes: [{name: files, persistentVolumeClaim: {claimName: files}}], tolerations:", 1)
+	}
+	files := s.disk(s.from, "files")
+	s.create(s.from, podsOf("Deployment", "0x", "", `args: ["http://plain"],`)+calling("plain")+serviceOf("plain-admin", "plain", "")+
+		claimOf("files", "")+mounting("reader")+mounting("writer")+
+		podsOf("Deployment", "lacking", "", "envFrom: [{configMapRef: {name: absent}}],")+
+		podsOf("Deployment", "linked", "", `args: ["$(PLAIN_SERVICE_HOST)"],`)+
+		"---\n{apiVersion: v1, kind: Pod, metadata: {name: bare, labels: {app: bare}}, spec: {containers: [{name: main, image: example.com/bare}]}}\n"+serviceOf("bare", "bare", ""))
+	s.awaitBound(files)
+	s.eventuallyRuns(s.from, map[string]int{"0x": 1, "plain": 1, "reader": 1, "writer": 1, "lacking": 1, "linked": 1, "bare": 1})
+	proxy, err := s.Proxy(s.Access)
+	require.NoError(t, err)
+	s.user = proxy.Access
+
+	type blockers []struct{ ID, Subject string }
+	var survey struct {
+		Applications []struct {
+			Name, Verdict string
+			Selection     struct{ Names []string }
+			Neighbours    []string
+			Blockers      blockers
+		}
+	}
+	require.NoError(t, json.Unmarshal([]byte(s.run("", "survey", s.from, "-o", "json").stdout), &survey))
+	draft := s.run("", "survey", s.from, "-o", "movefile").stdout
+	assert.Zero(t, proxy.Writes())
+	assert.Contains(t, s.onFile("", s.saved(regexp.MustCompile(`<.*>`).ReplaceAllString(draft, s.to)), 1, "plan").stdout, "\n0x ")
+	var rows []string
+	for _, a := range survey.Applications {
+		rows = append(rows, fmt.Sprint(a.Selection.Names, " ", a.Verdict))
+		var plan struct{ Findings []preflight.Finding }
+		got := s.expectOf(strings.Join(a.Selection.Names, " "), map[string]int{"blocked": 1}[a.Verdict], "plan", "--to", s.target("x"), "--neighbour", strings.Join(a.Neighbours, ","), "-o", "json")
+		require.NoError(t, json.Unmarshal([]byte(got.stdout), &plan))
+		var planned blockers
+		for _, f := range plan.Findings {
+			if f.Blocks {
+				planned = append(planned, blockers{{f.ID, f.Subject}}...)
+			}
+		}
+		assert.Equal(t, planned, a.Blockers, a.Name)
+	}
+	assert.Equal(t, []string{
+		"[deployment/0x] ready", "[bare] blocked", "[deployment/lacking] blocked", "[deployment/linked] blocked", "[plain plain-admin] ready",
+		"[deployment/reader deployment/writer] blocked",
+	}, rows)
+	assert.Equal(t, 2, s.run("", "survey", s.target("absent")).code)
+}
+
+// answering changes the cluster while the user is being asked.
+type answering func()
+
+func (meanwhile answering) Read(p []byte) (int, error) {
+	meanwhile()
+	return copy(p, "y\n"), io.EOF
+}
+
+func TestOneConfirmationCoversOnlyWhatItShowedAndAPausedMoveKeepsItsIngress(t *testing.T) {
+	t.Parallel()
+	s := emptyScene(t, c)
+	s.create(s.from, workloadOf("auth", "example.com/auth:1")+workloadOf("cart", "example.com/cart:1")+podsOf("Deployment", "mailer", "", "")+
+		ingressOf("site", s.host, "/login=auth", "/cart=cart"))
+	s.eventuallyRuns(s.from, map[string]int{"auth": 1, "cart": 1, "mailer": 1})
+	file := s.moveFile("soak: 0s\nsettle: 0s\ndrain: 0s", "{service: auth, to: ~auth, gateCommands: [exit 2]}", "{service: cart, to: ~cart}", "{name: back, selector: tier=back, to: ~back}")
+
+	var output strings.Builder
+	code := cli.Run(t.Context(), []string{"handover", "--kubeconfig", s.Kubeconfig, "move", "-f", file}, genericiooptions.IOStreams{
+		In: answering(func() {
+			s.Kubectl(t.Context(), podsOf("Deployment", "newcomer", "", ""), "create", "-n", s.from, "-f", "-")
+		}), Out: &output, ErrOut: &output,
+	})
+	t.Log(output.String())
+	assert.Equal(t, 1, code)
+	assert.Regexp(t, `\nauth .* stopped: moving.*\ncart .* held +waits for auth\nback .* blocked +its plan has changed .*Deployment/newcomer`, output.String())
+	assert.Len(t, s.moves(), 1)
+}
+
+// BenchmarkSurvey has the built CLI survey 50 applications, and plan them as one set. Each has a ConfigMap and a
+// host, and calls the one before it.
+func BenchmarkSurvey(b *testing.B) {
+	const applications = 50
+	s, running := emptyScene(b, c), map[string]int{}
+	for i := range applications {
+		name := fmt.Sprint("app-", i)
+		running[name] = 1
+		s.create(s.from, podsOf("Deployment", name, "", "envFrom: [{configMapRef: {name: "+name+"}}],")+serviceOf(name, name, "")+ingressOf(name, name+"."+s.host, "/="+name)+
+			fmt.Sprintf("---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {URL: 'http://app-%d'}}\n", name, max(0, i-1)))
+	}
+	s.eventuallyRuns(s.from, running)
+	binary, take, totals := cluster.Binary(b, "handover"), s.countRequests(), map[string]float64{}
+	for b.Loop() {
+		for _, args := range [][]string{{"survey", s.from}, {"plan", "--all", "--from", s.from, "--to", s.target("all")}} {
+			began := time.Now()
+			spent, _ := s.measure(binary, args)
+			totals[args[0]+"-s"] += time.Since(began).Seconds()
+			totals[args[0]+"-cpu-s"] += spent.Seconds()
+			for _, count := range take() {
+				totals[args[0]+"-requests"] += float64(count)
+			}
+		}
+	}
+	for unit, total := range totals {
+		b.ReportMetric(total/float64(b.N), unit)
+	}
+	b.ReportMetric(totals["survey-s"]/totals["plan-s"], "ratio")
+	b.ReportMetric(totals["survey-cpu-s"]/totals["plan-cpu-s"], "cpu-ratio")
+}
+
+func BenchmarkTmpProfile(b *testing.B) {
+	const applications = 50
+	s, running := emptyScene(b, c), map[string]int{}
+	for i := range applications {
+		name := fmt.Sprint("app-", i)
+		running[name] = 1
+		s.create(s.from, podsOf("Deployment", name, "", "envFrom: [{configMapRef: {name: "+name+"}}],")+serviceOf(name, name, "")+ingressOf(name, name+"."+s.host, "/="+name)+
+			fmt.Sprintf("---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {URL: 'http://app-%d'}}\n", name, max(0, i-1)))
+	}
+	s.eventuallyRuns(s.from, running)
+	f, _ := os.Create("/tmp/apps.prof")
+	pprof.StartCPUProfile(f)
+	for b.Loop() {
+		s.run("", "survey", s.from)
+	}
+	pprof.StopCPUProfile()
+	take := s.countRequests()
+	s.run("", "survey", s.from)
+	fmt.Println(take())
 }

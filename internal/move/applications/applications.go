@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"example.com/handover/internal/move/helmrelease"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/storage"
 	"example.com/handover/internal/move/tree"
@@ -135,8 +136,8 @@ func tiesOf(v *view.View, object *view.Object) []string {
 
 // releaseOf is "" for an object that Helm has not installed.
 func releaseOf(object *view.Object) string {
-	if labels := object.GetLabels(); labels["owner"] == "helm" {
-		return labels["name"]
+	if helmrelease.IsRecord(object) {
+		return object.GetLabels()["name"]
 	}
 	return object.GetAnnotations()[workload.AnnotationHelmRelease]
 }

@@ -77,7 +77,7 @@ func New(ctx context.Context, moves []*Move) *Batch {
 	for _, m := range moves {
 		home = append(home, m.Mover.From, m.Mover.To)
 		for _, other := range moves {
-			if other.Mover.From == m.Mover.From && other.Mover.To != m.Mover.To && len(m.Mover.Carry) > 0 {
+			if other.Mover.From == m.Mover.From && other.Mover.To != m.Mover.To && len(m.Mover.Carry) > 0 && len(other.Mover.Carry) > 0 {
 				m.Mover.OtherTargets = including(m.Mover.OtherTargets, other.Mover.To)
 			}
 		}

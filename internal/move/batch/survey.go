@@ -39,6 +39,8 @@ type Application struct {
 	// Calls names applications, and the Services that belong to none. Those of WaitsFor must be unblocked first.
 	Calls    []string `json:"calls,omitempty"`
 	WaitsFor []string `json:"waitsFor,omitempty"`
+	// State is what With copies, as Kind/namespace/name.
+	State []string `json:"-"`
 }
 
 // Survey plans a move of each application in the mover's old namespace, to one that does not exist yet. The view must
@@ -151,6 +153,11 @@ func (m *Move) row() Application {
 		fallthrough
 	default:
 		j = m.Plan.Journal()
+		for _, translated := range m.Plan.Carried {
+			if translated.By == "with" {
+				a.State = append(a.State, translated.Source)
+			}
+		}
 	}
 	if slices.ContainsFunc(j.Swapped, func(w journal.Swapped) bool { return w.Pods == 1 || w.Pods > 1 && !w.ByMember }) {
 		a.Pause = "restart"

@@ -98,9 +98,9 @@ func (t *translator) originals(kind schema.GroupVersionKind, namespace string) [
 // allOriginals is originals for every namespace that is being read.
 func (t *translator) allOriginals(kind schema.GroupVersionKind) []*view.Object {
 	if !t.everywhere {
-		var objects []*view.Object
-		for _, namespace := range t.writable() {
-			objects = append(objects, t.originals(kind, namespace)...)
+		objects := slices.Concat(t.originals(kind, t.from), t.originals(kind, t.to))
+		for _, namespace := range t.otherTargets() {
+			objects = append(objects, t.withoutOwn(t.View.IgnoringRefusals().List(kind, namespace, nil))...)
 		}
 		return objects
 	}
@@ -111,9 +111,9 @@ func (t *translator) allOriginals(kind schema.GroupVersionKind) []*view.Object {
 	return t.withoutOwn(objects)
 }
 
-// writable adds the other targets of a move file. What was carried there lets these pods in only from the old namespace.
-func (t *translator) writable() []string {
-	return append([]string{t.from, t.to}, sets.List(sets.New(t.OtherTargets...).Insert(t.Journal.LastMove().OtherTargets...).Delete(t.from, t.to))...)
+// otherTargets are those of a move file. What was carried there lets these pods in only from the old namespace.
+func (t *translator) otherTargets() []string {
+	return sets.List(sets.New(t.OtherTargets...).Insert(t.Journal.LastMove().OtherTargets...).Delete(t.from, t.to))
 }
 
 func (t *translator) withoutOwn(objects []*view.Object) []*view.Object {
@@ -141,7 +141,7 @@ func suffixed(name, suffix string) string {
 func (t *translator) add(translated translation) string {
 	object := translated.object
 	translated.carrier = t.carrier
-	if namespace := object.GetNamespace(); namespace != "" && !slices.Contains(t.writable(), namespace) {
+	if namespace := object.GetNamespace(); namespace != t.from && namespace != t.to && namespace != "" && !slices.Contains(t.otherTargets(), namespace) {
 		t.forOwners = append(t.forOwners, translated)
 		return object.GetName()
 	}

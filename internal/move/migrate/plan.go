@@ -183,11 +183,11 @@ func (m *Mover) plan(ctx context.Context, exported bool) (*Plan, error) {
 	if !exported && m.lacksDefinition() {
 		plan.notef("The cluster lacks the resource Move, which holds the record. The move creates its CustomResourceDefinition first.")
 	}
-	if j.Phase == journal.Moving && !exported && r.GateCount() == 0 {
-		plan.notef("This move has no gate but readiness, so a new side that is ready and answers wrongly is not rolled back. See --probe.")
-	}
 	plan.journal, plan.Forward, plan.Set, plan.Volumes = j, j.Forward, membersOf(j), volumes.Statuses(r.In(v))
 	plan.Blocked = len(plan.Obstacles)+len(preflight.Blocking(plan.Findings)) > 0
+	if j.Phase == journal.Moving && !exported && r.GateCount() == 0 && !plan.Blocked {
+		plan.notef("This move has no gate but readiness, so a new side that is ready and answers wrongly is not rolled back. See --probe.")
+	}
 	return plan, context.Cause(ctx)
 }
 

@@ -87,7 +87,8 @@ func (n network) widerPeerPolicy(p *networkingv1.NetworkPolicy) {
 func carriedOntoStrangers(m *move) {
 	for _, translated := range m.Carried {
 		p, isPolicy := view.Typed(translated.Object).(*networkingv1.NetworkPolicy)
-		if !isPolicy || p.Namespace != m.To || workload.IsFounding(translated.Object) {
+		// One that adds the new pods to a policy of the target is meant for the pods that are there.
+		if !isPolicy || p.Namespace != m.To || workload.IsFounding(translated.Object) || strings.HasPrefix(translated.Source, "NetworkPolicy/"+m.To+"/") {
 			continue
 		}
 		for _, stranger := range shared(m, m.strangers) {

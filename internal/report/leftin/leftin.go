@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/applications"
+	"example.com/handover/internal/move/helmrelease"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/view"
@@ -110,7 +111,7 @@ func noteOn(object *unstructured.Unstructured) string {
 		return "being deleted"
 	case journal.IsReleased(object):
 		return "the journal of a move"
-	case object.GetLabels()["owner"] == "helm":
+	case helmrelease.IsRecord(object):
 		return "Helm's record of release " + object.GetLabels()["name"]
 	}
 	return ""
