@@ -20,6 +20,15 @@ import (
 // moverGCPercent trades a little processor time for memory: a verb holds two namespaces, and mostly waits for the server.
 const moverGCPercent = 60
 
+// surveyGCPercent does the opposite: most of what a survey allocates is plans that it soon drops.
+const surveyGCPercent = 200
+
+func tuneGC(percent int) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(percent)
+	}
+}
+
 // movers checks the settings and connects to the cluster. It returns a batch for a file with moves, and otherwise a mover.
 func (a *app) movers(f *moveFlags, args []string, validate func(*migrate.Settings) error) (*migrate.Mover, *batch.Batch, error) {
 	file, err := f.load(args)
@@ -54,9 +63,7 @@ func (a *app) movers(f *moveFlags, args []string, validate func(*migrate.Setting
 
 // mover connects to the cluster. It has the first of the settings, and hides the credentials of all.
 func (a *app) mover(cmd *cobra.Command, settings ...*migrate.Settings) (*migrate.Mover, error) {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(moverGCPercent)
-	}
+	tuneGC(moverGCPercent)
 	ctx, progress := cmd.Context(), newProgress(a) // It needs the terminal itself.
 	a.hideSecrets(cmd, settings)
 	c, err := a.connectToSurvey(ctx)

@@ -73,6 +73,7 @@ func (a *app) survey(cmd *cobra.Command, namespace string) (report surveyReport,
 	if err != nil {
 		return report, err
 	}
+	tuneGC(surveyGCPercent)
 	v := migrate.OneReading(ctx, mover.Client, namespace)
 	left, err := leftin.Find(v, namespace)
 	if err != nil {

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime/pprof"
 	"slices"
 	"strings"
 	"testing"
@@ -144,8 +143,7 @@ func TestANamespaceIsEmptiedFromItsSurvey(t *testing.T) {
 	s.assertIntact(disk{s.target("auth"), data.claim, data.folder})
 	s.eventuallyRuns(s.from, map[string]int{})
 	left := s.run("", "audit", "--left-in", s.from)
-	t.Log(left)
-	assert.NotRegexp(t, `Deployment|StatefulSet|Ingress`, left.stdout)
+	assert.Regexp(t, `still holds 1 object.\n\n.*\n- +ConfigMap +stray`, left.stdout)
 }
 
 // auth and cart call each other, and share a target. The namespace lets only its own pods talk.
@@ -179,7 +177,6 @@ func TestSeveralMovesKeepTheirNamesAndPoliciesAndRollBackInReverse(t *testing.T)
 	assert.Contains(t, s.onFile("n\n", file, 1, "move").stderr, "Move 3 applications, in this order? [y/N] error: nothing was changed")
 	assert.Empty(t, s.moves())
 	moved := s.onFile("y\n", file, 0, "move")
-	t.Log(moved)
 	assert.Regexp(t, `(?s)\[1/3\] cart.*\[2/3\] auth.*\[3/3\] web`, moved.stderr)
 	assertServes(s.target("front"), s.target("back"))
 	assert.Regexp(t, `\nweb +\S+ +\S+-front +moved +-\n`, s.onFile("", file, 0, "status").stdout)
@@ -298,8 +295,7 @@ func TestOneConfirmationCoversOnlyWhatItShowedAndAPausedMoveKeepsItsIngress(t *t
 			s.Kubectl(t.Context(), podsOf("Deployment", "newcomer", "", ""), "create", "-n", s.from, "-f", "-")
 		}), Out: &output, ErrOut: &output,
 	})
-	t.Log(output.String())
-	assert.Equal(t, 1, code)
+	assert.Equal(t, 1, code, output.String())
 	assert.Regexp(t, `\nauth .* stopped: moving.*\ncart .* held +waits for auth\nback .* blocked +its plan has changed .*Deployment/newcomer`, output.String())
 	assert.Len(t, s.moves(), 1)
 }
@@ -333,25 +329,4 @@ func BenchmarkSurvey(b *testing.B) {
 	}
 	b.ReportMetric(totals["survey-s"]/totals["plan-s"], "ratio")
 	b.ReportMetric(totals["survey-cpu-s"]/totals["plan-cpu-s"], "cpu-ratio")
-}
-
-func BenchmarkTmpProfile(b *testing.B) {
-	const applications = 50
-	s, running := emptyScene(b, c), map[string]int{}
-	for i := range applications {
-		name := fmt.Sprint("app-", i)
-		running[name] = 1
-		s.create(s.from, podsOf("Deployment", name, "", "envFrom: [{configMapRef: {name: "+name+"}}],")+serviceOf(name, name, "")+ingressOf(name, name+"."+s.host, "/="+name)+
-			fmt.Sprintf("---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {URL: 'http://app-%d'}}\n", name, max(0, i-1)))
-	}
-	s.eventuallyRuns(s.from, running)
-	f, _ := os.Create("/tmp/apps.prof")
-	pprof.StartCPUProfile(f)
-	for b.Loop() {
-		s.run("", "survey", s.from)
-	}
-	pprof.StopCPUProfile()
-	take := s.countRequests()
-	s.run("", "survey", s.from)
-	fmt.Println(take())
 }

@@ -15,6 +15,8 @@ const (
 	annotationCarried = policy.Group + "/move-carried"
 	// annotationBridging is on what only joins the two sides.
 	annotationBridging = policy.Group + "/move-bridging"
+	// joinsTargets, in annotationCarried, marks the translation of what another move made to let its own new pods in.
+	joinsTargets = "joins-targets"
 )
 
 func isCarried(s *stage.State, object *view.Object) bool {
@@ -51,6 +53,8 @@ func place(s *stage.State, w *stage.Work, t translation, newHasWork bool) {
 	s.Claim(p.Wanted)
 	if workload.Annotate(p.Wanted, annotationCarried, "true"); t.bridging {
 		workload.Annotate(p.Wanted, annotationBridging, "true")
+	} else if isBridging(t.source) {
+		workload.Annotate(p.Wanted, annotationCarried, joinsTargets)
 	}
 	switch _, known := s.Journal.Bases[p.ID]; {
 	case p.Stored == nil:
@@ -99,7 +103,7 @@ func Compare(s *stage.State) (w stage.Work) {
 	}
 	for _, entry := range s.Journal.Carried {
 		p := pairOf(s, entry.Key(), translations[entry.Key()])
-		bridging := p.Stored != nil && isBridging(p.Stored) || p.Wanted != nil && translations[p.To].bridging
+		bridging := p.Stored != nil && onlyJoins(p.Stored) || p.Wanted != nil && translations[p.To].bridging
 		if entry.By == with || bridging || down && p.Stored == nil { // An emptied namespace is what a rollback is for.
 			continue
 		}

@@ -107,6 +107,11 @@ func (r *removal) removeState(w *stage.Work, object *view.Object) {
 
 func isBridging(object *view.Object) bool { return object.GetAnnotations()[annotationBridging] != "" }
 
+// onlyJoins holds for a guard that adds peers to another, and isolates nothing itself.
+func onlyJoins(object *view.Object) bool {
+	return isBridging(object) || object.GetAnnotations()[annotationCarried] == joinsTargets
+}
+
 // isGuard holds for the kinds without which a pod is more open.
 func isGuard(kind string) bool {
 	return slices.Contains([]string{networkPolicyKind.Kind, authorizationKind.Kind, peerAuthenticationKind.Kind, requestAuthenticationKind.Kind}, kind)
@@ -125,7 +130,7 @@ func (r *removal) userInNew(object *view.Object) string {
 		return firstOf(all, func(p pods) bool { return p.running && (r.cameFromOld(p) || calls(s, p, object.GetName())) })
 	case isGuard(kind):
 		return firstOf(all, func(p pods) bool {
-			return r.moved.Has(p.Ref) && (p.running || !isBridging(object) && object.GetNamespace() == s.Journal.To)
+			return r.moved.Has(p.Ref) && (p.running || !onlyJoins(object) && object.GetNamespace() == s.Journal.To)
 		})
 	case isForHosts(kind):
 		return keptService(s)

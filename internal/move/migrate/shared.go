@@ -6,13 +6,15 @@ import (
 	"reflect"
 	"sync"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/view"
 )
 
-// OneReading returns a view for many plans to share. Their other questions, about the webhook and the user's rights, are
+// OneReading returns a view for many plans to share. Their other questions, about admission and the user's rights, are
 // asked once too.
 func OneReading(ctx context.Context, c client.WithWatch, home ...string) *view.View {
 	return view.New(ctx, remembering{c, &sync.Map{}}, home...)
@@ -38,6 +40,14 @@ func (r remembering) Get(ctx context.Context, key client.ObjectKey, into client.
 	return r.once(fmt.Sprintf("%T %s", into, key), into, func() error { return r.WithWatch.Get(ctx, key, into, options...) })
 }
 
+func (r remembering) List(ctx context.Context, into client.ObjectList, options ...client.ListOption) error {
+	asked := new(client.ListOptions).ApplyOptions(options)
+	if kind, _ := r.GroupVersionKindFor(into); kind.Group != admissionv1.GroupName {
+		return r.WithWatch.List(ctx, into, options...)
+	}
+	return r.once(fmt.Sprintf("%T %s %v", into, into.GetObjectKind().GroupVersionKind(), asked.AsListOptions()), into, func() error { return r.WithWatch.List(ctx, into, options...) })
+}
+
 func (r remembering) Create(ctx context.Context, object client.Object, options ...client.CreateOption) error {
 	if review, ok := object.(*authorizationv1.SelfSubjectAccessReview); ok && review.Spec.ResourceAttributes != nil {
 		return r.once(*review.Spec.ResourceAttributes, object, func() error { return r.WithWatch.Create(ctx, object, options...) })
@@ -46,12 +56,12 @@ func (r remembering) Create(ctx context.Context, object client.Object, options .
 }
 
 // once fills in an object with the first answer to a question.
-func (r remembering) once(question any, into client.Object, ask func() error) error {
-	known, _ := r.answers.LoadOrStore(question, sync.OnceValues(func() (client.Object, error) {
+func (r remembering) once(question any, into runtime.Object, ask func() error) error {
+	known, _ := r.answers.LoadOrStore(question, sync.OnceValues(func() (runtime.Object, error) {
 		err := ask()
-		return into.DeepCopyObject().(client.Object), err
+		return into.DeepCopyObject(), err
 	}))
-	answer, err := known.(func() (client.Object, error))()
+	answer, err := known.(func() (runtime.Object, error))()
 	reflect.ValueOf(into).Elem().Set(reflect.ValueOf(answer.DeepCopyObject()).Elem())
 	return err
 }
