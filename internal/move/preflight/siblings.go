@@ -56,7 +56,8 @@ func judgeSibling(m *move, sibling *corev1.Service, bare, variables []string) {
 		f.Breaks = fmt.Sprintf("From %s, that means %s, a copy that has no ready pod yet.", m.To, named(there))
 		f.Fix = "Take the move of that Service to the end of the step deploy, or roll it back."
 	case there.Spec.Type != corev1.ServiceTypeExternalName:
-		if m.hasMovedAhead(sibling) {
+		// A rollback leaves a bridge that leads back to the sibling.
+		if next, leads := workload.NextHop(there, m.ClusterDomain); m.hasMovedAhead(sibling) || leads && next == (policy.Ref{Namespace: m.From, Name: sibling.Name}) {
 			return
 		}
 		f.Breaks, f.Fix = fmt.Sprintf("From %s, that means %s instead, which gets their calls and their data.", m.To, named(there)), f.Fix+ifMeant
