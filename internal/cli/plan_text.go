@@ -30,6 +30,21 @@ func addVerboseFlag(cmd *cobra.Command) *bool {
 
 // writePlan puts the verdict first, then what blocks, then what moves.
 func writePlan(w io.Writer, plan *migrate.Plan, verbose bool) error {
+	footer := ""
+	if len(plan.Changes) > 0 {
+		footer = planFooter(text.Count(len(plan.Changes), "change"), verbose)
+	}
+	return writePlanWith(w, plan, verbose, footer)
+}
+
+func planFooter(changes string, verbose bool) string {
+	if verbose {
+		return preflight.Limits
+	}
+	return "Add --verbose for the " + changes + ", the addresses, the fixes and what no plan can see."
+}
+
+func writePlanWith(w io.Writer, plan *migrate.Plan, verbose bool, footer string) error {
 	var out strings.Builder
 	writeVerdict(&out, plan, verbose)
 	writeBlockers(&out, plan, verbose)
@@ -57,11 +72,7 @@ func writePlan(w io.Writer, plan *migrate.Plan, verbose bool) error {
 	for _, note := range plan.Notes {
 		fmt.Fprintf(&out, "NOTE %s\n", text.Line(note))
 	}
-	if verbose && len(plan.Changes) > 0 {
-		out.WriteString(preflight.Limits + "\n")
-	} else if len(plan.Changes) > 0 {
-		fmt.Fprintf(&out, "Add --verbose for the %s, the addresses, the fixes and what no plan can see.\n", text.Count(len(plan.Changes), "change"))
-	}
+	out.WriteString(footer)
 	_, err := io.WriteString(w, text.Lines(strings.ReplaceAll(strings.TrimSpace(out.String()), "\n\n\n", "\n\n")+"\n"))
 	return err
 }

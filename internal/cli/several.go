@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -105,16 +106,31 @@ func (a *app) concludeSeveral(ctx context.Context, b *batch.Batch, out *output) 
 	return a.summarise(ctx, b, out)
 }
 
+// writePlans gives a note that several plans have once, at the end.
 func writePlans(w io.Writer, moves []*batch.Move, verbose bool) error {
+	moves = slices.DeleteFunc(slices.Clone(moves), func(m *batch.Move) bool { return m.Plan == nil || m.Result == batch.Done })
+	having := map[string][]string{}
 	for _, m := range moves {
-		if m.Plan == nil || m.Result == batch.Done {
-			continue
+		for _, note := range m.Plan.Notes {
+			having[note] = append(having[note], m.Name)
 		}
+	}
+	for _, m := range moves {
+		own := *m.Plan
+		own.Notes = slices.DeleteFunc(slices.Clone(own.Notes), func(note string) bool { return len(having[note]) > 1 })
 		_, _ = fmt.Fprintf(w, "== %s\n", text.Line(m.Name))
-		if err := writePlan(w, m.Plan, verbose); err != nil {
+		if err := writePlanWith(w, &own, verbose, ""); err != nil {
 			return err
 		}
 		_, _ = fmt.Fprintln(w)
+	}
+	for _, note := range slices.Sorted(maps.Keys(having)) {
+		if len(having[note]) > 1 {
+			_, _ = fmt.Fprintf(w, "NOTE %s\n", text.Line("For "+text.Some(having[note])+": "+note))
+		}
+	}
+	if len(moves) > 0 {
+		_, _ = fmt.Fprintf(w, "%s\n\n", planFooter("changes", verbose))
 	}
 	return nil
 }

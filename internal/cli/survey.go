@@ -94,27 +94,16 @@ func (a *app) printSurvey(report surveyReport) error {
 	a.printf("Namespace %s holds %s, and %s besides.\n", report.Namespace, text.Count(len(report.Applications), "application"), text.Count(len(report.Rest), "object"))
 	rows, blockers := [][]string{{"APPLICATION", "VERDICT", "PAUSE", "VOLUMES", "CALLS", "NEEDS"}}, &strings.Builder{}
 	for _, row := range report.Applications {
-		verdict, needs := row.Verdict, slices.Clone(row.Carry)
-		switch by := blockedBy(row.Blockers, row.Obstacles); {
-		case by != "":
-			verdict += ": " + by
+		rows = append(rows, surveyRow(row))
+		// The column PAUSE stands for downtime.
+		findings := slices.DeleteFunc(slices.Clone(row.Blockers), func(f preflight.Finding) bool { return f.ID == "downtime" })
+		if len(findings)+len(row.Obstacles) > 0 {
 			fmt.Fprintf(blockers, "\n== %s\n", text.Line(row.Name))
-		case row.To != "":
-			verdict += " to " + row.To
-		case len(row.WaitsFor) > 0:
-			verdict += ", after " + cell(row.WaitsFor)
 		}
-		if len(row.With) > 0 {
-			needs = append(needs, "with")
-		}
-		if len(row.Neighbours) > 0 {
-			needs = append(needs, "neighbours")
-		}
-		rows = append(rows, []string{row.Name, verdict, row.Pause, cell(row.Volumes), cell(row.Calls), cmp.Or(strings.Join(needs, ","), "-")})
 		for _, obstacle := range row.Obstacles {
 			fmt.Fprintf(blockers, "OBSTACLE %s\n", text.Line(obstacle))
 		}
-		preflight.WriteBriefly(blockers, row.Blockers)
+		preflight.WriteBriefly(blockers, findings)
 	}
 	if err := a.printTables(rows); err != nil {
 		return err
@@ -123,4 +112,26 @@ func (a *app) printSurvey(report surveyReport) error {
 		a.printf("\nThese belong to none of them, and would stay:")
 	}
 	return a.printTables(leftRows(report.Rest), unseenRows(report.Unseen))
+}
+
+func surveyRow(row batch.Application) []string {
+	verdict, volumes, needs := row.Verdict, cell(row.Volumes), slices.Clone(row.Carry)
+	switch by := blockedBy(row.Blockers, row.Obstacles); {
+	case by != "":
+		verdict += ": " + by
+	case row.To != "":
+		verdict += " to " + row.To
+	case len(row.WaitsFor) > 0:
+		verdict += ", after " + cell(row.WaitsFor)
+	}
+	if len(row.Volumes) > 1 {
+		volumes = text.Count(len(row.Volumes), "claim")
+	}
+	if len(row.With) > 0 {
+		needs = append(needs, "with")
+	}
+	if len(row.Neighbours) > 0 {
+		needs = append(needs, "neighbours")
+	}
+	return []string{row.Name, verdict, row.Pause, volumes, cell(row.Calls), cmp.Or(strings.Join(needs, ","), "-")}
 }

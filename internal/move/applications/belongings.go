@@ -63,6 +63,11 @@ func (a *Application) uses(v *view.View, namespace string) []workload.Ref {
 				refs = append(refs, copied.Ref)
 			}
 		}
+		for _, carried := range a.Move.Carried {
+			if carried.Namespace == a.Move.To && carried.Kind != workload.KindService {
+				refs = append(refs, workload.Ref{Kind: carried.Kind, Name: carried.Name})
+			}
+		}
 		for _, volume := range a.Move.Volumes {
 			refs = append(refs, workload.Ref{Kind: workload.KindClaim, Name: volume.Claim})
 		}

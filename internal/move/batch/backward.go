@@ -63,15 +63,22 @@ func (b *Batch) PlanCleanup(ctx context.Context, options migrate.CleanupOptions)
 		j, changes, err := m.Mover.PlanCleanup(ctx, options)
 		if m.end(err, Ready, Blocked); err == nil {
 			m.Journal, m.Changes = j, changes
+			isRecorded := !j.CleanedAt.IsZero() && (!options.Purge || !j.PurgedAt.IsZero()) && (!options.RemoveAlias || !j.AliasRemovedAt.IsZero())
+			if len(changes) == 0 && isRecorded {
+				m.Result = Done
+			}
 		}
 	}
 }
 
 // Cleanup goes round again for what a move had to leave for the old side of another, such as a policy that joins them.
 func (b *Batch) Cleanup(ctx context.Context, options migrate.CleanupOptions) {
+	if b.Count(Ready) == 0 {
+		return
+	}
 	b.each(ctx, func(m *Move) { m.record(m.Mover.Cleanup(ctx, m.Journal, options)) })
 	for _, m := range b.Moves {
-		if m.Result != Done || len(m.Journal.Carried) == 0 || ctx.Err() != nil {
+		if m.Result != Done || ctx.Err() != nil {
 			continue
 		}
 		if j, changes, err := m.Mover.PlanCleanup(ctx, options); err == nil && len(changes) > 0 {
