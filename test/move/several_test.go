@@ -216,7 +216,8 @@ func TestAMoveThatFailsStopsOnlyItsCallersAndTheFileGoesOnLater(t *testing.T) {
 	require.NoError(t, os.WriteFile(healthy, nil, 0o600))
 	assert.Equal(t, []string{"auth done", "web done", "wiki done", "absent failed"}, s.results(s.moveFile("", append(entries, "{service: absent, to: ~x}")...), 2, "move"))
 	s.assertCallsReach(s.target("web"), "auth", s.target("auth"))
-	assert.Contains(t, s.onFile("y\n", file, 1, "cleanup", "--remove-alias").stderr, "auth: Service "+s.from+"/auth still has")
+	s.results(file, 0, "cleanup", "--remove-alias")
+	assert.Nil(t, s.service(s.from, "auth"))
 	s.assertCallsReach(s.target("web"), "auth", s.target("auth"))
 }
 
