@@ -8,6 +8,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"example.com/handover/internal/move/carry"
+	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
@@ -105,8 +106,9 @@ func TestAReleasesClusterBindingIsBridgedUntilTheReleaseNamesTheNewAccount(t *te
 		return binding("ClusterRoleBinding", "/"+name+" annotations: {meta.helm.sh/release-name: "+release+", meta.helm.sh/release-namespace: "+namespace+"}",
 			"kind: ClusterRole, name: "+name, "{kind: ServiceAccount, name: web, namespace: "+namespace+"}")
 	}
-	w := newWorld(t, "rbac", ofRelease("nodes", "shop", "old"), ofRelease("volumes", "storage", "old")).deploy()
-	w.cleanUp()
+	w := newWorld(t, "rbac", ofRelease("nodes", "shop", "old"), ofRelease("volumes", "storage", "old"))
+	w.Journal.Releases = []journal.Release{{Name: "shop", Whole: true, Objects: []journal.Shared{{Kind: "ClusterRoleBinding", Name: "nodes"}}}}
+	w.deploy().cleanUp()
 	assert.Equal(t, []string{"ClusterRoleBinding//nodes-with-new"}, w.carried())
 	w.put(ofRelease("nodes", "shop", "new"))
 	w.cleanUp()

@@ -31,11 +31,13 @@ func DeleteIdle(s *stage.State, d stage.Direction) (w stage.Work) {
 	return w
 }
 
-// NoteConfiguration says what a cleanup without a purge leaves in the old namespace.
+// NoteConfiguration says what a cleanup without a purge leaves in the old namespace, apart from what has a note of its own.
 func NoteConfiguration(s *stage.State, w *stage.Work) {
 	var left []string
 	for _, object := range existing(s.Aside(), s.Journal.From, copied(s.Journal, workload.Configuration)) {
-		left = append(left, workload.RefOf(object).String())
+		if !slices.ContainsFunc(w.Notes, func(note string) bool { return strings.HasPrefix(note, view.Name(object)+" stays") }) {
+			left = append(left, workload.RefOf(object).String())
+		}
 	}
 	if len(left) > 0 {
 		w.Notef("These stay in namespace %s, where something else may read them: %s", s.Journal.From, strings.Join(left, ", "))
