@@ -16,7 +16,7 @@ stays and leads to the old pods, until cleanup.`,
 		Example: "  handover rollback auth-svc --from default",
 	}
 	flags, out, confirm := addMoveFlags(cmd).withTraffic(), addOutputFlag(cmd), addYesFlag(cmd)
-	flags.withAccept("Go back despite `differences` between the two sides, or before the old one has the new one's capacity")
+	flags.withAccept("Go back despite `differences` between the two sides, or before the old one has the new one's capacity; create a release's rights again")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		mover, several, err := a.movers(flags, args, flags.validateLater)
 		if err != nil {

@@ -1,12 +1,15 @@
 package helmrelease
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/copies"
 	"example.com/handover/internal/move/guard"
@@ -16,6 +19,7 @@ import (
 	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/text"
 )
 
 // Cleanup follows the deletion of the idle workloads. It does what helm uninstall would have done, within the limits of
@@ -82,6 +86,12 @@ func whyItStays(s *stage.State, release journal.Release, object *view.Object) st
 	switch user := userOf(s, release, object); {
 	case isKept(object):
 		return "its chart has Helm keep it"
+	case isRoute(key) || key.Kind.Kind == "Endpoints" || key.Kind.Kind == "EndpointSlice":
+		return "it has not moved, and may lead to what stays"
+	case slices.ContainsFunc(subjectsOf(object), func(subject rbacv1.Subject) bool {
+		return subject.Kind != rbacv1.ServiceAccountKind || cmp.Or(subject.Namespace, j.From) != j.From
+	}):
+		return "it gives rights to " + text.Some(namesOf(subjectsOf(object)))
 	case s.View.IgnoringRefusals().Get(counterpart(j, key)) == nil && !isDropped(s, release, counterpart(j, key)):
 		return "namespace " + j.To + " gets its own from the next helm upgrade. Then run this again"
 	case user != nil:
@@ -102,31 +112,43 @@ func isDropped(s *stage.State, release journal.Release, key view.Key) bool {
 
 // userOf finds what depends on an object and does not name it in a way that consumers knows: the pods that a guard
 // applies to, and the others that a role serves.
-func userOf(s *stage.State, release journal.Release, object *view.Object) *view.Object {
+func userOf(s *stage.State, release journal.Release, object *view.Object) client.Object {
 	from, kind := s.Journal.From, object.GroupVersionKind().GroupKind()
-	candidates, uses := workload.InRole(s.View, from, workload.Workload), func(*view.Object) bool { return false }
 	switch {
 	case kind == schema.GroupKind{Group: rbacv1.GroupName, Kind: "Role"}:
-		candidates, uses = s.View.IgnoringRefusals().List(view.KindOf[*rbacv1.RoleBinding](), from, nil), func(binding *view.Object) bool {
-			role := view.As[*rbacv1.RoleBinding](binding).RoleRef
-			return role.Kind == kind.Kind && role.Name == object.GetName() && (!isOwned(binding, release.Name, from) || whyItStays(s, release, binding) != "")
+		for _, binding := range s.View.IgnoringRefusals().List(view.KindOf[*rbacv1.RoleBinding](), from, nil) {
+			role := view.Shared[*rbacv1.RoleBinding](binding).RoleRef
+			if role.Kind == kind.Kind && role.Name == object.GetName() && (!isOwned(binding, release.Name, from) || whyItStays(s, release, binding) != "") {
+				return binding
+			}
 		}
 	case kind.Group == rbacv1.GroupName:
-		uses = func(other *view.Object) bool {
-			return workload.Binds(view.As[*rbacv1.RoleBinding](object), from, workload.AccountOf(&workload.TemplateOf(other).Spec))
-		}
+		return oldPods(s, func(pod *corev1.PodTemplateSpec) bool {
+			return workload.Binds(view.Shared[*rbacv1.RoleBinding](object), from, workload.AccountOf(&pod.Spec))
+		})
 	case guard.IsPolicy(kind) || slices.Contains([]string{"NetworkPolicy", "AuthorizationPolicy", "PeerAuthentication", "RequestAuthentication", "Sidecar", "LimitRange", "ResourceQuota"}, kind.Kind):
-		spec := tree.Child(object.Object, "spec")
 		var selector metav1.LabelSelector
 		for _, field := range []string{"podSelector", "endpointSelector", "selector"} {
-			if found := tree.Child(spec, field); found != nil {
+			if found := tree.Child(object.Object, "spec", field); found != nil {
 				selector = tree.Decoded[metav1.LabelSelector](found)
 			}
 		}
-		uses = func(other *view.Object) bool { return workload.Matches(&selector, workload.PodLabels(other)) }
+		return oldPods(s, func(pod *corev1.PodTemplateSpec) bool { return workload.Matches(&selector, pod.Labels) })
 	}
-	if at := slices.IndexFunc(candidates, uses); at >= 0 {
-		return candidates[at]
+	return nil
+}
+
+// oldPods returns the first workload or running Pod in the old namespace that matches, or nil.
+func oldPods(s *stage.State, matches func(*corev1.PodTemplateSpec) bool) client.Object {
+	for _, object := range workload.InRole(s.View, s.Journal.From, workload.Workload) {
+		if matches(workload.TemplateOf(object)) {
+			return object
+		}
+	}
+	for _, pod := range view.List[*corev1.Pod](s.View, s.Journal.From, nil) {
+		if !workload.HasEnded(pod) && matches(&corev1.PodTemplateSpec{ObjectMeta: pod.ObjectMeta, Spec: pod.Spec}) {
+			return pod
+		}
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -25,6 +26,8 @@ type Data struct {
 	Dropped []view.Key
 	// Owners have data that their counterparts in the new namespace will lack: an operator's resources, and claims that nothing mounts.
 	Owners []view.Key
+	// Renamed are the claims and StatefulSets that the chart seems to name after the old namespace.
+	Renamed []view.Key
 	// HookClaims are in the new namespace. Helm deletes what has the name of a hook before it runs that hook.
 	HookClaims []view.Key
 	// Unread are the reads without which more may be lost.
@@ -62,6 +65,11 @@ func dataOf(s *stage.State, release journal.Release) Data {
 	latest, keepers := read(h[0]), storage.Keepers(v.IgnoringRefusals(), j.From) // An uninstall reads the last record, even if its upgrade failed.
 	for _, e := range latest.entries {
 		d.add(s, e, keepers, !e.isKept() && !j.Vacates(release))
+		// The namespace often has the name of the release or the chart, and then nothing can be told.
+		hasIt := func(name string) bool { return strings.Contains("-"+name+"-", "-"+j.From+"-") }
+		if (e.GetKind() == workload.KindClaim || workload.KeepsData(e.Object)) && hasIt(e.GetName()) && !hasIt(release.Name) && !hasIt(latest.Chart.Metadata.Name) {
+			d.Renamed = append(d.Renamed, e.keyIn(v, j.From))
+		}
 	}
 	d.hasDeleteHooks = len(latest.hooksAt("delete")) > 0
 	for _, hook := range latest.hooksAt("install") { // Only a move by commits leaves the target without a record.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -59,10 +58,10 @@ func managerOf(s *stage.State, release journal.Release, r record) manager {
 var builtInTypes = sync.OnceValue(func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(scheme.Scheme) })
 
 // manageFields makes Helm the manager of an entry's fields, and changes no value. A server-side apply removes a field
-// that the chart has dropped only if Helm manages it.
+// that the chart has dropped only if Helm manages it. The new entry takes the place of any that Helm has.
 func manageFields(s *stage.State, l listed, m manager) []stage.Edit {
 	stored := s.View.IgnoringRefusals().Get(l.key)
-	if m.name == "" || stored == nil || slices.Contains(managersOf(stored), m) {
+	if m.name == "" || stored == nil {
 		return nil
 	}
 	return []stage.Edit{{Needs: stage.RightsOn(l.key, "patch"), Live: func(ctx context.Context, r *stage.Runner) error {

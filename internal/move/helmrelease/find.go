@@ -149,7 +149,7 @@ func counterpart(j *journal.Journal, key view.Key) view.Key {
 // isOwned reports whether an object exists, and says that it belongs to a release in one of some namespaces.
 func isOwned(object *view.Object, release string, namespaces ...string) bool {
 	return object != nil && object.GetAnnotations()[workload.AnnotationHelmRelease] == release &&
-		slices.Contains(namespaces, object.GetAnnotations()[workload.AnnotationHelmNamespace])
+		slices.Contains(namespaces, workload.HelmNamespace(object))
 }
 
 // FluxGroup is that of a HelmRelease, and of the labels on what it installs.

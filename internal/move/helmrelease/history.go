@@ -61,6 +61,9 @@ func (h history) inForce() (found history) {
 			return nil
 		}
 	}
+	if len(found) > 0 && statusOf(found[0]) == "failed" { // Its install timed out, and Helm upgrades that.
+		return found[:1]
+	}
 	return nil
 }
 
@@ -81,15 +84,18 @@ func (h history) isUsed() bool {
 type listed struct {
 	entry
 	key view.Key
+	// isTried is set if only an upgrade that failed has it.
+	isTried bool
 }
 
 // listing returns what the release may have installed. A failed upgrade leaves objects too.
 func (h history) listing(v *view.View, namespace string) (all []listed) {
 	seen := sets.New(view.Key{})
-	for _, secret := range slices.Backward(h.inForce()) {
+	inForce := h.inForce()
+	for i, secret := range slices.Backward(inForce) {
 		for _, e := range read(secret).entries {
 			if key := e.keyIn(v, namespace); !seen.Has(key) {
-				all, seen = append(all, listed{e, key}), seen.Insert(key)
+				all, seen = append(all, listed{e, key, i < len(inForce)-1}), seen.Insert(key)
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
 
+	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
@@ -106,4 +107,8 @@ func refOf(key view.Key) workload.Ref {
 		return workload.Ref{}
 	}
 	return workload.Ref{Kind: key.Kind.Kind, Name: key.Name}
+}
+
+func isRoute(key view.Key) bool {
+	return key.Kind.Kind == workload.KindIngress || survey.IsRouteKind(key.Kind.GroupKind())
 }

@@ -2,20 +2,25 @@ package helmrelease
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"example.com/handover/internal/move/copies"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
+	"example.com/handover/internal/shared/gatewayapi"
+	"example.com/handover/internal/shared/text"
 )
 
 // Receive ends a move: it gives the target a record of what is there, so that Helm's next run is an upgrade.
@@ -62,7 +67,9 @@ func receive(s *stage.State, w *stage.Work, release journal.Release) {
 		w.Edit(stage.ChangeAt(a.key, func(stored *view.Object) { a.mark(stored, release.Name, j.To) }).Disowned())
 	}
 	for _, a := range arrivals {
-		w.Edit(manageFields(s, a.listed, manager)...)
+		if a.isKept || !slices.Contains(managersOf(s.View.IgnoringRefusals().Get(a.key)), manager) {
+			w.Edit(manageFields(s, a.listed, manager)...)
+		}
 	}
 }
 
@@ -104,7 +111,7 @@ func arrivalsOf(s *stage.State, release journal.Release, old, there history, joi
 		case !isNamespace && (!s.Owns(stored) || !j.Takes(refOf(key))): // A Service that was an alias has no marks of Helm's.
 			continue
 		}
-		a := arrival{listed: listed{key: key}, isNew: !known.Has(key), isKept: isNamespace || !isShared && (joined || !release.Whole)}
+		a := arrival{listed: listed{key: key}, isNew: !known.Has(key), isKept: joined || !release.Whole || l.isTried || holdsMore(key, isShared)}
 		a.entry = l.with(func(object *view.Object) {
 			if translate(j, object, stored); a.isKept {
 				keep(object)
@@ -115,8 +122,13 @@ func arrivalsOf(s *stage.State, release journal.Release, old, there history, joi
 	return arrivals
 }
 
-// translate makes an object of the old manifest one of the new. A helm rollback applies it, so one that --carry has
-// rewritten is taken as it is stored. stored may be nil.
+// holdsMore is true where deleting an object may lose more than the chart can make again.
+func holdsMore(key view.Key, isShared bool) bool {
+	return key.Kind == claimKind || key.Kind == namespaceKind || isShared && key.Kind.Group != rbacv1.GroupName
+}
+
+// translate makes an object of the old manifest one of the new. A helm rollback applies it, so a route, and what
+// --carry has rewritten, is taken as it is stored. stored may be nil.
 func translate(j *journal.Journal, object, stored *view.Object) {
 	if giveBack(object); object.GetNamespace() == j.From {
 		object.SetNamespace(j.To)
@@ -132,8 +144,17 @@ func translate(j *journal.Journal, object, stored *view.Object) {
 			subject["namespace"] = j.To
 		}
 	}
-	if stored != nil && stored.GetAPIVersion() == object.GetAPIVersion() &&
-		slices.ContainsFunc(j.Carried, func(carried journal.Carried) bool { return carried.Key() == view.KeyOf(stored) }) && !workload.RefOf(stored).Plays(workload.Configuration) {
+	if stored == nil {
+		return
+	}
+	for key, value := range workload.Settings(stored) {
+		if _, has := object.GetAnnotations()[key]; has && stored.GetKind() == workload.KindIngress {
+			workload.Annotate(object, key, value)
+		}
+	}
+	isCarried := slices.ContainsFunc(j.Carried, func(carried journal.Carried) bool { return carried.By != "with" && carried.Key() == view.KeyOf(stored) })
+	if stored.GroupVersionKind().Group == gatewayapi.Group && survey.IsRouteKind(stored.GroupVersionKind().GroupKind()) || isCarried && !workload.RefOf(stored).Plays(workload.Configuration) {
+		object.SetAPIVersion(stored.GetAPIVersion())
 		maps.Copy(object.Object, workload.Body(stored))
 	}
 }
@@ -151,6 +172,11 @@ func write(s *stage.State, w *stage.Work, release journal.Release, source *view.
 			r.Hooks[i] = maps.Clone(hook)
 			r.Hooks[i]["manifest"] = strings.TrimPrefix(manifestOf([]entry{e.with(func(object *view.Object) { translate(j, object, nil) })}), "---\n")
 		}
+	}
+	if values, keys := r.valuesFor(j); len(keys) > 0 {
+		r.fields = maps.Clone(r.fields)
+		r.fields["config"], _ = json.Marshal(values) // They came from JSON.
+		w.Notef("Release %s has namespace %s in its values, as %s. The new record has %s there: change your pipeline's values too.", release.Name, j.From, text.Some(keys), j.To)
 	}
 	revision := revisionOf(source)
 	if all := historyOf(copies.Readable(s), j.To, release.Name, ownerHelm, ownerHandover); len(all) > 0 {
@@ -173,6 +199,11 @@ func write(s *stage.State, w *stage.Work, release journal.Release, source *view.
 		stored.Object["data"] = wanted.Object["data"]
 		return stored
 	}}).Saying(says, release.Name, j.To).Undoing("take it back"))
+	for _, earlier := range there { // A helm rollback to one of these would delete everything.
+		if earlier.GetName() != wanted.GetName() && read(earlier).isVacant() {
+			w.Edit(stage.Delete(view.KeyOf(earlier)))
+		}
+	}
 }
 
 // join adds the arrivals to a release that someone has installed in the target.

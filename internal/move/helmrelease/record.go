@@ -23,7 +23,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 
+	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
@@ -105,8 +107,9 @@ func (r record) hooksAt(action string) []tree.Node {
 
 // storeIn makes the record the revision that a Secret's labels say. The same record always gives the same bytes.
 func (r record) storeIn(secret *view.Object) {
-	fields := maps.Clone(r.fields)
-	for name, value := range (tree.Node{"namespace": r.Namespace, "manifest": r.Manifest, "hooks": r.Hooks, "info": r.Info, "version": revisionOf(secret)}) {
+	fields, info := maps.Clone(r.fields), maps.Collect(maps.All(r.Info))
+	info["status"] = statusOf(secret)
+	for name, value := range (tree.Node{"namespace": r.Namespace, "manifest": r.Manifest, "hooks": r.Hooks, "info": info, "version": revisionOf(secret)}) {
 		fields[name], _ = json.Marshal(value) // Each came from JSON.
 	}
 	var zipped bytes.Buffer
@@ -121,8 +124,21 @@ func (r record) storeIn(secret *view.Object) {
 func newRevision(s *stage.State, like *view.Object, namespace string, revision int) *view.Object {
 	secret := view.Unstructured(&corev1.Secret{Type: "helm.sh/release.v1", ObjectMeta: metav1.ObjectMeta{
 		Namespace: namespace, Name: fmt.Sprintf("%s%s.v%d", namePrefix, like.GetLabels()["name"], revision),
-		Labels: labels.Merge(like.GetLabels(), labels.Set{labelOwner: ownerHelm, "version": strconv.Itoa(revision)}),
+		Labels: labels.Merge(like.GetLabels(), labels.Set{labelOwner: ownerHelm, "status": "deployed", "version": strconv.Itoa(revision)}),
 	}})
 	s.Claim(secret)
 	return secret
+}
+
+// valuesFor returns the user's values for the target, and the keys that had told the chart to render into the old namespace.
+func (r record) valuesFor(j *journal.Journal) (values tree.Node, keys []string) {
+	_ = utiljson.Unmarshal(r.fields["config"], &values) // A release may have none.
+	tree.Each("", values, func(parent string, node tree.Node) {
+		for _, key := range []string{"namespace", "namespaceOverride"} {
+			if node[key] == j.From && (key != "namespace" || parent == "" || parent == "global") {
+				node[key], keys = j.To, append(keys, strings.TrimPrefix(parent+"."+key, "."))
+			}
+		}
+	})
+	return values, slices.Sorted(slices.Values(keys))
 }

@@ -5,9 +5,7 @@ import (
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
-	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/view"
-	"example.com/handover/internal/move/workload"
 )
 
 // Restore ends a rollback: it gives the old side its releases again.
@@ -43,8 +41,12 @@ func restore(s *stage.State, w *stage.Work, release journal.Release) {
 func unhide(s *stage.State, w *stage.Work, release journal.Release) {
 	from, h := s.Journal.From, oldHistory(s, release, ownerHelm, ownerHandover)
 	for _, l := range h.listing(s.View, from) { // The rollback has made the routes again.
-		if l.key.Namespace == from && (survey.IsRouteKind(l.key.Kind.GroupKind()) || l.key.Kind.Kind == workload.KindIngress) {
-			w.Edit(manageFields(s, l, managerOf(s, release, read(h.deployed())))...)
+		if l.key.Namespace != from || !isRoute(l.key) {
+			continue
+		}
+		m := managerOf(s, release, read(h.deployed()))
+		if route := s.View.IgnoringRefusals().Get(l.key); route != nil && !slices.Contains(managersOf(route), m) {
+			w.Edit(manageFields(s, l, m)...)
 		}
 	}
 	for _, secret := range slices.Backward(h) {

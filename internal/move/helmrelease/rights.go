@@ -1,12 +1,14 @@
 package helmrelease
 
 import (
+	"encoding/json"
 	"fmt"
 	"path"
 	"reflect"
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"example.com/handover/internal/move/journal"
@@ -14,13 +16,15 @@ import (
 	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
-	"example.com/handover/internal/shared/text"
 )
 
 // The two sides share a release's roles and bindings outside its namespace. An upgrade in the target points them at
 // the new accounts alone, and an uninstall deletes them.
 
-// saveRights keeps them in the journal, where no tenant can change what a rollback grants.
+// acceptRights lets a rollback create one of them.
+const acceptRights = "rights"
+
+// saveRights keeps them in the journal, where no tenant can change them.
 func saveRights(s *stage.State, w *stage.Work, release journal.Release) {
 	if !release.Whole || len(release.Rights) > 0 {
 		return
@@ -41,10 +45,11 @@ func widenRights(s *stage.State, w *stage.Work, release journal.Release) {
 		key, stored := view.KeyOf(saved), s.View.Get(view.KeyOf(saved))
 		switch {
 		case stored == nil:
+			w.ObstructUnless(s, acceptRights, "%s has been deleted since the move. The rollback would create it again%s, on the word of the Move, which any mover may write.", key, grants(saved))
 			again := saved.DeepCopy()
 			workload.Annotate(again, workload.AnnotationHelmNamespace, j.To)
 			workload.Annotate(again, annotationHandedBy, j.ID())
-			w.Edit(stage.Create(again).Saying("create %s again%s", key, grants(saved)).Disowned())
+			w.Edit(stage.Create(again).Saying("create %s again", key).Disowned())
 		case !isOwned(stored, release.Name, j.To):
 		case saved.Object["aggregationRule"] == nil && !reflect.DeepEqual(saved.Object["rules"], stored.Object["rules"]),
 			!reflect.DeepEqual(saved.Object["roleRef"], stored.Object["roleRef"]):
@@ -68,7 +73,8 @@ func grants(saved *view.Object) string {
 	if role := tree.Text(saved.Object, "roleRef", "name"); role != "" {
 		return fmt.Sprintf(", which gives %s to %s", role, strings.Join(namesOf(subjectsOf(saved)), ", "))
 	}
-	return ", with its " + text.Count(len(tree.Items(saved.Object, "rules")), "rule")
+	rules, _ := json.Marshal(saved.Object["rules"]) // They came from JSON.
+	return ", with the rules " + string(rules)
 }
 
 func namesOf(subjects []rbacv1.Subject) (names []string) {
@@ -97,7 +103,7 @@ func passRights(s *stage.State, w *stage.Work, release journal.Release) {
 		for _, subject := range subjectsOf(stored) {
 			if subject.Namespace == j.From && slices.ContainsFunc(s.View.List(stored.GroupVersionKind(), stored.GetNamespace(), nil), func(other *view.Object) bool {
 				return reflect.DeepEqual(other.Object["roleRef"], stored.Object["roleRef"]) && workload.Binds(view.As[*rbacv1.RoleBinding](other), j.To, subject.Name)
-			}) && !isAccountUsed(s, subject.Name) {
+			}) && oldPods(s, func(pod *corev1.PodTemplateSpec) bool { return workload.AccountOf(&pod.Spec) == subject.Name }) == nil {
 				subject.Namespace = j.To
 			}
 			if !slices.Contains(subjects, subject) {
@@ -106,12 +112,6 @@ func passRights(s *stage.State, w *stage.Work, release journal.Release) {
 		}
 		w.Edit(setSubjects(stored, subjects).Saying("give %s to the accounts in %s alone", view.Name(stored), j.To))
 	}
-}
-
-func isAccountUsed(s *stage.State, account string) bool {
-	return slices.ContainsFunc(workload.InRole(s.View, s.Journal.From, workload.Workload), func(object *view.Object) bool {
-		return workload.AccountOf(&workload.TemplateOf(object).Spec) == account
-	})
 }
 
 // subjectsOf is empty for anything but a binding.

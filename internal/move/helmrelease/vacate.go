@@ -34,7 +34,7 @@ func vacate(s *stage.State, w *stage.Work, release journal.Release) {
 	}
 	for _, object := range marked(s, release, j.From) {
 		if key := view.KeyOf(object); !isOutside(j, key) {
-			w.Edit(giveTo(key, j.To))
+			w.Edit(giveTo(key, j.To+workload.HelmMoved))
 			continue
 		} else if j.Exported {
 			w.Notef("Before release %s is uninstalled from %s, its chart must give its cluster-scoped objects the annotation %s: keep.", release.Name, j.From, workload.AnnotationHelmPolicy)

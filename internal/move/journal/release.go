@@ -38,7 +38,7 @@ func (r Release) isInvalid() bool {
 func (j *Journal) ReleaseOf(object metav1.Object) *Release {
 	marks := object.GetAnnotations()
 	at := slices.IndexFunc(j.Releases, func(release Release) bool { return release.Name == marks[workload.AnnotationHelmRelease] })
-	if namespace := marks[workload.AnnotationHelmNamespace]; at < 0 || namespace != j.From && namespace != j.To {
+	if namespace := workload.HelmNamespace(object); at < 0 || namespace != j.From && namespace != j.To {
 		return nil
 	}
 	return &j.Releases[at]

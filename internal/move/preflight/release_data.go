@@ -28,6 +28,14 @@ func checkReleaseData(m *move) {
 		if !data.Whole {
 			continue
 		}
+		for _, key := range data.Renamed {
+			m.report(Finding{
+				Severity: Blocker, Subject: key.Path(),
+				Found:  fmt.Sprintf("%s of release %s has its namespace in its name.", key, data.Release),
+				Breaks: fmt.Sprintf("If the chart puts it there, the first upgrade in %s makes another, and the pods start without their data.", m.To),
+				Fix:    "Make sure that the chart keeps the name, as with fullnameOverride. Then accept this finding.",
+			})
+		}
 		for _, owner := range data.Owners {
 			m.report(Finding{
 				Severity: Blocker, Subject: owner.Path(),

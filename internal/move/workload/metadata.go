@@ -20,6 +20,14 @@ const (
 	helmPrefix              = "meta.helm.sh/"
 )
 
+// HelmMoved follows the namespace in the annotation of an old object. No release in either namespace can then adopt it.
+const HelmMoved = " (it has moved there)"
+
+// HelmNamespace returns where an object's release is.
+func HelmNamespace(object metav1.Object) string {
+	return strings.TrimSuffix(object.GetAnnotations()[AnnotationHelmNamespace], HelmMoved)
+}
+
 // AnnotationHelmPolicy, set to "keep", makes an object outlive its release.
 const AnnotationHelmPolicy = "helm.sh/resource-policy"
 
