@@ -181,8 +181,14 @@ func placeState(s *stage.State, w *stage.Work, all []translation) {
 			keepOwners(s, w, t, all)
 		}
 	}
+	if oldWrites && !s.IsDeleted(s.Journal.From) { // The copies may be all that is left of a deleted namespace.
+		followDeletions(s, w)
+	}
+}
+
+func followDeletions(s *stage.State, w *stage.Work) {
 	for _, p := range slices.Backward(statePairs(s)) {
-		if !oldWrites || p.Wanted != nil || !isCarried(s, p.Stored) {
+		if p.Wanted != nil || !isCarried(s, p.Stored) {
 			continue
 		}
 		if why := whyKept(s, p.Stored); why != "" || p.Compare(s.Journal).CopyIsOwn() {

@@ -18,9 +18,9 @@ import (
 type marks struct {
 	// names are those that it goes by, and groups the custom API groups that its rules spell out.
 	names, groups sets.Set[string]
-	// selectors are given to it in settings, and paths are the names in a setting such as $(POD_NAMESPACE)/NAME.
+	// selectors are given to it in settings, and named are the objects in a setting such as $(POD_NAMESPACE)/NAME.
 	selectors []labels.Selector
-	paths     sets.Set[string]
+	named     sets.Set[string]
 }
 
 var (
@@ -41,7 +41,7 @@ func namesOf(workloads ...*view.Object) sets.Set[string] {
 }
 
 func marksOf(c Controller) marks {
-	m := marks{names: namesOf(c.Object), groups: sets.New[string](), paths: sets.New[string]()}
+	m := marks{names: namesOf(c.Object), groups: sets.New[string](), named: sets.New[string]()}
 	for _, rule := range slices.Concat(c.local, c.global) {
 		m.groups.Insert(slices.DeleteFunc(slices.Clone(rule.APIGroups), scheme.Scheme.IsGroupRegistered)...)
 	}
@@ -50,7 +50,7 @@ func marksOf(c Controller) marks {
 		isGlobal := slices.Contains(container.Env, corev1.EnvVar{Name: "NAMESPACE", Value: "ALL"})
 		for _, s := range Settings(&container) {
 			if _, name, isPath := strings.Cut(s.Value, ")/"); isPath {
-				m.paths.Insert(name)
+				m.named.Insert(name)
 			} else if selector, err := labels.Parse(s.Value); err == nil && !isGlobal && selecting.MatchString(s.Name) && !selector.Matches(labels.Set{}) {
 				m.selectors = append(m.selectors, selector)
 			}

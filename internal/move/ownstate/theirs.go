@@ -130,34 +130,35 @@ func (j *Judge) resourcesOf(c Controller) (found []Found, naming []*view.Object)
 	return found, append(naming, c.Object)
 }
 
-// configurationOf needs more than the right to list: any namespace is full of other applications' Secrets.
+// configurationOf takes the Secrets and ConfigMaps, if the pods may read any.
 func (j *Judge) configurationOf(c Controller, naming []*view.Object) (found []Found) {
-	rules := slices.Concat(c.local, c.global)
 	for _, kind := range survey.Kinds(j.view.Aside()) {
-		resource := kind.Resource
 		namesSome := slices.ContainsFunc(c.local, func(rule rbacv1.PolicyRule) bool {
-			return len(rule.ResourceNames) > 0 && slices.Contains(rule.Resources, resource.Resource)
+			return len(rule.ResourceNames) > 0 && slices.Contains(rule.Resources, kind.Resource.Resource)
 		})
-		if kind.Group != "" || WhyNotState(kind) != "" || !namesSome && !allows(rules, reading, resource, "") {
-			continue
+		if kind.Group == "" && WhyNotState(kind) == "" && (namesSome || allows(slices.Concat(c.local, c.global), reading, kind.Resource, "")) {
+			found = append(found, j.markedAs(c, kind, naming)...)
 		}
-		objects, named := Objects(j.view, kind, j.namespace), sets.New[*view.Object]()
-		for _, link := range references.Outward(naming, objects) {
-			if link.Certain {
-				named.Insert(link.To)
-			}
+	}
+	return found
+}
+
+// markedAs needs more than the right to list: any namespace is full of other applications' Secrets.
+func (j *Judge) markedAs(c Controller, kind survey.Served, naming []*view.Object) (found []Found) {
+	rules, resource, marks := slices.Concat(c.local, c.global), kind.Resource, marksOf(c)
+	objects := slices.DeleteFunc(Objects(j.view, kind, j.namespace), func(object *view.Object) bool { return WhyNeverCopied(object) != "" })
+	for _, link := range references.Outward(naming, objects) {
+		if link.Certain {
+			marks.named.Insert(link.To.GetName())
 		}
-		isLocal, marks := allows(c.local, listing, resource, ""), marksOf(c)
-		for _, object := range objects {
-			isNamed := allows(c.local, reading, resource, object.GetName()) || allows(rules, reading, resource, "") && (named.Has(object) || marks.paths.Has(object.GetName()))
-			isSought := allows(rules, listing, resource, "") && marks.selects(object) || isLocal && marks.hasOwnLabel(object)
-			isAlike := isLocal && marks.isAlike(object, allows(c.local, writing, resource, ""))
-			if WhyNeverCopied(object) != "" || !isNamed && !isSought && !isAlike {
-				continue
-			}
-			if doubtful := j.IsAnothers(object); isNamed || !doubtful || isSought && !j.isUsedByOthers(object) {
-				found = append(found, Found{object, kind, workload.RefOf(c.Object), doubtful})
-			}
+	}
+	isLocal := allows(c.local, listing, resource, "")
+	for _, object := range objects {
+		isNamed := allows(c.local, reading, resource, object.GetName()) || allows(rules, reading, resource, "") && marks.named.Has(object.GetName())
+		isSought := allows(rules, listing, resource, "") && marks.selects(object) || isLocal && marks.hasOwnLabel(object)
+		isAlike := isLocal && marks.isAlike(object, allows(c.local, writing, resource, ""))
+		if isNamed || isSought && !j.isUsedByOthers(object) || isAlike && !j.IsAnothers(object) {
+			found = append(found, Found{object, kind, workload.RefOf(c.Object), j.IsAnothers(object)})
 		}
 	}
 	return found
