@@ -1,12 +1,15 @@
 package move
 
 import (
+	"net/http"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"example.com/handover/test/cluster"
 )
 
 // neighbourScene has auth, which calls db by its bare name, and mail, which nobody calls.
@@ -71,6 +74,18 @@ func TestAnAliasLastsAsLongAsItsServiceAnswers(t *testing.T) {
 	s.expect(0, "move", "--carry=neighbours")
 	s.expectOf("db", 0, "move", "--to", third)
 	s.expect(0, "cleanup")
+	proxy, err := c.Proxy(c.Access)
+	require.NoError(t, err)
+	proxy.OnRequest(func(r cluster.Request) cluster.Action {
+		if r.Namespace == s.to && r.Verb == "patch" {
+			return cluster.Fail(http.StatusForbidden)
+		}
+		return cluster.Forward
+	})
+	s.user = proxy.Access
+	assert.Contains(t, s.expectOf("db", 1, "cleanup", "--remove-alias").stderr, "Have its owner point it at "+serviceName("db", third))
+	s.assertCallsDB(third, third)
+	s.user = c.Access
 	s.expectOf("db", 0, "cleanup", "--remove-alias")
 	assert.Nil(t, s.service(s.from, "db"))
 	s.assertCallsDB(third, third)
