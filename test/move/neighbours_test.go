@@ -73,6 +73,7 @@ func TestAnAliasLastsAsLongAsItsServiceAnswers(t *testing.T) {
 	s.create(s.from, serviceOf("news", "news", ""))
 	s.expect(0, "move", "--carry=neighbours")
 	s.expectOf("db", 0, "move", "--to", third)
+	s.expectOf("news", 0, "move", "--to", third)
 	s.expect(0, "cleanup")
 	proxy, err := c.Proxy(c.Access)
 	require.NoError(t, err)
@@ -83,14 +84,15 @@ func TestAnAliasLastsAsLongAsItsServiceAnswers(t *testing.T) {
 		return cluster.Forward
 	})
 	s.user = proxy.Access
-	assert.Contains(t, s.expectOf("db", 1, "cleanup", "--remove-alias").stderr, "Have its owner point it at "+serviceName("db", third))
+	assert.Contains(t, s.expectOf("db", 2, "cleanup", "--remove-alias").stderr, "Have its owner point it at "+serviceName("db", third))
 	s.assertCallsDB(third, third)
+	assert.Contains(t, s.expectOf("news", 0, "cleanup", "--remove-alias", "--accept=consumers").stderr, "/news will lead nowhere")
 	s.user = c.Access
 	s.expectOf("db", 0, "cleanup", "--remove-alias")
 	assert.Nil(t, s.service(s.from, "db"))
 	s.assertCallsDB(third, third)
 
-	s.mustKubectl("delete", "service", "mail", "news", "--namespace", s.from)
+	s.mustKubectl("delete", "service", "mail", "--namespace", s.from)
 	audited := s.run("", "audit", "--namespace", s.to).stdout
 	fixes := regexp.MustCompile(`alias-leads-nowhere .* Run: (.*)`).FindAllStringSubmatch(audited, -1)
 	require.Len(t, fixes, 2, audited)
