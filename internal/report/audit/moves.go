@@ -124,7 +124,7 @@ func (v *Inventory) deadAliases() (findings []Finding) {
 	for _, alias := range v.aliases {
 		if target, isInCluster := v.settings.ServiceNamed(alias.ExternalName); isInCluster && v.index.Service(target) == nil {
 			findings = append(findings, Finding{
-				Type: typeDeadAlias, Severity: Warning, Object: "Service/" + alias.Ref.String(),
+				Type: typeDeadAlias, Severity: Warning, Object: "Service/" + alias.String(),
 				Message: fmt.Sprintf("a move made it for Service %s, which has gone. Run: %s", target, text.Command("kubectl", "delete", "service", alias.Name, "--namespace", alias.Namespace)),
 			})
 		}
