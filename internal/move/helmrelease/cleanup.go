@@ -86,6 +86,8 @@ func whyItStays(s *stage.State, release journal.Release, object *view.Object) st
 	switch user := userOf(s, release, object); {
 	case isKept(object):
 		return "its chart has Helm keep it"
+	case !may(s, "delete", key):
+		return "this user may not delete it"
 	case isRoute(key) || key.Kind.Kind == "Endpoints" || key.Kind.Kind == "EndpointSlice":
 		return "it has not moved, and may lead to what stays"
 	case slices.ContainsFunc(subjectsOf(object), func(subject rbacv1.Subject) bool {
@@ -96,8 +98,6 @@ func whyItStays(s *stage.State, release journal.Release, object *view.Object) st
 		return "namespace " + j.To + " gets its own from the next helm upgrade. Then run this again"
 	case user != nil:
 		return view.Name(user) + " needs it"
-	case !may(s, "delete", key):
-		return "this user may not delete it"
 	}
 	return survey.WhyUndeletable(s.View.IgnoringRefusals(), object)
 }

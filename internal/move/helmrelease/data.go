@@ -26,7 +26,7 @@ type Data struct {
 	Dropped []view.Key
 	// Owners have data that their counterparts in the new namespace will lack: an operator's resources, and claims that nothing mounts.
 	Owners []view.Key
-	// Renamed are the claims and StatefulSets that the chart seems to name after the old namespace.
+	// Renamed are the claims, StatefulSets, Services and Secrets that the chart seems to name after the old namespace.
 	Renamed []view.Key
 	// HookClaims are in the new namespace. Helm deletes what has the name of a hook before it runs that hook.
 	HookClaims []view.Key
@@ -67,7 +67,7 @@ func dataOf(s *stage.State, release journal.Release) Data {
 		d.add(s, e, keepers, !e.isKept() && !j.Vacates(release))
 		// The namespace often has the name of the release or the chart, and then nothing can be told.
 		hasIt := func(name string) bool { return strings.Contains("-"+name+"-", "-"+j.From+"-") }
-		if (e.GetKind() == workload.KindClaim || workload.KeepsData(e.Object)) && hasIt(e.GetName()) && !hasIt(release.Name) && !hasIt(latest.Chart.Metadata.Name) {
+		if (slices.Contains([]string{workload.KindClaim, workload.KindService, workload.KindSecret}, e.GetKind()) || workload.KeepsData(e.Object)) && hasIt(e.GetName()) && !hasIt(release.Name) && !hasIt(latest.Chart.Metadata.Name) {
 			d.Renamed = append(d.Renamed, e.keyIn(v, j.From))
 		}
 	}

@@ -138,10 +138,23 @@ func isOutside(j *journal.Journal, key view.Key) bool {
 
 // counterpart names what an object of the old release is for the new.
 func counterpart(j *journal.Journal, key view.Key) view.Key {
-	if key.Namespace == j.From {
-		key.Namespace = j.To
-	} else if !isOutside(j, key) {
-		key.Name = j.To
+	if key.Namespace != j.From {
+		if !isOutside(j, key) {
+			key.Name = j.To
+		}
+		return key
+	}
+	key.Namespace = j.To
+	// A route that is divided has a copy of another name, which the chart's own then replaces.
+	for _, ingress := range j.Ingresses {
+		if key.Kind.Kind == workload.KindIngress && ingress.Name == key.Name {
+			return view.Key{Kind: key.Kind, Namespace: j.To, Name: ingress.NewName}
+		}
+	}
+	for _, route := range j.Routes {
+		if key.Kind.Kind == route.Kind && route.Name == key.Name {
+			return view.Key{Kind: key.Kind, Namespace: j.To, Name: route.NewName}
+		}
 	}
 	return key
 }

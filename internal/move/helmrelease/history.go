@@ -61,7 +61,7 @@ func (h history) inForce() (found history) {
 			return nil
 		}
 	}
-	if len(found) > 0 && statusOf(found[0]) == "failed" { // Its install timed out, and Helm upgrades that.
+	if len(found) > 0 && statusOf(found[0]) != "superseded" { // Its install has failed, or was cut off.
 		return found[:1]
 	}
 	return nil
@@ -110,8 +110,12 @@ func (h history) requireAtRest(w *stage.Work) {
 	if err := read(h[0]).err; err != nil {
 		w.Obstruct("%v.", err)
 	} else if strings.HasPrefix(statusOf(h[0]), "pending-") {
-		w.Obstruct("Helm is at work on release %s, which is %s. Let it end. If it was cut off, run: %s", h[0].GetLabels()["name"], statusOf(h[0]),
-			text.Command("kubectl", "delete", "secret", h[0].GetName(), "--namespace", h[0].GetNamespace()))
+		name, fix := h[0].GetLabels()["name"], []string{"kubectl", "delete", "secret", h[0].GetName()}
+		if len(h) == 1 { // It is the only record of the values.
+			fix = []string{"helm", "rollback", name, strconv.Itoa(revisionOf(h[0]))}
+		}
+		w.Obstruct("Helm is at work on release %s, which is %s. Let it end. If it was cut off, run: %s", name, statusOf(h[0]),
+			text.Command(append(fix, "--namespace", h[0].GetNamespace())...))
 	}
 }
 

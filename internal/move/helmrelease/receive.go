@@ -15,11 +15,9 @@ import (
 	"example.com/handover/internal/move/copies"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
-	"example.com/handover/internal/move/survey"
 	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
-	"example.com/handover/internal/shared/gatewayapi"
 	"example.com/handover/internal/shared/text"
 )
 
@@ -113,7 +111,8 @@ func arrivalsOf(s *stage.State, release journal.Release, old, there history, joi
 		}
 		a := arrival{listed: listed{key: key}, isNew: !known.Has(key), isKept: joined || !release.Whole || l.isTried || holdsMore(key, isShared)}
 		a.entry = l.with(func(object *view.Object) {
-			if translate(j, object, stored); a.isKept {
+			translate(j, object)
+			if takeRewritten(j, object, stored); a.isKept {
 				keep(object)
 			}
 		})
@@ -127,38 +126,6 @@ func holdsMore(key view.Key, isShared bool) bool {
 	return key.Kind == claimKind || key.Kind == namespaceKind || isShared && key.Kind.Group != rbacv1.GroupName
 }
 
-// translate makes an object of the old manifest one of the new. A helm rollback applies it, so a route, and what
-// --carry has rewritten, is taken as it is stored. stored may be nil.
-func translate(j *journal.Journal, object, stored *view.Object) {
-	if giveBack(object); object.GetNamespace() == j.From {
-		object.SetNamespace(j.To)
-	}
-	if object.GroupVersionKind() == namespaceKind && object.GetName() == j.From {
-		object.SetName(j.To)
-		if _, named := object.GetLabels()[corev1.LabelMetadataName]; named {
-			tree.Set(object.Object, j.To, "metadata", "labels", corev1.LabelMetadataName)
-		}
-	}
-	for _, subject := range tree.Items(object.Object, "subjects") {
-		if subject["namespace"] == j.From {
-			subject["namespace"] = j.To
-		}
-	}
-	if stored == nil {
-		return
-	}
-	for key, value := range workload.Settings(stored) {
-		if _, has := object.GetAnnotations()[key]; has && stored.GetKind() == workload.KindIngress {
-			workload.Annotate(object, key, value)
-		}
-	}
-	isCarried := slices.ContainsFunc(j.Carried, func(carried journal.Carried) bool { return carried.By != "with" && carried.Key() == view.KeyOf(stored) })
-	if stored.GroupVersionKind().Group == gatewayapi.Group && survey.IsRouteKind(stored.GroupVersionKind().GroupKind()) || isCarried && !workload.RefOf(stored).Plays(workload.Configuration) {
-		object.SetAPIVersion(stored.GetAPIVersion())
-		maps.Copy(object.Object, workload.Body(stored))
-	}
-}
-
 // write makes the target's record of the old one. It takes the place of one that only moves have written.
 func write(s *stage.State, w *stage.Work, release journal.Release, source *view.Object, there history, arrivals []arrival) {
 	j, r := s.Journal, read(source).described("Moved from namespace "+s.Journal.From)
@@ -170,7 +137,7 @@ func write(s *stage.State, w *stage.Work, release journal.Release, source *view.
 	for i, hook := range r.Hooks {
 		for _, e := range parseManifest(tree.Text(hook, "manifest")) {
 			r.Hooks[i] = maps.Clone(hook)
-			r.Hooks[i]["manifest"] = strings.TrimPrefix(manifestOf([]entry{e.with(func(object *view.Object) { translate(j, object, nil) })}), "---\n")
+			r.Hooks[i]["manifest"] = strings.TrimPrefix(manifestOf([]entry{e.with(func(object *view.Object) { translate(j, object) })}), "---\n")
 		}
 	}
 	if values, keys := r.valuesFor(j); len(keys) > 0 {
@@ -208,11 +175,7 @@ func write(s *stage.State, w *stage.Work, release journal.Release, source *view.
 
 // join adds the arrivals to a release that someone has installed in the target.
 func join(s *stage.State, w *stage.Work, release journal.Release, there history, arrivals []arrival) {
-	inForce := there.inForce()
-	if len(inForce) == 0 { // Its install has failed, and the next run upgrades that.
-		inForce = there[:1]
-	}
-	for _, secret := range inForce {
+	for _, secret := range there.inForce() {
 		w.Edit(inTurn(rewrite(secret, func(r record) record {
 			entries := slices.Clone(r.entries)
 			for _, a := range arrivals {

@@ -23,9 +23,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 
-	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
@@ -128,17 +126,4 @@ func newRevision(s *stage.State, like *view.Object, namespace string, revision i
 	}})
 	s.Claim(secret)
 	return secret
-}
-
-// valuesFor returns the user's values for the target, and the keys that had told the chart to render into the old namespace.
-func (r record) valuesFor(j *journal.Journal) (values tree.Node, keys []string) {
-	_ = utiljson.Unmarshal(r.fields["config"], &values) // A release may have none.
-	tree.Each("", values, func(parent string, node tree.Node) {
-		for _, key := range []string{"namespace", "namespaceOverride"} {
-			if node[key] == j.From && (key != "namespace" || parent == "" || parent == "global") {
-				node[key], keys = j.To, append(keys, strings.TrimPrefix(parent+"."+key, "."))
-			}
-		}
-	})
-	return values, slices.Sorted(slices.Values(keys))
 }

@@ -32,7 +32,7 @@ func checkReleaseData(m *move) {
 			m.report(Finding{
 				Severity: Blocker, Subject: key.Path(),
 				Found:  fmt.Sprintf("%s of release %s has its namespace in its name.", key, data.Release),
-				Breaks: fmt.Sprintf("If the chart puts it there, the first upgrade in %s makes another, and the pods start without their data.", m.To),
+				Breaks: fmt.Sprintf("If the chart puts it there, the first upgrade in %s makes another in its place, without its data or its callers.", m.To),
 				Fix:    "Make sure that the chart keeps the name, as with fullnameOverride. Then accept this finding.",
 			})
 		}
