@@ -403,9 +403,9 @@ func TestAReleaseMovesOnToAThirdNamespace(t *testing.T) {
 			second.requireServedBy(second.to)
 		}
 		for _, r := range []*releaseScene{first, &second} {
-			r.do("cleanup")
+			cleaned := r.do("cleanup")
 			second.requireServedBy(second.to)
-			assert.Equal(t, []string{"Service/auth"}, r.namesIn(r.from))
+			assert.Equal(t, []string{"Service/auth"}, r.namesIn(r.from), cleaned)
 		}
 		found, err := routing{c.Client, []string{first.from, second.from, second.to}}.leadsTo(t.Context(), first.address)
 		require.NoError(t, err)
