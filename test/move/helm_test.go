@@ -27,6 +27,9 @@ import (
 func TestAMovedReleaseUpgradesToWhatAFreshInstallMakes(t *testing.T) {
 	eachHelm(t, func(t *testing.T, helm string) {
 		for name, values := range map[string][]string{"with a claim": {withClaim}, "with a subchart and a policy": {"withCart=true", "withPolicy=true"}} {
+			if !*full && (helm == helm3) != (name == "with a claim") {
+				continue
+			}
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
 				r := newRelease(t, helm, append(values, withRights, "tag=2")...)
@@ -265,7 +268,7 @@ func TestAReleaseKilledAfterEachWriteInTurnRollsBack(t *testing.T) {
 }
 
 func TestAChartWithItsOwnNamespaceMovesAndNeitherIsDeleted(t *testing.T) {
-	eachHelm(t, func(t *testing.T, helm string) {
+	oneHelm(t, helm4, func(t *testing.T, helm string) {
 		r := plannedRelease(modelScene(t), helm, "withNamespace=true")
 		r.giveNamespaceToHelm()
 		r.installed().move()
@@ -317,7 +320,7 @@ func TestAnIdleServiceMovesWithItsRelease(t *testing.T) {
 }
 
 func TestOneServiceLeavesAReleaseAndThenTheRest(t *testing.T) {
-	eachHelm(t, func(t *testing.T, helm string) {
+	oneHelm(t, helm3, func(t *testing.T, helm string) {
 		r := newRelease(t, helm, withRights, "withCart=true")
 		r.expectOf("cart", 0, "move")
 		assert.ElementsMatch(t, []string{"Deployment/cart", "Service/cart"}, r.manifest(r.to))

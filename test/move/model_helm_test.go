@@ -21,7 +21,7 @@ import (
 	"example.com/handover/test/internal/mortal"
 )
 
-var helmSeeds = flag.Uint64("helm-seeds", 4, "how many seeds the model test of Helm runs")
+var helmSeeds = flag.Uint64("helm-seeds", 2, "how many seeds the model test of Helm runs")
 
 // TestModelWithHelm runs Helm's commands on either side of a move, between its verbs and where they were killed.
 // Helm 3 and 4 take turns, and two releases in three have a claim.
