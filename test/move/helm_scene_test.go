@@ -46,6 +46,8 @@ type releaseScene struct {
 	program, name string
 	// values are those of each install and upgrade, as for --set.
 	values []string
+	// extra is templates for the chart to render too.
+	extra string
 	// key is the value that the first install gave the chart's Secret.
 	key string
 }
@@ -93,7 +95,7 @@ func (r *releaseScene) must(namespace string, args ...string) string {
 
 // pipeline is the command of one.
 func (r *releaseScene) pipeline(values ...string) []string {
-	return []string{"upgrade", "--install", r.name, "testdata/chart", "--set", strings.Join(slices.Concat(r.values, values), ",")}
+	return []string{"upgrade", "--install", r.name, "testdata/chart", "--set-literal=extra=" + r.extra, "--set", strings.Join(slices.Concat(r.values, values), ",")}
 }
 
 func (r *releaseScene) upgrade(namespace string, values ...string) {

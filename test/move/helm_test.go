@@ -139,7 +139,7 @@ func TestTheReleasedManualsHelmCommandsWork(t *testing.T) {
 
 func TestAReleaseRollsBackAndMovesAgainThoughItsTargetIsUninstalled(t *testing.T) {
 	eachHelm(t, func(t *testing.T, helm string) {
-		for when, usual := range map[string]string{"before the rollback": helm4, "after it": helm3} {
+		for when, usual := range map[string]string{"before the rollback": helm4, "after it": helm3, "never": helm3} {
 			if !*full && helm != usual {
 				continue
 			}
@@ -153,8 +153,12 @@ func TestAReleaseRollsBackAndMovesAgainThoughItsTargetIsUninstalled(t *testing.T
 					require.Nil(t, r.deployment(r.to, "auth"))
 					require.Nil(t, get[rbacv1.ClusterRole](r.scene, "", r.from))
 					r.eventuallyNone(r.to, &corev1.PodList{})
+					assert.Contains(t, r.expectOf("--release shop", 1, "rollback", "--accept=differences").stderr, "--accept rights")
+					require.Nil(t, get[rbacv1.ClusterRole](r.scene, "", r.from))
+					r.do("rollback", "--accept=differences,rights")
+				} else {
+					r.do("rollback", "--accept=differences")
 				}
-				r.do("rollback", "--accept=differences")
 				r.requireServedBy(r.from)
 				if when == "after it" {
 					r.assertUnchangedBy("the uninstall", func() { r.must(r.to, "uninstall", "shop") })
@@ -163,6 +167,7 @@ func TestAReleaseRollsBackAndMovesAgainThoughItsTargetIsUninstalled(t *testing.T
 				r.requireServedBy(r.from)
 
 				r.move("--accept=differences")
+				r.assertUnchangedBy("a rollback to what the first move left", func() { r.try(r.to, "rollback", "shop") })
 				r.requireServedBy(r.to)
 				r.upgrade(r.to, "tag=4", "debug=false")
 				r.requireServedBy(r.to)
@@ -190,7 +195,7 @@ func (r *releaseScene) requireBackWithHelm() {
 
 func (r *releaseScene) mortal(way string) *mortal.CLI {
 	settings := migrate.Settings{Selection: journal.Selection{Release: r.name}, From: r.from, To: r.to, Forward: way}
-	settings.Timeout, settings.Carry, settings.Accept = model.Duration(modelPatience), []string{"rbac", "network-policy"}, []string{"downtime", "differences"}
+	settings.Timeout, settings.Carry, settings.Accept = model.Duration(modelPatience), []string{"rbac", "network-policy"}, []string{"downtime", "differences", "rights"}
 	return mortal.New(r, c, settings)
 }
 
@@ -303,6 +308,72 @@ func (s *scene) giveNamespaceToHelm() {
 		`"annotations":{"meta.helm.sh/release-name":"shop","meta.helm.sh/release-namespace":"`+s.from+`"}}}`)
 }
 
+// unrendered is what the first upgrade in the target does not render again, and others depend on.
+const unrendered = `---
+{apiVersion: v1, kind: Namespace, metadata: {name: "{{ .Release.Namespace }}-jobs"}}
+{{- if .Values.tried }}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: tried}}
+{{- end }}
+{{- if .Values.debug }}
+---
+{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: bare}, spec: {podSelector: {matchLabels: {app: bare}}}}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: support},
+  roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view}, subjects: [{apiGroup: rbac.authorization.k8s.io, kind: Group, name: support}]}
+---
+{apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: legacy}, spec: {ingressClassName: traefik, rules: [{host: "legacy.{{ .Values.host }}",
+  http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: legacy, port: {number: 80}}}}]}}]}}
+{{- end }}
+`
+
+func TestAnUpgradeAndACleanupKeepWhatOthersDependOn(t *testing.T) {
+	oneHelm(t, helm4, func(t *testing.T, helm string) {
+		r := plannedRelease(modelScene(t), helm, "namespaceOverride=ID")
+		r.extra = unrendered
+		r.create(r.from, serviceOf("legacy", "bare", "")+"---\n{apiVersion: v1, kind: Pod, metadata: {name: bare, labels: {app: bare}}, spec: {containers: [{name: main, image: example.com/bare:1}]}}")
+		require.Error(t, r.installed().try(r.from, r.pipeline("tried=true", "broken=Ingress")...).Err)
+		assert.Contains(t, r.move().stderr, "in its values, as namespaceOverride")
+		r.assertUnchangedBy("values that name the old namespace", func() { assert.Error(t, r.try(r.to, r.pipeline("tag=stale")...).Err) })
+
+		r.must(r.to, "upgrade", "shop", "testdata/chart", "--reuse-values", "--set=tag=2,debug=false")
+		assert.Equal(t, "2", r.tagIn(r.to))
+		assert.Zero(t, *r.deployment(r.from, "auth").Spec.Replicas)
+		assert.Contains(t, r.namesIn(r.to), "ConfigMap/tried")
+		r.do("cleanup")
+		r.requireServedBy(r.to)
+		assert.Nil(t, r.namespace(r.from+"-jobs").DeletionTimestamp)
+		assert.Equal(t, []string{"Ingress/legacy", "NetworkPolicy/bare", "RoleBinding/support", "Service/auth", "Service/legacy"}, r.namesIn(r.from))
+	})
+}
+
+func TestAClaimThatIsNamedAfterItsNamespaceBlocksARelease(t *testing.T) {
+	t.Parallel()
+	r := plannedRelease(modelScene(t), helm4)
+	r.extra = provisionedClaim(`"{{ .Release.Namespace }}-files"`)
+	assert.Contains(t, fmt.Sprint(r.installed().blockers("--release shop", "release-data")), r.from+"-files of release shop has its namespace in its name.")
+}
+
+func TestAReleaseWhoseInstallFailedMovesAndAFailedUpgradeLeavesItsRoute(t *testing.T) {
+	installModelGateway(t)
+	oneHelm(t, helm3, func(t *testing.T, helm string) {
+		r := plannedRelease(modelScene(t), helm)
+		r.extra = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: Not_Valid, annotations: {helm.sh/hook: post-install}}}\n" +
+			modelHTTPRoute("api", `auth, namespace: "{{ .Release.Namespace }}"`, r.host)
+		require.Error(t, r.try(r.from, r.pipeline()...).Err)
+		require.Equal(t, []string{"shop failed shop-1.0.0"}, r.listed(r.from))
+		r.key = r.keyIn(r.from)
+		r.started().expect(0, "move", "--weights=100")
+
+		assert.Contains(t, r.failAtomically(r.to, "Ingress"), "has been rolled back")
+		r.requireServedBy(r.to)
+		backends := r.Kubectl(t.Context(), "", "get", "httproute/api", "--namespace", r.to, "--output=jsonpath={.spec.rules[*].backendRefs[*]}")
+		require.NoError(t, backends.Err)
+		assert.Contains(t, backends.Stdout, `"name":"auth"`)
+		assert.NotContains(t, backends.Stdout, r.from)
+	})
+}
+
 func TestAnIdleServiceMovesWithItsRelease(t *testing.T) {
 	oneHelm(t, helm4, func(t *testing.T, helm string) {
 		r := newRelease(t, helm, "withIdle=true")
@@ -366,12 +437,12 @@ func TestAServiceThatHasLeftAReleaseOutlivesItsUpgradeAndUninstall(t *testing.T)
 
 func TestAReleaseThatIsAlreadyInTheTargetKeepsItsRecord(t *testing.T) {
 	oneHelm(t, helm4, func(t *testing.T, helm string) {
-		r := newRelease(t, helm)
-		r.install(r.to, "host=", "key="+r.key)
+		r := newRelease(t, helm, withRights)
+		r.install(r.to, "host=", "rights=", "key="+r.key) // The old release has the Ingress's host and the ClusterRole.
 		values, entries := r.must(r.to, "get", "values", "shop"), r.manifest(r.to)
 		r.move()
 		assert.Equal(t, values, r.must(r.to, "get", "values", "shop"))
-		assert.ElementsMatch(t, append(entries, "Ingress/auth"), r.manifest(r.to))
+		assert.ElementsMatch(t, append(entries, "Ingress/auth", "Role/auth", "RoleBinding/auth", "ClusterRole/"+r.from, "ClusterRoleBinding/"+r.from), r.manifest(r.to))
 
 		r.do("rollback")
 		r.requireServedBy(r.from)
@@ -380,6 +451,8 @@ func TestAReleaseThatIsAlreadyInTheTargetKeepsItsRecord(t *testing.T) {
 
 		r.move()
 		assert.Contains(t, r.failAtomically(r.to, "Ingress"), "has been rolled back")
+		r.requireServedBy(r.to)
+		r.upgrade(r.to, "host=", "rights=")
 		r.requireServedBy(r.to)
 		r.upgrade(r.to, "debug=false")
 		assert.NotContains(t, fmt.Sprint(r.contents(r.to)), "debug")

@@ -107,7 +107,7 @@ func (w *helmWorld) verb(verb string, more ...string) {
 	w.Log("handover", verb, more)
 	more = append(more, map[string][]string{
 		"move":     {"--forward", w.way, "--carry=rbac,network-policy", "--accept=downtime,differences", "--timeout=40s"},
-		"rollback": {"--accept=differences", "--timeout=40s"},
+		"rollback": {"--accept=differences,rights", "--timeout=40s"},
 	}[verb]...)
 	w.do(verb, more...)
 	w.after(verb)
@@ -227,7 +227,7 @@ func (w *helmWorld) recoverFromUninstall(namespace string) {
 	}
 	require.NoError(w, w.Client.Delete(w.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "delete-hook-ran"}}))
 	w.eventuallyNone(namespace, &corev1.PodList{})
-	got := w.run("", slices.Replace(w.args("rollback", "", "--accept=differences", "--timeout=40s"), 1, 2, "--release", w.name)...)
+	got := w.run("", slices.Replace(w.args("rollback", "", "--accept=differences,rights", "--timeout=40s"), 1, 2, "--release", w.name)...)
 	w.Log("handover rollback:", got.code)
 	if w.ended = got.code != 0; w.ended {
 		w.tally.add("the rollback after that was refused")

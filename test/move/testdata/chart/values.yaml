@@ -13,6 +13,9 @@ rights: ""
 storage: ""
 # Labels for every object of this chart, as Flux adds.
 labels: {}
+# More templates.
+extra: ""
+namespaceOverride: ""
 # The Service is an item of a List.
 list: false
 withCart: false

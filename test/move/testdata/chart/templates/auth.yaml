@@ -9,7 +9,7 @@ items:
 ---
 apiVersion: apps/v1
 kind: Deployment
-metadata: {name: auth, namespace: {{ .Release.Namespace }}, {{ include "marks" . }}}
+metadata: {name: auth, namespace: {{ default .Release.Namespace .Values.namespaceOverride }}, {{ include "marks" . }}}
 spec:
   replicas: 1
   selector: {matchLabels: {app: auth}}

@@ -54,3 +54,4 @@ spec:
   ingressClassName: traefik
   rules: [{host: reports.{{ .Values.host }}, http: {paths: [{path: /, pathType: Prefix, backend: {service: {name: reports, port: {number: 80}}}}]}}]
 {{- end }}
+{{ tpl .Values.extra . }}
