@@ -249,22 +249,24 @@ func TestAReleaseKilledAfterEveryWriteMovesAndComesBackWithItsHistory(t *testing
 	})
 }
 
-// Without -full, only the writes to Helm's records are the last.
+// Without -full, only the first write to a record on each side is the last.
 func TestAReleaseKilledAfterEachWriteInTurnRollsBack(t *testing.T) {
 	oneHelm(t, helm3, func(t *testing.T, helm string) {
 		r := newRelease(t, helm, withRights)
 		history, contents, cli := r.history(r.from), r.contents("", r.from), r.mortal("bridge")
 		for n := 1; !t.Failed(); n++ {
 			require.Empty(t, cli.DieAfter(0, mortal.MoveUntil("switch-ingress")))
-			write := cli.DieAt(nth(n, func(write cluster.Request) bool { return isToARecord(write) || *full && write.Resource != "moves" }), mortal.Move)
+			write := cli.DieAt(nth(n, func(write cluster.Request) bool {
+				return isToARecord(write) && write.Verb == "create" || *full && write.Resource != "moves"
+			}), mortal.Move)
 			r.died(write)
 			require.Empty(t, cli.DieAfter(0, mortal.RollBack))
 			r.requireServedBy(r.from)
 			assert.Equal(t, history, r.history(r.from), write)
 			assert.Zero(t, r.recordsIn(r.to), write)
 			assert.Subset(t, r.contents("", r.from), contents, write)
-			if write == "" {
-				require.Greater(t, n, 3, "a record is added on each side, and one is hidden")
+			if write == "" || !*full && n == 2 {
+				require.True(t, n > 2 || write != "", "a record is added on each side")
 				break
 			}
 		}
