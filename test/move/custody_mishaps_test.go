@@ -44,8 +44,9 @@ func (s *custodyScene) suffer(m mishap, namespace string) {
 		if namespace == s.to {
 			s.Log("helm install:", s.Helm(s.Context(), "", "upgrade", "--install", "shop", s.chart, "--namespace", namespace).Err)
 		}
+		listed := strings.Contains(s.Helm(s.Context(), "", "get", "manifest", "shop", "--namespace", namespace).Stdout, "StatefulSet")
 		s.Log("helm uninstall:", s.Helm(s.Context(), "", "uninstall", "shop", "--namespace", namespace).Err)
-		require.Nil(s, get[appsv1.StatefulSet](s.scene, namespace, "db"))
+		require.Equal(s, listed, get[appsv1.StatefulSet](s.scene, namespace, "db") == nil, "it goes only on the side that has the release")
 	}
 	s.awaitControllers()
 	s.writeFiles()

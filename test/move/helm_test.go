@@ -587,7 +587,7 @@ func TestAReleaseThatTheLastCLIMovedRollsBackAndCleansUp(t *testing.T) {
 			last, err := program.Released(t.Context())
 			require.NoError(t, err)
 			r := plannedRelease(emptyScene(t, bareCluster(t)), helm4, withRights).installed()
-			moved := r.Exec(t.Context(), "", last.CLI, r.args("move", "--release=shop", "--carry=rbac")...)
+			moved := r.Exec(t.Context(), "", last.CLI, "move", "--release=shop", "--from", r.from, "--to", r.to, "--carry=rbac", "--yes", "--soak=0s", "--settle=0s", "--drain=0s")
 			require.NoError(t, moved.Err, moved.Stdout)
 			end(r)
 		})
