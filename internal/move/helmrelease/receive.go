@@ -24,6 +24,12 @@ import (
 // Receive ends a move: it gives the target a record of what is there, so that Helm's next run is an upgrade.
 func Receive(s *stage.State) stage.Work { return each(s, receive) }
 
+// IsReceived holds once the target may be upgraded, though the run that gave it the record may have ended too soon to say so.
+func IsReceived(s *stage.State) bool {
+	return s.Journal.Current() == stage.ScaleDown && slices.ContainsFunc(s.Journal.Releases, func(release journal.Release) bool { return len(release.Listed) > 0 }) &&
+		copies.OldIsStopped(s) == ""
+}
+
 func receive(s *stage.State, w *stage.Work, release journal.Release) {
 	j := s.Journal
 	if j.Exported {

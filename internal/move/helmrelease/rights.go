@@ -10,7 +10,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
+	"example.com/handover/internal/move/copies"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/tree"
@@ -61,11 +63,6 @@ func widenRights(s *stage.State, w *stage.Work, release journal.Release) {
 			w.Edit(setSubjects(stored, append(subjectsOf(stored), lacking...)).Saying("restore %s%s", key, grants(saved)))
 		}
 	}
-	for _, shared := range release.Listed {
-		if key := shared.Key(); isOutside(j, key) && key.Namespace != j.To && key.Kind.Group != rbacv1.GroupName && s.View.Get(key) == nil {
-			w.Differs(s, "%s has been deleted since the move. Create it again, or upgrade release %s in %s after the rollback.", key, release.Name, j.From)
-		}
-	}
 }
 
 // grants lets whoever confirms a rollback see what a saved binding or role gives.
@@ -99,11 +96,21 @@ func narrowRights(s *stage.State, w *stage.Work, release journal.Release) {
 func passRights(s *stage.State, w *stage.Work, release journal.Release) {
 	j := s.Journal
 	for _, stored := range marked(s, release, j.To) {
+		if len(subjectsOf(stored)) == 0 {
+			continue
+		}
+		// An earlier move, into this namespace, may have put a binding beside it.
+		earlier := view.KeyOf(stored)
+		earlier.Name = workload.Shorten(earlier.Name+"-with-"+j.From, validation.DNS1123SubdomainMaxLength)
+		if beside := s.View.Get(earlier); beside != nil && beside.GetAnnotations()[journal.AnnotationCreatedBy] != "" &&
+			!slices.ContainsFunc(subjectsOf(beside), func(subject rbacv1.Subject) bool { return !isUnused(s, subject) }) {
+			w.Edit(copies.Deletion(earlier))
+		}
 		var subjects []rbacv1.Subject
 		for _, subject := range subjectsOf(stored) {
-			if subject.Namespace == j.From && slices.ContainsFunc(s.View.List(stored.GroupVersionKind(), stored.GetNamespace(), nil), func(other *view.Object) bool {
+			if isUnused(s, subject) && slices.ContainsFunc(s.View.List(stored.GroupVersionKind(), stored.GetNamespace(), nil), func(other *view.Object) bool {
 				return reflect.DeepEqual(other.Object["roleRef"], stored.Object["roleRef"]) && workload.Binds(view.As[*rbacv1.RoleBinding](other), j.To, subject.Name)
-			}) && oldPods(s, func(pod *corev1.PodTemplateSpec) bool { return workload.AccountOf(&pod.Spec) == subject.Name }) == nil {
+			}) {
 				subject.Namespace = j.To
 			}
 			if !slices.Contains(subjects, subject) {
@@ -112,6 +119,11 @@ func passRights(s *stage.State, w *stage.Work, release journal.Release) {
 		}
 		w.Edit(setSubjects(stored, subjects).Saying("give %s to the accounts in %s alone", view.Name(stored), j.To))
 	}
+}
+
+// isUnused holds for an old account that no pod has any more.
+func isUnused(s *stage.State, subject rbacv1.Subject) bool {
+	return subject.Namespace == s.Journal.From && oldPods(s, func(pod *corev1.PodTemplateSpec) bool { return workload.AccountOf(&pod.Spec) == subject.Name }) == nil
 }
 
 // subjectsOf is empty for anything but a binding.

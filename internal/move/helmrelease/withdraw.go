@@ -3,8 +3,11 @@ package helmrelease
 import (
 	"slices"
 
+	rbacv1 "k8s.io/api/rbac/v1"
+
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/stage"
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/workload"
 )
 
@@ -20,6 +23,7 @@ func withdraw(s *stage.State, w *stage.Work, release journal.Release) {
 	there.requireAtRest(w)
 	if len(there) == 0 || there.isUsed() || hasEnded(there[0]) {
 		widenRights(s, w, release)
+		requireSharedAsBefore(s, w, release)
 	}
 	isVacated := release.Whole && !release.Joined
 	for _, shared := range release.Listed {
@@ -44,5 +48,29 @@ func withdraw(s *stage.State, w *stage.Work, release journal.Release) {
 			edit = stage.Delete(edit.Key)
 		}
 		w.Edit(inTurn(edit).Saying("take what has moved out of release %s in %s", release.Name, j.To))
+	}
+}
+
+// requireSharedAsBefore finds what Helm has done to the shared objects that a rollback cannot put back, such as an
+// admission webhook that now trusts only the new pods' certificate.
+func requireSharedAsBefore(s *stage.State, w *stage.Work, release journal.Release) {
+	j := s.Journal
+	for _, shared := range release.Listed {
+		key := shared.Key()
+		if !isOutside(j, key) || key.Namespace == j.To || key.Kind.Group == rbacv1.GroupName {
+			continue
+		}
+		stored, what := s.View.Get(key), "has been deleted since the move"
+		if stored != nil {
+			what = ""
+			tree.Each("", stored.Object, func(field string, node tree.Node) {
+				if field == "service" && node["namespace"] == j.To {
+					what = "calls namespace " + j.To + " now"
+				}
+			})
+		}
+		if what != "" {
+			w.Differs(s, "%s %s. Put it back, or upgrade release %s in %s after the rollback.", key, what, release.Name, j.From)
+		}
 	}
 }

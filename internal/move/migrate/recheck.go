@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.com/handover/internal/move/carry"
+	"example.com/handover/internal/move/helmrelease"
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/preflight"
 	"example.com/handover/internal/move/router"
@@ -103,7 +104,7 @@ func (m *Mover) warnOfSyncing(ctx context.Context, r *stage.Runner) {
 // everywhere passed, or was accepted, when the move began, so now it only warns: whoever resumes may see less.
 // A guard must see everything each time.
 func troubles(s *stage.State, input preflight.Input) (found []preflight.Finding) {
-	if len(input.Selecting)+len(input.Named) == 0 {
+	if len(input.Selecting)+len(input.Named) == 0 || s.Journal.Phase == journal.Moving && helmrelease.IsReceived(s) {
 		return nil
 	}
 	findings := runChecks(s, input)
