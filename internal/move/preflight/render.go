@@ -41,17 +41,11 @@ const mostShown = 3
 func Write(out *strings.Builder, findings []Finding, all bool) {
 	for _, group := range groups(findings) {
 		shown := group
-		if !all && len(group) > mostShown+1 {
-			shown = group[:mostShown]
-		}
-		if !all && len(group) > 2 && group[0].Carry != "" { // One flag mends them all.
-			shown = group[:1]
+		if !all {
+			shown = firstFew(group)
 		}
 		for i, f := range shown {
 			fmt.Fprintf(out, "%s %s\n  found:  %s\n", heading(f), text.Line(f.Key()), text.Line(f.Found))
-			if !all && f.Carry != "" {
-				f.Commands = nil
-			}
 			sharesFix := i+1 < len(shown) && shown[i+1].Fix == f.Fix && len(f.Commands) == 0
 			if !sharesFix || breaks(shown[i+1]) != breaks(f) {
 				fmt.Fprintf(out, "  breaks: %s\n", text.Line(breaks(f)))
@@ -68,6 +62,21 @@ func Write(out *strings.Builder, findings []Finding, all bool) {
 		}
 		out.WriteString("\n")
 	}
+}
+
+// firstFew is what a short plan spells out of a group. It never leaves out just one.
+func firstFew(group []Finding) []Finding {
+	shown, most := slices.Clone(group), mostShown
+	if group[0].Carry != "" { // One flag mends them all.
+		most = 1
+		for i := range shown {
+			shown[i].Commands = nil
+		}
+	}
+	if len(shown) > most+1 {
+		return shown[:most]
+	}
+	return shown
 }
 
 func breaks(f Finding) string {
