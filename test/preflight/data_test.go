@@ -135,6 +135,15 @@ var dataScenarios = []scenario{
 		},
 		{apply: store("replicas: 0", "env: [{name: RABBITMQ_USE_LONGNAME, value: 'true'}]"), final: true, want: "blocker … builds RABBITMQ_NODENAME from its namespace."},
 		{apply: store("replicas: 0", "env: ["+knowsNamespace+", {name: RABBITMQ_USE_LONGNAME, value: 'true'}, "+fmt.Sprintf(rabbitName, "$FROM")+"]")},
+		{
+			// The name is spelled out too late for the folder.
+			do: shell(`kubectl patch statefulset db --namespace $FROM --type json --patch '[` +
+				`{"op":"add","path":"/spec/template/spec/containers/0/env/1","value":{"name":"RABBITMQ_NODE_NAME","value":"rabbit@db-0.db.$(NS).svc"}},` +
+				`{"op":"add","path":"/spec/template/spec/containers/0/env/2","value":{"name":"DIR","value":"/data/$(RABBITMQ_NODE_NAME)"}}]'`),
+			final: true, want: "blocker … builds RABBITMQ_NODE_NAME from its namespace.",
+		},
+		{do: shell(`kubectl patch statefulset db --namespace $FROM --type json --patch '[{"op":"remove","path":"/spec/template/spec/containers/0/env/2"}]'`)},
+		{do: shell(`kubectl patch statefulset db --namespace $FROM --type json --patch '[{"op":"replace","path":"/spec/template/spec/containers/0/env","value":[]}]'`)},
 		{apply: store("replicas: 0", "env: ["+knowsNamespace+"], args: [--cluster-name, 'shop-$(NS)']"), want: "blocker … builds --cluster-name from its namespace."},
 		{
 			apply: store("replicas: 0", `args: ["home=$(cat /run/secrets/kubernetes.io/serviceaccount/namespace)\nexec db -Enode.name=db.${home}"]`),

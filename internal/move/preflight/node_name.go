@@ -76,13 +76,17 @@ func (m *move) scriptsOf(w podSet, c corev1.Container) []string {
 // nameFromNamespace returns the setting by which a container names itself after its namespace, or "".
 func nameFromNamespace(c corev1.Container, scripts []string) string {
 	var settings []string
-	derived := map[string]bool{}
+	// A variable that is set again has by then given its first value to those that expand it.
+	derived, expanded := map[string]bool{}, map[string]bool{}
 	isDerived := func(value string) bool {
 		return ownNamespace.MatchString(value) || slices.ContainsFunc(variable.FindAllStringSubmatch(value, -1), func(use []string) bool { return derived[use[1]] })
 	}
 	for _, env := range c.Env {
 		from := env.ValueFrom
-		derived[env.Name] = isDerived(env.Value) || from != nil && from.FieldRef != nil && from.FieldRef.FieldPath == "metadata.namespace"
+		for _, use := range variable.FindAllStringSubmatch(env.Value, -1) {
+			expanded[use[1]] = derived[use[1]]
+		}
+		derived[env.Name] = expanded[env.Name] || isDerived(env.Value) || from != nil && from.FieldRef != nil && from.FieldRef.FieldPath == "metadata.namespace"
 		settings = append(settings, env.Name+"=$"+env.Name)
 	}
 	for _, set := range assignment.FindAllStringSubmatch(strings.Join(scripts, "\n"), -1) {
