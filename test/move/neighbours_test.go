@@ -51,6 +51,22 @@ func TestTheFixOfASiblingMakesOneAliasThatFollowsItsService(t *testing.T) {
 	s.assertCallsDB(third, s.to)
 }
 
+func TestNoAliasPassesForAPodsBareName(t *testing.T) {
+	t.Parallel()
+	s := emptyScene(t, c)
+	s.start(strings.Replace(workloadOf("auth", "example.com/auth:1"), "name: main,", "name: main, args: ['db-0.db:5432', 'mail-0.mail.example.com'],", 1) +
+		serviceOf("db", "db", "clusterIP: None,") + serviceOf("mail", "mail", "clusterIP: None,"))
+	for _, flags := range [][]string{nil, {"--neighbour=db"}} {
+		found := s.blockers("auth", "sibling", flags...)
+		require.Len(t, found, 1)
+		assert.Equal(t, "Write "+serviceName("db", s.from)+" there.", found[0].Fix)
+	}
+	s.mustKubectl("patch", "deployment", "auth", "-n", s.from, "--type=json",
+		"-p", `[{"op":"replace","path":"/spec/template/spec/containers/0/args/0","value":"db-0.`+serviceName("db", s.from)+`:5432"}]`)
+	s.mustKubectl("rollout", "status", "deployment/auth", "-n", s.from)
+	s.expect(0, "plan")
+}
+
 func TestANeighbourThatForwardsAlreadyGetsNoLoop(t *testing.T) {
 	t.Parallel()
 	s, third := neighbourScene(t)

@@ -198,6 +198,41 @@ func TestAPurgeDeletesOnlyTheStateThatTakesNothingWithIt(t *testing.T) {
 	assert.Len(t, s.stateIn(s.Client, s.to), 6)
 }
 
+func TestNoCopyOfStateRunsItsWorkASecondTime(t *testing.T) {
+	t.Parallel()
+	const ended = `{"status":{"finishedAt":"2030-01-02T15:00:00Z"}}`
+	s := runnerScene(t, workOf("ended", "")+workOf("ending", ""))
+	s.patch(workNamed(s.from, "ended"), ended)
+	s.create(s.from, strings.Replace(cronJob, "{name: report}", "{"+s.ownerIn(s.from, "appproject/nightly")+" name: report}", 1))
+	flags := []string{"--carry=rbac", "--with=appprojects,secrets"}
+	assert.Equal(t, "AppProject "+s.from+"/nightly runs CronJob/report.", s.blockers("deploy/auth", "own-state", flags...)[0].Found)
+	s.mustKubectl("patch", "cronjob", "report", "-n", s.from, "-p", `{"spec":{"suspend":true}}`)
+
+	s.expectOf("deploy/auth", 0, "move", append(flags, "--until=deploy")...)
+	assert.Equal(t, map[string]string{"nightly": "first", "ending": "first", "git-login": runnerPassword}, s.stateIn(s.Client, s.to))
+	found := s.handsOver(s.from, s.to, func() { s.patch(workNamed(s.from, "ending"), ended) }, func() { s.expectOf("deploy/auth", 0, "move") })
+	assert.Equal(t, map[string]string{"nightly": "first", "git-login": runnerPassword}, found)
+	s.expectOf("deploy/auth", 0, "status")
+
+	s.patch(workNamed(s.to, "nightly"), ended)
+	assert.Contains(t, s.expectOf("deploy/auth", 1, "rollback").stderr, "would run AppProject "+s.from+"/nightly again")
+	require.NoError(t, s.Client.Delete(t.Context(), workNamed(s.from, "nightly")))
+	s.expectOf("deploy/auth", 0, "rollback")
+}
+
+func TestAPurgeLeavesTheStateOfAControllerThatStays(t *testing.T) {
+	t.Parallel()
+	s := runnerScene(t, "")
+	s.create(s.from, strings.NewReplacer(": auth}", ": other}", ": auth,", ": other,").Replace(runnerManifest))
+	whole := s.stateIn(s.Client, s.from)
+	s.expectOf("deploy/auth", 0, "move", "--carry=rbac", "--with=appprojects,secrets/git-login")
+	assert.Contains(t, s.expectOf("deploy/auth", 0, "cleanup", "--purge").stderr, "Deployment/other reads it too")
+	assert.Equal(t, whole, s.stateIn(s.Client, s.from))
+	s.mustKubectl("delete", "deployment", "other", "-n", s.from)
+	s.expectOf("deploy/auth", 0, "cleanup", "--purge")
+	assert.NotContains(t, s.stateIn(s.Client, s.from), "nightly")
+}
+
 func TestALeaderKilledAfterEachWriteNeverRunsTwiceOrWithoutItsState(t *testing.T) {
 	t.Parallel()
 	s := runnerScene(t, "")

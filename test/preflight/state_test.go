@@ -87,6 +87,16 @@ var stateScenarios = []scenario{
 		},
 		{apply: mayEverywhere(ruleOn("argoproj.io", "applications", "list"))},
 	}},
+	{"own-state", "an operator of its own namespace, with rights in all", []step{
+		{apply: controllerWith("") + mayEverywhere(ruleOn("argoproj.io", "applications", "list, update")) + object("argoproj.io/v1alpha1", "Application", "$FROM/guestbook", argoApplication)},
+		{
+			apply: controllerWith("env: [{name: WATCH_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}]"),
+			do: func(w *world) {
+				assert.Contains(w, w.handover(c.Access, "plan", "--to", w.to, "--with", "applications.argoproj.io").Stdout, "it acts on the applications that --with copies")
+			},
+			want: staysBehind("blocker", "Application/guestbook"),
+		},
+	}},
 	{"own-state", "a resource that owns data", []step{
 		{
 			apply: controllerWith("") + mayLocally(ruleOn("argoproj.io", "applications", "list")) + object("argoproj.io/v1alpha1", "Application", "$FROM/db", argoApplication),

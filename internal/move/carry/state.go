@@ -26,7 +26,8 @@ import (
 // with is the carrier of a controller's own state, which --with asks for.
 const with = "with"
 
-// wanted is one value of --with. Without a name it stands for all of a kind that is no other application's.
+// wanted is one value of --with. Without a name it stands for all of a kind that has not finished and is no
+// other application's.
 type wanted struct {
 	kind survey.Served
 	name string
@@ -126,7 +127,7 @@ func (t *translator) sources() (all []*view.Object) {
 			continue
 		}
 		for _, object := range ownstate.Objects(t.View, asked.kind, t.from) {
-			if len(workloads) > 0 && ownstate.WhyNeverCopied(object) == "" && !judge().IsAnothers(object) {
+			if len(workloads) > 0 && ownstate.WhyNeverCopied(object) == "" && !ownstate.HasFinished(object) && !judge().IsAnothers(object) {
 				add(view.KeyOf(object))
 			}
 		}
@@ -182,19 +183,26 @@ func placeState(s *stage.State, w *stage.Work, all []translation) {
 		}
 	}
 	if oldWrites && !s.IsDeleted(s.Journal.From) { // The copies may be all that is left of a deleted namespace.
-		followDeletions(s, w)
+		followDeletions(s, w, all)
 	}
 }
 
-func followDeletions(s *stage.State, w *stage.Work) {
+// followDeletions also takes the copy of a run that has ended meanwhile, which the new pods would begin again.
+func followDeletions(s *stage.State, w *stage.Work, wanted []translation) {
 	for _, p := range slices.Backward(statePairs(s)) {
-		if p.Wanted != nil || !isCarried(s, p.Stored) {
+		fate := "has been deleted"
+		if ownstate.HasFinished(s.View.Get(p.From)) && !slices.ContainsFunc(wanted, func(t translation) bool { return view.KeyOf(t.source) == p.From }) {
+			fate = "has finished"
+		} else if p.Wanted != nil {
+			continue
+		}
+		if !isCarried(s, p.Stored) {
 			continue
 		}
 		if why := whyKept(s, p.Stored); why != "" || p.Compare(s.Journal).CopyIsOwn() {
-			w.Notef("%s has been deleted, and its copy stays: %s.", p.From, cmp.Or(why, "it has been changed since"))
+			w.Notef("%s %s, and its copy stays: %s.", p.From, fate, cmp.Or(why, "it has been changed since"))
 		} else {
-			edit := stage.Delete(p.To).Saying("delete %s, as %s has been", p.To, p.From)
+			edit := stage.Delete(p.To).Saying("delete %s, since %s %s", p.To, p.From, fate)
 			edit.Stored = func(j *journal.Journal, _ *view.Object) { delete(j.Bases, p.ID) }
 			w.Edit(edit)
 		}

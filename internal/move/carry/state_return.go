@@ -28,6 +28,8 @@ func ReturnState(s *stage.State) (w stage.Work) {
 	}
 	for _, p := range statePairs(s) {
 		switch c := p.Compare(j); {
+		case p.Wanted != nil && ownstate.HasFinished(p.Stored) && !ownstate.HasFinished(s.View.Get(p.From)):
+			w.Differs(s, "%s has finished, and the old pods would run %s again. Delete that first.", p.To, p.From)
 		case !c.HasBase || !c.CopyChanged || p.Stored == nil && !wasDeleted(s, p):
 		case p.Stored == nil || c.OriginalChanged || j.Bases[p.ID].Apart || !workload.CanBecome(p.Wanted, p.Stored):
 			p.RefuseReturn(s, &w, c)
@@ -61,7 +63,7 @@ func madeSince(s *stage.State, copied []*view.Object) (made []*view.Object) {
 }
 
 // Purge deletes the originals of the state, once the old pods' workloads have gone. One stays if its copy is gone or
-// lacks a change, or if deleting it would do more than that.
+// lacks a change, if pods that stay read it too, or if deleting it would do more than that.
 func Purge(s *stage.State) (w stage.Work) {
 	j, pairs := s.Journal, statePairs(s)
 	if len(pairs) == 0 || j.Phase != journal.Moved || j.Exported {
@@ -73,6 +75,7 @@ func Purge(s *stage.State) (w stage.Work) {
 		return w
 	}
 	var configuration []*view.Object
+	readers := stayingReaders(s)
 	for _, p := range slices.Backward(pairs) {
 		if p.Wanted == nil {
 			continue
@@ -87,6 +90,8 @@ func Purge(s *stage.State) (w stage.Work) {
 			w.Notef("%s stays: it belongs to release %s.", p.From, release)
 		case why != "":
 			w.Notef("%s stays: %s.", p.From, why)
+		case readers[p.From] != "":
+			w.Notef("%s stays: %s reads it too.", p.From, readers[p.From])
 		default:
 			if workload.RefOf(original).Plays(workload.Configuration) {
 				configuration = append(configuration, original)
@@ -98,4 +103,18 @@ func Purge(s *stage.State) (w stage.Work) {
 	}
 	w.Add(copies.PurgeUnused(s, configuration))
 	return w
+}
+
+// stayingReaders names, for each object, a workload outside the move that takes it for its own state.
+func stayingReaders(s *stage.State) map[view.Key]string {
+	readers, v := map[view.Key]string{}, s.View.Aside()
+	staying := slices.DeleteFunc(workload.InRole(v, s.Journal.From, workload.Workload), func(object *view.Object) bool {
+		return s.Journal.Takes(workload.RefOf(object))
+	})
+	if len(staying) > 0 {
+		for _, found := range ownstate.NewJudge(v, s.Journal, staying).Theirs() {
+			readers[view.KeyOf(found.Object)] = found.By.String()
+		}
+	}
+	return readers
 }

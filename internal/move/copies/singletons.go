@@ -17,7 +17,7 @@ func chooseSingletons(s *stage.State, with []schema.GroupResource) {
 	j, v := s.Journal, s.View.Aside()
 	for _, c := range ownstate.Controllers(v, workload.Behind(v, j.From, s.Selecting(stage.Onward), j.Named...)) {
 		why := c.Leads(v)
-		if at := slices.IndexFunc(with, c.Reconciles); why == "" && at >= 0 {
+		if at := slices.IndexFunc(with, c.Writes); why == "" && at >= 0 {
 			why = "it acts on the " + with[at].Resource + " that --with copies"
 		} else if why == "" && c.GetKind() == workload.KindStatefulSet && isWorker(s, c.Object) {
 			why = "each of its pods has a name of its own"

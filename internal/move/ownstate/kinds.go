@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -12,6 +13,7 @@ import (
 
 	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/survey"
+	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/gatewayapi"
@@ -56,6 +58,35 @@ func WhyNeverCopied(object *view.Object) string {
 		return "each namespace has its own"
 	}
 	return ""
+}
+
+// HasFinished holds for a resource that stands for one run, such as a Workflow or a Restore, once that has ended. Only
+// its status says so, and a copy has none.
+func HasFinished(object *view.Object) bool {
+	return object != nil && slices.ContainsFunc([]string{"completionTime", "completionTimestamp", "finishedAt"}, func(field string) bool {
+		return tree.Text(object.Object, "status", field) != ""
+	})
+}
+
+// RunBy returns the workloads, Jobs and Pods that an object owns, and that have not stopped.
+func RunBy(v *view.View, object *view.Object) (running []workload.Ref) {
+	namespace := object.GetNamespace()
+	for _, other := range workload.InRole(v, namespace, workload.Workload) {
+		if survey.IsOwnedBy(other, object) && workload.ScaleOf(other) > 0 {
+			running = append(running, workload.RefOf(other))
+		}
+	}
+	for _, job := range view.List[*batchv1.Job](v, namespace, nil) {
+		if survey.IsOwnedBy(job, object) && job.Status.Active > 0 {
+			running = append(running, workload.Ref{Kind: "Job", Name: job.Name})
+		}
+	}
+	for _, pod := range view.List[*corev1.Pod](v, namespace, nil) {
+		if survey.IsOwnedBy(pod, object) && !workload.HasEnded(pod) {
+			running = append(running, workload.Ref{Kind: "Pod", Name: pod.Name})
+		}
+	}
+	return running
 }
 
 // DataOf names a claim, or a workload that keeps data, that an object owns. The object's copy would start empty.

@@ -89,12 +89,13 @@ func allows(rules []rbacv1.PolicyRule, verbs []string, resource schema.GroupReso
 	})
 }
 
-// Reconciles reports whether the pods' own Role lets them list a custom kind, and they may write it or its status.
-func (c Controller) Reconciles(resource schema.GroupResource) bool {
-	return resource.Group != "" && allows(c.local, listing, resource, "") && c.writes(resource)
+// listsHere reports whether the pods list a kind in their namespace and no other: by a Role, or because they are told so.
+func (c Controller) listsHere(resource schema.GroupResource) bool {
+	return allows(c.local, listing, resource, "") || allows(c.global, listing, resource, "") && c.watchesOwnNamespace()
 }
 
-func (c Controller) writes(resource schema.GroupResource) bool {
-	rules := slices.Concat(c.local, c.global)
-	return allows(rules, writing, resource, "") || allows(rules, writing, schema.GroupResource{Group: resource.Group, Resource: resource.Resource + "/status"}, "")
+// Writes reports whether the pods may write a custom kind, or its status.
+func (c Controller) Writes(resource schema.GroupResource) bool {
+	rules, status := slices.Concat(c.local, c.global), schema.GroupResource{Group: resource.Group, Resource: resource.Resource + "/status"}
+	return resource.Group != "" && (allows(rules, writing, resource, "") || allows(rules, writing, status, ""))
 }

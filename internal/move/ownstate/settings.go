@@ -48,3 +48,13 @@ func (c Controller) settings() (all []Setting) {
 	}
 	return all
 }
+
+// watchesOwnNamespace holds for an operator that takes WATCH_NAMESPACE, or the like, from its pod.
+func (c Controller) watchesOwnNamespace() bool {
+	return slices.ContainsFunc(c.pod().Containers, func(container corev1.Container) bool {
+		return slices.ContainsFunc(container.Env, func(variable corev1.EnvVar) bool {
+			from := variable.ValueFrom
+			return strings.Contains(variable.Name, "WATCH") && from != nil && from.FieldRef != nil && from.FieldRef.FieldPath == "metadata.namespace"
+		})
+	})
+}

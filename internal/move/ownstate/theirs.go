@@ -75,7 +75,7 @@ func (j *Judge) hasOtherOwner(object *view.Object) bool {
 	kind := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()
 	return !slices.ContainsFunc(j.controllers, func(c Controller) bool {
 		return c.GetUID() == owner.UID || slices.ContainsFunc(survey.Kinds(j.view.Aside()), func(served survey.Served) bool {
-			return served.GroupKind() == kind && WhyNotState(served) == "" && c.Reconciles(served.Resource)
+			return served.GroupKind() == kind && WhyNotState(served) == "" && c.listsHere(served.Resource) && c.Writes(served.Resource)
 		})
 	})
 }
@@ -110,19 +110,19 @@ func (j *Judge) Theirs() []Found {
 	})
 }
 
-// resourcesOf takes the custom kinds that the pods' own Role lists. One that they only read, and read everywhere, they
+// resourcesOf takes the custom kinds that the pods list in their namespace. One that they only read, and read everywhere, they
 // see from any namespace. naming also has what they reconcile outside all namespaces, such as a ClusterIssuer.
 func (j *Judge) resourcesOf(c Controller) (found []Found, naming []*view.Object) {
 	for _, kind := range survey.Kinds(j.view.Aside()) {
 		resource := kind.Resource
-		if !kind.Namespaced && !scheme.Scheme.IsGroupRegistered(kind.Group) && allows(c.global, listing, resource, "") && c.writes(resource) {
+		if !kind.Namespaced && !scheme.Scheme.IsGroupRegistered(kind.Group) && allows(c.global, listing, resource, "") && c.Writes(resource) {
 			naming = append(naming, j.view.Aside().List(kind.GroupVersionKind, "", nil)...)
 		}
-		if kind.Group == "" || !allows(c.local, listing, resource, "") || WhyNotState(kind) != "" || !c.writes(resource) && allows(c.global, listing, resource, "") {
+		if kind.Group == "" || !c.listsHere(resource) || WhyNotState(kind) != "" || !c.Writes(resource) && allows(c.global, listing, resource, "") {
 			continue
 		}
 		for _, object := range Objects(j.view, kind, j.namespace) {
-			if !j.hasOtherOwner(object) && (c.writes(resource) || !j.IsAnothers(object)) {
+			if !HasFinished(object) && !j.hasOtherOwner(object) && (c.Writes(resource) || !j.IsAnothers(object)) {
 				found, naming = append(found, Found{Object: object, Kind: kind, By: workload.RefOf(c.Object)}), append(naming, object)
 			}
 		}

@@ -38,6 +38,7 @@ func checkOwnState(m *move) {
 			certain = append(certain, found)
 		}
 	}
+	reportSecondRuns(m)
 	if f := stateFinding(judge, certain); len(certain) > 0 {
 		f.Severity, f.Breaks = Blocker, fmt.Sprintf("The new pods look in %s, and start without that state.", m.To)
 		f.Fix = "Copy it before they start, with " + f.Fix
@@ -47,6 +48,30 @@ func checkOwnState(m *move) {
 		f.Severity, f.Subject, f.Breaks = Warning, "shared", fmt.Sprintf("That may be another application's. If the pods need it, they do not find it in %s.", m.To)
 		f.Fix = "If they do, add " + f.Fix
 		m.report(f)
+	}
+}
+
+// reportSecondRuns finds what --with copies though it has pods of its own. Nothing in a move stops those.
+func reportSecondRuns(m *move) {
+	for _, translated := range m.Carried {
+		key, v := view.KeyOf(translated.Object), m.view.Aside()
+		if key.Namespace = m.From; translated.By != "with" || key.Kind.Group == "" || v.Get(key) == nil {
+			continue
+		}
+		var running []string
+		for _, ref := range ownstate.RunBy(v, v.Get(key)) {
+			if m.Get(ref) == nil {
+				running = append(running, ref.String())
+			}
+		}
+		if len(running) > 0 {
+			m.report(Finding{
+				Severity: Blocker, Subject: key.Path(),
+				Found:  fmt.Sprintf("%s runs %s.", key, text.Some(running)),
+				Breaks: fmt.Sprintf("That goes on in %s, and the resource's copy starts another in %s.", m.From, m.To),
+				Fix:    "Suspend the resource, or let it finish. If two may run at once, accept this finding.",
+			})
+		}
 	}
 }
 
