@@ -144,7 +144,9 @@ func (options CleanupOptions) work(s *stage.State) (w stage.Work) {
 	}
 	w.Add(carry.Cleanup(after, d))
 	if w.Add(volumes.Release(after, d)); d == stage.Onward && !options.Purge {
-		copies.NoteConfiguration(after, &w)
+		if copies.NoteConfiguration(after, &w); len(j.LastMove().With) > 0 {
+			w.Notef("The originals of what --with copied stay too, until: %s --purge", j.Command("cleanup"))
+		}
 	}
 	if slices.ContainsFunc(s.Fork().Simulate(w), stage.Effect.Changes) || d == stage.Onward && j.AliasRemovedAt.IsZero() {
 		w.Add(forward.RequireIdle(s, d))

@@ -5,11 +5,14 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/applications"
@@ -72,7 +75,7 @@ func sortOut(namespace string, objects []*unstructured.Unstructured, belongings 
 		if forwards {
 			report.Forwarders = append(report.Forwarders, forwarder)
 		}
-		return forwards || survey.IsInEveryNamespace(object) || namespace == corev1.NamespaceDefault && isService(object) && object.GetName() == "kubernetes"
+		return forwards || isLapsedLease(object) || survey.IsInEveryNamespace(object) || namespace == corev1.NamespaceDefault && isService(object) && object.GetName() == "kubernetes"
 	})
 	for root, dependents := range roots(objects) {
 		report.Left = append(report.Left, Object{Kind: kindOf(root), Name: root.GetName(), Dependents: dependents, Note: noteOn(root), Applications: belongings.Of(root)})
@@ -85,6 +88,15 @@ func sortOut(namespace string, objects []*unstructured.Unstructured, belongings 
 
 func kindOf(object *unstructured.Unstructured) string {
 	return object.GroupVersionKind().GroupKind().String()
+}
+
+// isLapsedLease holds for what a leader leaves when it stops. Nothing ever deletes that, and it holds nothing.
+func isLapsedLease(object *unstructured.Unstructured) bool {
+	if kindOf(object) != "Lease.coordination.k8s.io" {
+		return false
+	}
+	spec := view.As[*coordinationv1.Lease](object).Spec
+	return spec.RenewTime != nil && time.Since(spec.RenewTime.Time) > time.Duration(ptr.Deref(spec.LeaseDurationSeconds, 0))*time.Second
 }
 
 func isService(object *unstructured.Unstructured) bool { return kindOf(object) == "Service" }
