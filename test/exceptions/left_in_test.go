@@ -45,8 +45,8 @@ func TestLeftInListsEveryKindUntilOnlyForwardersRemain(t *testing.T) {
 APPLICATION KIND NAME NOTE
 canary Rollout.argoproj.io canary
 web Deployment.apps web with 2 dependents
-web Ingress.networking.k8s.io web
 web Service web
+- Ingress.networking.k8s.io web
 - Pod debug
 - Secret key
 `+forwarders)

@@ -57,20 +57,8 @@ func (b Belongings) Of(object *view.Object) []string {
 // uses lists the members, with their configuration, claims, routes, rights and policies.
 func (a *Application) uses(v *view.View, namespace string) []workload.Ref {
 	refs := slices.Clone(a.Members)
-	if a.Move != nil { // What a cleanup has left no longer has a user.
-		for _, copied := range a.Move.Copies {
-			if copied.Plays(workload.Configuration, workload.Companion) {
-				refs = append(refs, copied.Ref)
-			}
-		}
-		for _, carried := range a.Move.Carried {
-			if carried.Namespace == a.Move.To && carried.Kind != workload.KindService {
-				refs = append(refs, workload.Ref{Kind: carried.Kind, Name: carried.Name})
-			}
-		}
-		for _, volume := range a.Move.Volumes {
-			refs = append(refs, workload.Ref{Kind: workload.KindClaim, Name: volume.Claim})
-		}
+	if a.Move != nil {
+		refs = append(refs, originalsOf(a.Move)...)
 	}
 	var services []string
 	for _, ref := range a.Members {
@@ -109,6 +97,24 @@ func ofPods(v *view.View, object *view.Object) (refs []workload.Ref) {
 		if p.Spec.PodSelector.Size() > 0 && workload.Matches(&p.Spec.PodSelector, template.Labels) {
 			refs = append(refs, workload.RefOf(p))
 		}
+	}
+	return refs
+}
+
+// originalsOf lists what a move has taken along. After a cleanup, no workload leads to those.
+func originalsOf(j *journal.Journal) (refs []workload.Ref) {
+	for _, copied := range j.Copies {
+		if copied.Plays(workload.Configuration, workload.Companion) {
+			refs = append(refs, copied.Ref)
+		}
+	}
+	for _, carried := range j.Carried {
+		if carried.Namespace == j.To && carried.Kind != workload.KindService {
+			refs = append(refs, workload.Ref{Kind: carried.Kind, Name: carried.Name})
+		}
+	}
+	for _, volume := range j.Volumes {
+		refs = append(refs, workload.Ref{Kind: workload.KindClaim, Name: volume.Claim})
 	}
 	return refs
 }

@@ -44,7 +44,7 @@ func foresee(v *view.View, m *Move, earlier []*Move) *view.View {
 
 func (m *Move) plan(ctx context.Context, planner *migrate.Mover) {
 	// After a purge, a plan would begin a new move of what is no longer there.
-	if j := m.Journal; j != nil && j.Phase == journal.Moved && j.To == m.To && !(j.PurgedAt.IsZero() && j.AliasRemovedAt.IsZero()) {
+	if j := m.Journal; j != nil && j.Phase == journal.Moved && j.To == m.To && (!j.PurgedAt.IsZero() || !j.AliasRemovedAt.IsZero()) {
 		m.Result = Done
 		return
 	}
