@@ -63,6 +63,19 @@ func TestServicesWithoutPodsMoveWithTheRest(t *testing.T) {
 	})
 }
 
+func TestARollbackKeepsTheCopyOfAnExternalNameForUnseenCallers(t *testing.T) {
+	t.Parallel()
+	s := emptyScene(t, c)
+	s.create(s.from, ownAlias)
+	for range 2 {
+		s.expectOf("bank", 0, "move")
+		s.expectOf("bank", 0, "rollback")
+		require.Equal(t, "bank", s.namesOf("services", s.to))
+	}
+	s.expectOf("bank", 0, "cleanup", "--remove-alias")
+	assert.Empty(t, s.namesOf("services", s.to))
+}
+
 func (s *scene) namesOf(kinds, namespace string) string {
 	got := s.Kubectl(s.Context(), "", "get", kinds, "--namespace", namespace, "--output", "jsonpath={.items[*].metadata.name}")
 	require.NoError(s, got.Err)

@@ -84,7 +84,8 @@ func UnmarkOnward(s *stage.State) (w stage.Work) {
 			w.RecordMember(member.Name, func(member *journal.Member) { member.NewAddressInUse = false })
 			continue
 		}
-		if !member.NewAddressInUse && (!s.Owns(service) || len(router.Holders(s, j.To, member.Name)) == 0 && !changed(s.View.Get(view.KeyOf(service)))) {
+		isInUse := member.NewAddressInUse || member.External && j.Begun(stage.Forward) // Callers may have its name built in.
+		if !isInUse && (!s.Owns(service) || len(router.Holders(s, j.To, member.Name)) == 0 && !changed(s.View.Get(view.KeyOf(service)))) {
 			continue
 		}
 		w.RecordMember(member.Name, func(member *journal.Member) { member.NewAddressInUse = true })
