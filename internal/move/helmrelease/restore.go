@@ -13,7 +13,7 @@ func Restore(s *stage.State) stage.Work { return each(s, restore) }
 
 func restore(s *stage.State, w *stage.Work, release journal.Release) {
 	j := s.Journal
-	if !release.Whole {
+	if manageRoutes(s, w, release); !release.Whole {
 		return
 	}
 	narrowRights(s, w, release)
@@ -38,17 +38,22 @@ func restore(s *stage.State, w *stage.Work, release journal.Release) {
 	}
 }
 
-func unhide(s *stage.State, w *stage.Work, release journal.Release) {
+// manageRoutes is for those that the rollback has made again. It is often urgent, and does without what it cannot read.
+func manageRoutes(s *stage.State, w *stage.Work, release journal.Release) {
+	s = s.Aside()
 	from, h := s.Journal.From, oldHistory(s, release, ownerHelm, ownerHandover)
-	for _, l := range h.listing(s.View, from) { // The rollback has made the routes again.
+	for _, l := range h.listing(s.View, from) {
 		if l.key.Namespace != from || !isRoute(l.key) {
 			continue
 		}
-		m := managerOf(s, release, read(h.deployed()))
-		if route := s.View.IgnoringRefusals().Get(l.key); route != nil && !slices.Contains(managersOf(route), m) {
+		if route, m := s.View.Get(l.key), managerOf(s, release, read(h.deployed())); route != nil && !slices.Contains(managersOf(route), m) {
 			w.Edit(manageFields(s, l, m)...)
 		}
 	}
+}
+
+func unhide(s *stage.State, w *stage.Work, release journal.Release) {
+	from, h := s.Journal.From, oldHistory(s, release, ownerHelm, ownerHandover)
 	for _, secret := range slices.Backward(h) {
 		edit := handTo(secret, ownerHelm)
 		if read(secret).isVacant() {

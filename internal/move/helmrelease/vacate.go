@@ -87,12 +87,12 @@ func inTurn(edit stage.Edit) stage.Edit {
 
 // marked returns the objects whose owner stops an upgrade of a vacant release, of those that name a namespace: the
 // ones outside, and the old Services and workloads.
-func marked(s *stage.State, release journal.Release, namespaces ...string) (objects []*view.Object) {
+func marked(s *stage.State, release journal.Release, namespace string) (objects []*view.Object) {
 	j := s.Journal
 	for _, shared := range release.Objects {
 		key := shared.Key()
 		if isOutside(j, key) || !j.Exported && refOf(key).Plays(workload.Address, workload.Workload) {
-			if object := s.View.Get(key); isOwned(object, release.Name, namespaces...) {
+			if object := s.View.Get(key); isOwned(object, release.Name, namespace) {
 				objects = append(objects, object)
 			}
 		}
