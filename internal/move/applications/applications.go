@@ -125,6 +125,13 @@ func tiesOf(v *view.View, object *view.Object) []string {
 	for _, service := range workload.ServicesOf(v, object.GetNamespace(), object) {
 		ties = append(ties, workload.RefOf(service).String())
 	}
+	if workload.KindOf(object).Pods.Batch { // No move counts on its pods to answer, but they may while they run.
+		for _, service := range view.List[*corev1.Service](v, object.GetNamespace(), nil) {
+			if workload.Selects(service, workload.PodLabels(object)) {
+				ties = append(ties, workload.RefOf(service).String())
+			}
+		}
+	}
 	if governing := tree.Text(object.Object, "spec", "serviceName"); governing != "" {
 		ties = append(ties, workload.KindService+"/"+governing)
 	}

@@ -1,6 +1,7 @@
 package applications
 
 import (
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,15 +19,23 @@ func Calls(v *view.View, set *workload.Set, clusterDomain string) map[string]boo
 		return consumers.Query{Services: services, ClusterDomain: clusterDomain}.Matchers(v)
 	})
 	called := map[string]bool{}
+	var fields []consumers.Field
 	for _, object := range set.Objects() {
-		for _, field := range fieldsOf(object) {
-			for name, match := range matchers.Find(field, set.Namespace) {
-				if set.Get(workload.Ref{Kind: workload.KindService, Name: name}) == nil {
-					called[name] = called[name] || match.Spelling == consumers.Bare
-				}
-			}
+		fields = append(fields, fieldsOf(object)...)
+	}
+	for _, service := range view.List[*corev1.Service](v, set.Namespace, nil) {
+		if len(consumers.CallingPodsOf(service, fields)) > 0 {
+			called[service.Name] = false // No alias would help.
 		}
 	}
+	for _, field := range fields {
+		for name, match := range matchers.Find(field, set.Namespace) {
+			called[name] = called[name] || match.Spelling == consumers.Bare
+		}
+	}
+	maps.DeleteFunc(called, func(name string, _ bool) bool {
+		return set.Get(workload.Ref{Kind: workload.KindService, Name: name}) != nil
+	})
 	return called
 }
 

@@ -112,8 +112,15 @@ func (t *translator) allOriginals(kind schema.GroupVersionKind) []*view.Object {
 }
 
 // otherTargets are those of a move file. What was carried there lets these pods in only from the old namespace.
+// Without the file they are known by the move's marks there, since a mover need have no rights in them to write a Move.
 func (t *translator) otherTargets() []string {
-	return sets.List(sets.New(t.OtherTargets...).Insert(t.Journal.LastMove().OtherTargets...).Delete(t.from, t.to))
+	all := sets.New(t.OtherTargets...)
+	for _, entry := range t.Journal.Carried {
+		if entry.Namespace != t.from && entry.Namespace != t.to && entry.Namespace != "" && isCarried(t.State, t.View.Aside().Get(entry.Key())) {
+			all.Insert(entry.Namespace)
+		}
+	}
+	return sets.List(all.Delete(t.from, t.to))
 }
 
 func (t *translator) withoutOwn(objects []*view.Object) []*view.Object {

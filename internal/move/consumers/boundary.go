@@ -4,6 +4,8 @@ import (
 	"iter"
 	"regexp"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 )
 
 // reach bounds how far from a name its context is read, so that the cost stays linear in hostile text.
@@ -106,4 +108,17 @@ func occurrences(text, word string) iter.Seq[int] {
 			from += i + 1
 		}
 	}
+}
+
+// CallingPodsOf returns the places that name a pod of a headless Service without its namespace, as in db-0.db:5432.
+func CallingPodsOf(service *corev1.Service, fields []Field) (paths []string) {
+	if service.Spec.ClusterIP != corev1.ClusterIPNone {
+		return nil
+	}
+	for _, field := range fields {
+		if strings.Contains(field.Value, "."+service.Name) && regexp.MustCompile(`[a-z0-9]-\d+\.`+regexp.QuoteMeta(service.Name)+`($|[^\w.-])`).MatchString(field.Value) {
+			paths = append(paths, field.Path)
+		}
+	}
+	return paths
 }

@@ -29,10 +29,8 @@ type Approval struct {
 	Carry      []string `json:"carry,omitempty"`
 	With       []string `json:"with,omitempty"`
 	Neighbours []string `json:"neighbours,omitempty"`
-	// OtherTargets are further namespaces into which the move may carry.
-	OtherTargets []string `json:"otherTargets,omitempty"`
-	Gates        Gates    `json:"gates,omitzero"`
-	Reason       string   `json:"reason,omitempty"`
+	Gates      Gates    `json:"gates,omitzero"`
+	Reason     string   `json:"reason,omitempty"`
 	// Covers are digests of what the plan took as given: the pods' powers, what is carried, and how the old side's
 	// guards differ from the new side's.
 	Covers []string `json:"covers,omitempty"`

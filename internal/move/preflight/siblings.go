@@ -2,15 +2,12 @@ package preflight
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/handover/internal/move/consumers"
-	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/kube"
 	"example.com/handover/internal/shared/mark"
@@ -34,7 +31,7 @@ func checkSiblings(m *move) {
 	}
 	for _, sibling := range staying {
 		// No alias gives names to pods, just as none sets variables.
-		places[naming{sibling.Name, consumers.Variable}] = append(places[naming{sibling.Name, consumers.Variable}], callingPodsOf(sibling, fields)...)
+		places[naming{sibling.Name, consumers.Variable}] = append(places[naming{sibling.Name, consumers.Variable}], consumers.CallingPodsOf(sibling, fields)...)
 	}
 	for _, name := range m.Neighbours { // A namesake in the target would get these calls too.
 		places[naming{name, consumers.Bare}] = append(places[naming{name, consumers.Bare}], "your --neighbour")
@@ -44,19 +41,6 @@ func checkSiblings(m *move) {
 			judgeSibling(m, sibling, bare, variables)
 		}
 	}
-}
-
-// callingPodsOf returns the places that name a pod of a headless Service without its namespace, as in db-0.db:5432.
-func callingPodsOf(service *corev1.Service, fields []consumers.Field) (paths []string) {
-	if !stage.IsHeadless(service) {
-		return nil
-	}
-	for _, field := range fields {
-		if strings.Contains(field.Value, "."+service.Name) && regexp.MustCompile(`[a-z0-9]-\d+\.`+regexp.QuoteMeta(service.Name)+`($|[^\w.-])`).MatchString(field.Value) {
-			paths = append(paths, field.Path)
-		}
-	}
-	return paths
 }
 
 func judgeSibling(m *move, sibling *corev1.Service, bare, variables []string) {

@@ -59,7 +59,7 @@ func (o *Options) GateCount() int { return len(o.Probes) + len(o.Queries) + len(
 
 // Approval returns what a Move keeps of the options.
 func (o *Options) Approval() journal.Approval {
-	approval := journal.Approval{Carry: o.Carry, With: o.With, Neighbours: o.Neighbours, OtherTargets: o.OtherTargets, Reason: o.Reason}
+	approval := journal.Approval{Carry: o.Carry, With: o.With, Neighbours: o.Neighbours, Reason: o.Reason}
 	if o.GateCount() > 0 {
 		approval.Gates = journal.Gates{Count: o.GateCount(), Soak: o.Soak}
 	}
@@ -79,7 +79,6 @@ func (o *Options) Resume(earlier journal.Approval) {
 	o.Reason = cmp.Or(o.Reason, earlier.Reason)
 	union := func(a, b []string) []string { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b)))) }
 	o.Carry, o.With, o.Neighbours = union(o.Carry, earlier.Carry), union(o.With, earlier.With), union(o.Neighbours, earlier.Neighbours)
-	o.OtherTargets = union(o.OtherTargets, earlier.OtherTargets)
 	if o.GateCount() >= earlier.Gates.Count || slices.Contains(o.Accept, AcceptFewerGates) {
 		return
 	}
