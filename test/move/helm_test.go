@@ -556,8 +556,11 @@ func TestAReleaseThatIsStoredElsewhereIsPointedOut(t *testing.T) {
 	assert.Contains(t, r.expect(0, "move").stderr, "The record of release shop is not changed, so helm uninstall may try to delete Service "+r.from+"/auth.")
 }
 
-// It builds the last release, so it waits for -full. That CLI may not read a later webhook's settings, so there is none.
+// That CLI may not read a later webhook's settings, so there is none.
 func TestAReleaseThatTheLastCLIMovedRollsBackAndCleansUp(t *testing.T) {
+	if !*full {
+		t.Skip("it builds the last release: pass -full")
+	}
 	t.Parallel()
 	for name, end := range map[string]func(*releaseScene){
 		"rollback": func(r *releaseScene) {
@@ -579,9 +582,6 @@ func TestAReleaseThatTheLastCLIMovedRollsBackAndCleansUp(t *testing.T) {
 			r.requireServedBy(r.to)
 		},
 	} {
-		if !*full {
-			continue
-		}
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			last, err := program.Released(t.Context())
