@@ -85,12 +85,10 @@ func TestARollbackKeepsANameThatAMovedCallerUses(t *testing.T) {
 	assert.Contains(t, s.expect(1, "cleanup", "--remove-alias").stderr, "such as Deployment/web in namespace "+s.to)
 }
 
-func TestTheAliasThatSiblingAdvisesIsReplacedWhenItsServiceArrives(t *testing.T) {
+func TestAUsersOwnAliasIsReplacedWhenItsServiceArrives(t *testing.T) {
 	t.Parallel()
 	s := emptyScene(t, c).start(workloadOf("auth", "example.com/auth:1") + callerOf("web", "auth"))
-	_, advice, _ := strings.Cut(s.run("", s.args("plan", "web")...).stdout, "kubectl create service")
-	command, _, _ := strings.Cut(advice, "\n")
-	s.Shell(t, t.TempDir(), "kubectl create service"+command)
+	s.create(s.to, "{apiVersion: v1, kind: Service, metadata: {name: auth}, spec: {type: ExternalName, externalName: auth."+s.from+".svc.cluster.local}}")
 	s.expectOf("web", 0, "move")
 
 	s.expect(0, "move")
