@@ -29,7 +29,7 @@ func TestLeftInListsEveryKindUntilOnlyForwardersRemain(t *testing.T) {
 		object("Service", "web", "spec: {selector: {app: web}, ports: [{port: 80}]}") + ingress(name, name+".example.com") +
 		"{apiVersion: argoproj.io/v1alpha1, kind: Rollout, metadata: {name: canary}}\n---\n"
 	c.Apply(t, name, rest+object("Service", "auth", "spec: {type: ExternalName, externalName: kubernetes.default.svc.cluster.local}"))
-	c.Apply(t, name, `{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: lapsed}, spec: {leaseDurationSeconds: 15, renewTime: "2020-01-01T00:00:00.000000Z"}}`)
+	c.Apply(t, name, "---\n"+`{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: lapsed}, spec: {leaseDurationSeconds: 15, renewTime: "2020-01-01T00:00:00.000000Z"}}`)
 	await := func(exitCode int, want string) {
 		cluster.Eventually(t, "audit prints\n"+want, func(ctx context.Context) error {
 			result := c.Handover(ctx, "", "audit", "--left-in", name)
