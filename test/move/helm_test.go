@@ -514,6 +514,7 @@ func TestAReleaseMovesFromWhereFluxKeepsItsRecord(t *testing.T) {
 			history, entries := r.history(storage), r.manifest(storage)
 
 			moved := s.expectOf(selection, 0, "move")
+			assert.Contains(t, moved.stderr, "is suspended, and will upgrade the old release when it is resumed.")
 			for _, line := range []string{"releaseName: " + r.name, "targetNamespace: " + s.to, "storageNamespace: " + s.to} {
 				assert.Contains(t, moved.stdout, line)
 			}

@@ -95,9 +95,7 @@ var gitOpsScenarios = []scenario{
 			want: "blocker HelmRelease/$OTHER/auth: HelmRelease $OTHER/auth reconciles the objects.",
 		},
 		{paste: true},
-		{
-			apply: service("$FROM/auth labels: {helm.toolkit.fluxcd.io/name: auth, helm.toolkit.fluxcd.io/namespace: $OTHER},"+inRelease, authSpec),
-			want:  "warning HelmRelease/$OTHER/auth: HelmRelease $OTHER/auth is suspended, and will upgrade the old release when it is resumed.",
-		},
+		// It has no record that a move could change.
+		{apply: service("$FROM/auth labels: {helm.toolkit.fluxcd.io/name: auth, helm.toolkit.fluxcd.io/namespace: $OTHER},"+inRelease, authSpec)},
 	}},
 }
