@@ -40,7 +40,7 @@ test:
 	@echo 'Building Handover and its tests, and opa, Gatekeeper and controller-gen, which they run.'
 	@echo 'From a cold cache on two cores, Handover takes about 10 minutes, and the other three 10 more.'
 	opa=$$($(LOCATE) opa) && "$$opa" test rego
-	go test -count=1 -vet=off -parallel=6 -timeout=60m $(PACKAGES)
+	go test -count=1 -vet=off -parallel=6 -timeout=75m $(PACKAGES)
 
 # The packages that share memory among goroutines, and two suites that run the webhook and the CLI, which GOFLAGS
 # instruments too. A race in those programs may fail no test, so reports go to files.

@@ -120,7 +120,7 @@ func writeWorkloads(out io.Writer, workloads []migrate.Workload) {
 	rows := [][]string{{"WORKLOAD", "PODS", "SERVICES", "ROUTES", "HOW"}}
 	for _, w := range workloads {
 		rows = append(rows, []string{
-			w.String(), strconv.Itoa(int(w.Pods)), cmp.Or(strings.Join(w.Services, ","), "-"), cmp.Or(strings.Join(w.Routes, ","), "-"), w.How,
+			w.String(), strconv.Itoa(int(w.Pods)), cmp.Or(strings.Join(w.Services, ","), "-"), cell(w.Routes), w.How,
 		})
 	}
 	_ = text.Table(out, rows)

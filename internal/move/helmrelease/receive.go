@@ -66,9 +66,12 @@ func receive(s *stage.State, w *stage.Work, release journal.Release) {
 	} else {
 		write(s, w, release, source, there, arrivals)
 	}
-	manager := managerOf(s, release, read(source))
+	markArrivals(s, w, release, arrivals, managerOf(s, release, read(source)))
+}
+
+func markArrivals(s *stage.State, w *stage.Work, release journal.Release, arrivals []arrival, manager manager) {
 	for _, a := range arrivals {
-		w.Edit(stage.ChangeAt(a.key, func(stored *view.Object) { a.mark(stored, release.Name, j.To) }).Disowned())
+		w.Edit(stage.ChangeAt(a.key, func(stored *view.Object) { a.mark(stored, release.Name, s.Journal.To) }).Disowned())
 	}
 	for _, a := range arrivals {
 		if a.isKept || !slices.Contains(managersOf(s.View.IgnoringRefusals().Get(a.key)), manager) {
