@@ -34,11 +34,10 @@ func Advice(s *stage.State) string {
 	}
 	var advice []string
 	for _, data := range DataOf(s) {
-		at := slices.IndexFunc(j.Releases, func(release journal.Release) bool { return release.Name == data.Release })
 		if warning := data.warning(); warning != "" {
 			advice = append(advice, warning)
 		} else if data.Whole {
-			advice = append(advice, adviceOn(s.Aside(), j.Releases[at], data))
+			advice = append(advice, adviceOn(s.Aside(), *j.ReleaseNamed(data.Release), data))
 		}
 	}
 	return strings.Join(slices.Compact(slices.DeleteFunc(advice, func(line string) bool { return line == "" })), "\n")

@@ -41,10 +41,7 @@ func DataOf(s *stage.State) (all []Data) {
 	j, old := s.Journal, *s
 	old.View = s.View.Aside() // A verb that cannot read the old side says so itself.
 	for _, name := range releasesAmong(j, membersOf(&old)) {
-		release := journal.Release{Name: name, Storage: j.From}
-		if at := slices.IndexFunc(j.Releases, func(known journal.Release) bool { return known.Name == name }); at >= 0 {
-			release = j.Releases[at]
-		}
+		release := *cmp.Or(j.ReleaseNamed(name), &journal.Release{Name: name, Storage: j.From})
 		old.View = s.View.Aside()
 		// Whoever moves only a part of a release need not be able to read its record, unless there are claims.
 		if !release.Whole && len(old.View.List(claimKind, j.From, nil)) == 0 && old.View.Err() == nil {

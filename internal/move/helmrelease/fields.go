@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -21,7 +20,6 @@ import (
 	"example.com/handover/internal/move/stage"
 	"example.com/handover/internal/move/tree"
 	"example.com/handover/internal/move/view"
-	"example.com/handover/internal/move/workload"
 )
 
 // manager is who writes a release's objects, and how.
@@ -45,11 +43,7 @@ func managerOf(s *stage.State, release journal.Release, r record) manager {
 	if r.ApplyMethod == "ssa" {
 		found.operation = metav1.ManagedFieldsOperationApply
 	}
-	j, v := s.Journal, s.View.Aside()
-	for _, object := range slices.Concat(workload.InRole(v, j.From, workload.Workload), workload.InRole(v, j.From, workload.Address)) {
-		if !isOwned(object, release.Name, j.From, j.To) {
-			continue
-		}
+	for _, object := range installed(s, release.Name, s.Journal.From, s.Journal.To) {
 		for _, m := range managersOf(object) {
 			if m.operation == found.operation && strings.Contains(m.name, "helm") {
 				return m

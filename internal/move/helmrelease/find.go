@@ -170,23 +170,27 @@ const FluxGroup = "helm.toolkit.fluxcd.io"
 
 var helmReleases = survey.Custom[struct{ StorageNamespace string }](FluxGroup, "HelmRelease")
 
+// installed returns the old workloads and Services whose release has a name, and is in one of some namespaces.
+func installed(s *stage.State, name string, namespaces ...string) []*view.Object {
+	v, from := s.View.Aside(), s.Journal.From
+	all := slices.Concat(workload.InRole(v, from, workload.Workload), workload.InRole(v, from, workload.Address))
+	return slices.DeleteFunc(all, func(object *view.Object) bool { return !isOwned(object, name, namespaces...) })
+}
+
 // storageOf returns where a release of the old namespace has its records. Flux keeps them beside its HelmRelease,
 // unless that says otherwise.
 func storageOf(s *stage.State, name string) string {
-	v, from := s.View.Aside(), s.Journal.From
-	for _, role := range []workload.Role{workload.Workload, workload.Address} {
-		for _, object := range workload.InRole(v, from, role) {
-			home := object.GetLabels()[FluxGroup+"/namespace"]
-			if home == "" || !isOwned(object, name, from) {
-				continue
-			}
-			if owner, _ := helmReleases.Named(v, home, object.GetLabels()[FluxGroup+"/name"]); owner != nil {
-				return cmp.Or(owner.Spec.StorageNamespace, home)
-			}
-			return home
+	for _, object := range installed(s, name, s.Journal.From) {
+		home := object.GetLabels()[FluxGroup+"/namespace"]
+		if home == "" {
+			continue
 		}
+		if owner, _ := helmReleases.Named(s.View.Aside(), home, object.GetLabels()[FluxGroup+"/name"]); owner != nil {
+			return cmp.Or(owner.Spec.StorageNamespace, home)
+		}
+		return home
 	}
-	return from
+	return s.Journal.From
 }
 
 // ForFlux says what makes a HelmRelease upgrade the release in the target. Flux first uninstalls the vacant one.

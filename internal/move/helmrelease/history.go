@@ -146,7 +146,5 @@ func each(s *stage.State, plan func(*stage.State, *stage.Work, journal.Release))
 
 // note changes a release's part of the journal.
 func note(w *stage.Work, release journal.Release, change func(*journal.Release)) {
-	w.Record(func(j *journal.Journal) {
-		change(&j.Releases[slices.IndexFunc(j.Releases, func(other journal.Release) bool { return other.Name == release.Name })])
-	})
+	w.Record(func(j *journal.Journal) { change(j.ReleaseNamed(release.Name)) })
 }

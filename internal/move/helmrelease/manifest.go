@@ -39,11 +39,10 @@ func parseManifest(manifest string) (entries []entry) {
 		}
 		if !whole.IsList() {
 			entries = append(entries, whole)
+			continue
 		}
 		for _, item := range tree.Items(whole.Object.Object, "items") {
-			if whole.IsList() {
-				entries = append(entries, entry{Object: &view.Object{Object: item}, text: heading(whole.text), changed: true, list: whole.Object})
-			}
+			entries = append(entries, entry{Object: &view.Object{Object: item}, text: heading(whole.text), changed: true, list: whole.Object})
 		}
 	}
 }

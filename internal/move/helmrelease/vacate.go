@@ -72,13 +72,13 @@ func hide(s *stage.State, w *stage.Work, release *journal.Release) {
 	}
 }
 
-// handTo is a step of its own, since writes of one kind are otherwise made side by side.
 func handTo(secret *view.Object, owner string) stage.Edit {
 	return inTurn(stage.ChangeAt(view.KeyOf(secret), func(stored *view.Object) {
 		stored.SetLabels(labels.Merge(stored.GetLabels(), labels.Set{labelOwner: owner}))
 	}))
 }
 
+// inTurn keeps an edit in its place, since writes of one kind are otherwise made side by side.
 func inTurn(edit stage.Edit) stage.Edit {
 	plain := edit
 	edit.Live = func(ctx context.Context, r *stage.Runner) error { return r.Apply(ctx, plain) }

@@ -34,14 +34,20 @@ func (r Release) isInvalid() bool {
 	})
 }
 
+// ReleaseNamed returns nil for a release that the move lacks. Changing it changes the journal.
+func (j *Journal) ReleaseNamed(name string) *Release {
+	if at := slices.IndexFunc(j.Releases, func(release Release) bool { return release.Name == name }); at >= 0 {
+		return &j.Releases[at]
+	}
+	return nil
+}
+
 // ReleaseOf returns the release that an object says it belongs to, on either side, or nil.
 func (j *Journal) ReleaseOf(object metav1.Object) *Release {
-	marks := object.GetAnnotations()
-	at := slices.IndexFunc(j.Releases, func(release Release) bool { return release.Name == marks[workload.AnnotationHelmRelease] })
-	if namespace := workload.HelmNamespace(object); at < 0 || namespace != j.From && namespace != j.To {
+	if namespace := workload.HelmNamespace(object); namespace != j.From && namespace != j.To {
 		return nil
 	}
-	return &j.Releases[at]
+	return j.ReleaseNamed(object.GetAnnotations()[workload.AnnotationHelmRelease])
 }
 
 // Vacates reports whether the move takes, or has taken, a release's records from the old side.

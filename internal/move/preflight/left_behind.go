@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"example.com/handover/internal/move/journal"
 	"example.com/handover/internal/move/view"
 	"example.com/handover/internal/move/workload"
 	"example.com/handover/internal/shared/text"
@@ -36,7 +35,7 @@ func checkLeftBehind(m *move) {
 			Breaks:   fmt.Sprintf("These stay in %s, and go when the old release is uninstalled.", m.From),
 			Fix:      fmt.Sprintf("Deploy the release to %s before uninstalling it here. After the move, status warns if an uninstall would lose data.", m.To),
 		}
-		if slices.ContainsFunc(m.Journal.Releases, func(known journal.Release) bool { return known.Name == release && m.Journal.Vacates(known) }) {
+		if known := m.Journal.ReleaseNamed(release); known != nil && m.Journal.Vacates(*known) {
 			f.Breaks = fmt.Sprintf("These stay in %s until cleanup. Namespace %s gets its own from the release's next upgrade there.", m.From, m.To)
 			f.Fix = "Upgrade it there after the move. If the new pods need one at once, copy it with --with KIND/NAME."
 		}
